@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SAMPLES = 4096 };
+enum { MAX_SAMPLES = 4096 };
 
 typedef enum { PLAIN, NANOSECONDS, BYTES, BYTES_A_SECOND } Unit;
 
@@ -66,7 +66,7 @@ static bool reduce(double *samples, size_t count, const char *take, double *valu
 }
 
 static bool read_samples(const char *file_name, const char *take, Quantity *result, Error *error) {
-    double samples[MOST_SAMPLES];
+    double samples[MAX_SAMPLES];
     size_t count = 0;
     char *content = NULL;
     size_t size = 0;
@@ -74,7 +74,7 @@ static bool read_samples(const char *file_name, const char *take, Quantity *resu
         return false;
     bool ok = true;
     for (char *line = strtok(content, "\n"); ok && line; line = strtok(NULL, "\n")) {
-        ok = (count < MOST_SAMPLES || FAIL(error, "%s has too many samples", file_name)) &&
+        ok = (count < MAX_SAMPLES || FAIL(error, "%s has too many samples", file_name)) &&
              parse_quantity(line, result, error);
         if (ok)
             samples[count++] = result->value;

@@ -7,7 +7,7 @@ Bracket bracket_of_trip(int64_t asked_ns, int64_t gpu_ns, int64_t answered_ns, i
 }
 
 Bracket bracket_narrow(Bracket earlier, Bracket later) {
-    Bracket shared = {MOST(earlier.low, later.low), LEAST(earlier.high, later.high), later.gpu_ns};
+    Bracket shared = {MAX(earlier.low, later.low), MIN(earlier.high, later.high), later.gpu_ns};
     return shared.low <= shared.high ? shared : later;
 }
 
@@ -28,5 +28,5 @@ int64_t align_to_host(const Alignment *alignment, int64_t gpu_ns) {
 }
 
 int64_t align_uncertainty_ns(const Alignment *alignment) {
-    return MOST(half_width(alignment->before), half_width(alignment->after));
+    return MAX(half_width(alignment->before), half_width(alignment->after));
 }

@@ -34,7 +34,7 @@ void *array_grow(void *items, size_t *capacity, size_t count, size_t item_size) 
         return items;
     if (count > SIZE_MAX / 4 / item_size)
         return NULL;
-    size_t wanted = MOST(count + count / 2, 16);
+    size_t wanted = MAX(count + count / 2, 16);
     void *grown = realloc(items, wanted * item_size);
     if (grown)
         *capacity = wanted;

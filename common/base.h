@@ -17,8 +17,8 @@ enum { STATUS_DONE = 0, STATUS_FAILED = 1, STATUS_USAGE = 2, STATUS_NO_GPU = 77 
 #define MIB INT64_C(1048576)
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
-#define LEAST(a, b) ((a) < (b) ? (a) : (b))
-#define MOST(a, b) ((a) > (b) ? (a) : (b))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b))) /* for qsort */
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 

@@ -18,27 +18,27 @@ typedef struct {
 
 static void follow(Ends *ends, Op *op, int64_t stream) {
     bool legacy = stream == 0;
-    int64_t done = MOST(ends->streams[stream], op->call_start_ns);
+    int64_t done = MAX(ends->streams[stream], op->call_start_ns);
     if (legacy || ends->blocking[stream])
-        done = MOST(done, legacy ? ends->any_blocking : ends->legacy);
+        done = MAX(done, legacy ? ends->any_blocking : ends->legacy);
     if (is_inferred(op))
-        op->start_ns = LEAST(done, op->end_ns);
-    done = MOST(done, op->end_ns);
+        op->start_ns = MIN(done, op->end_ns);
+    done = MAX(done, op->end_ns);
     if (op->kind == OP_EVENT_WAIT && op->event >= 0)
-        done = MOST(done, ends->events[op->event]);
+        done = MAX(done, ends->events[op->event]);
     if (op->kind == OP_EVENT_RECORD && op->event >= 0)
         ends->events[op->event] = done;
     ends->streams[stream] = done;
     if (legacy)
         ends->legacy = done;
     if (ends->blocking[stream])
-        ends->any_blocking = MOST(ends->any_blocking, done);
+        ends->any_blocking = MAX(ends->any_blocking, done);
 }
 
 static bool start_when_ready(Trace *trace, Error *error) {
     int64_t last = 0;
     for (size_t i = 0; i < trace->op_count; i++)
-        last = MOST(last, MOST(trace->ops[i].stream, trace->ops[i].event));
+        last = MAX(last, MAX(trace->ops[i].stream, trace->ops[i].event));
     size_t count = (size_t)last + 1;
     Ends ends = {.streams = calloc(count, sizeof(int64_t)),
                  .events = calloc(count, sizeof(int64_t)),
@@ -84,7 +84,7 @@ bool infer_copy_starts(Trace *trace, int copy_engines, Error *error) {
         int engine = copy_engines > 1 && copy->direction == COPY_D2H;
         bool large = copy->bytes > SMALL_COPY_BYTES;
         int64_t free_at = large ? last_large_end[engine] : last_end[engine];
-        copy->start_ns = MOST(copy->start_ns, free_at);
+        copy->start_ns = MAX(copy->start_ns, free_at);
         last_end[engine] = copy->end_ns;
         if (large)
             last_large_end[engine] = copy->end_ns;

@@ -23,7 +23,7 @@ static size_t put_character(FILE *file, const char *at) {
     if (length == 0)
         fputc('?', file);
     fwrite(at, 1, length, file);
-    return MOST(length, 1);
+    return MAX(length, 1);
 }
 
 void csv_put(CsvWriter *writer, const char *cell) {

@@ -33,7 +33,7 @@ void watch_add(Watch *watch, const Look *look, int64_t now_ns) {
     if (look->length_ns < LONG_LOOK_NS) {
         /* A glance is shorter than a time slice, so a rival mostly shows as a late kernel. */
         watch->suspect |= gpu_lost > most_gpu_loss / 2 || host_lost > most_host_loss / 2 ||
-                          look->late_ns > 3 * LEAST_JUMP_NS;
+                          look->late_ns > 3 * MIN_JUMP_NS;
         return;
     }
     /* Before Pascal a running kernel is never interrupted, so it can only be kept waiting. */

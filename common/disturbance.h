@@ -7,7 +7,7 @@
 /* A glance is cheap and only raises suspicion. The long look that follows it decides, so that a
  * stray interruption, which medians shrug off, does not void an experiment. */
 #define LONG_LOOK_NS (100 * MS)
-#define LEAST_JUMP_NS (100 * US)
+#define MIN_JUMP_NS (100 * US)
 
 typedef struct {
     int64_t length_ns;

@@ -18,7 +18,7 @@ IdleSplit split_idle_time(const Trace *trace, int64_t queued_gap_ns) {
         if (previous) {
             int64_t gap = op->start_ns - previous->end_ns;
             bool queued = op->call_end_ns < previous->end_ns - LONG_RETURNED_NS;
-            int64_t own = queued ? gap : LEAST(gap, queued_gap_ns);
+            int64_t own = queued ? gap : MIN(gap, queued_gap_ns);
             split.gpu_gaps_ns += own;
             split.host_wait_ns += gap - own;
         }
@@ -49,7 +49,7 @@ bool median_gap(const Trace *trace, double *gap_ns, Error *error) {
 Gaps gaps_between(const Stretches *stretches) {
     double lengths[MAX_STRETCHES];
     double periods[MAX_STRETCHES];
-    int count = MOST(stretches->count - 1, 0);
+    int count = MAX(stretches->count - 1, 0);
     double lost = 0;
     for (int i = 0; i < count; i++) {
         lengths[i] = (double)(stretches->starts[i + 1] - stretches->ends[i]);
@@ -58,7 +58,7 @@ Gaps gaps_between(const Stretches *stretches) {
             periods[i - 1] = (double)(stretches->ends[i] - stretches->ends[i - 1]);
     }
     return (Gaps){count, quantile(lengths, (size_t)count, 0.5),
-                  quantile(periods, (size_t)MOST(count - 1, 0), 0.5),
+                  quantile(periods, (size_t)MAX(count - 1, 0), 0.5),
                   count > 0 ? lost / (double)(stretches->ends[count] - stretches->starts[0]) : 0};
 }
 

@@ -35,9 +35,8 @@ static int count_processes(const char *system, long ours) {
     return count;
 }
 
-Text describe_gpu_users(const Card *card, const char *system, long ours) {
+Text describe_gpu_users(const Gpu *gpu, const char *system, long ours) {
     return text("a display: %s; other visible processes with a GPU open: %d; WSL: %s; MPS: %s",
-                card->watchdog ? "likely (its watchdog is on)" : "no",
-                count_processes(system, ours),
-                path_exists(path("%s/dev/dxg", system).s) ? "yes" : "no", mps_text(card));
+                gpu->watchdog ? "likely (its watchdog is on)" : "no", count_processes(system, ours),
+                path_exists(path("%s/dev/dxg", system).s) ? "yes" : "no", mps_text(gpu));
 }

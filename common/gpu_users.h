@@ -7,4 +7,4 @@
 /* Like "a display: no; other processes: 2; WSL: no; MPS: no". It gives no process's name, since
  * results are shared. `system` is "" for this machine's /proc and /dev, and `ours` is a process
  * that does not count, besides the caller. */
-Text describe_gpu_users(const Card *card, const char *system, long ours);
+Text describe_gpu_users(const Gpu *gpu, const char *system, long ours);

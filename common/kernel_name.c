@@ -14,7 +14,7 @@ typedef struct {
 } Writer;
 
 static void put(Writer *writer, const char *letters, size_t count) {
-    count = LEAST(count, sizeof writer->text.s - 1 - writer->length);
+    count = MIN(count, sizeof writer->text.s - 1 - writer->length);
     memcpy(writer->text.s + writer->length, letters, count);
     writer->length += count;
 }

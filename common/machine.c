@@ -25,7 +25,7 @@ int host_cores(void) {
         return CPU_COUNT(&allowed);
 #endif
     long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return (int)MOST(online, 1);
+    return (int)MAX(online, 1);
 }
 
 /* The rest of the first line that starts with `key`, or "unknown". */
@@ -58,7 +58,7 @@ static Text cuda_version_text(int version) {
     return text("%d.%d", version / 1000, version % 1000 / 10);
 }
 
-#define LIMIT(field) {#field, offsetof(Card, field)}
+#define LIMIT(field) {#field, offsetof(Gpu, field)}
 static const struct {
     const char *key;
     size_t offset;
@@ -75,41 +75,41 @@ static const struct {
     LIMIT(copy_engines),
 };
 
-bool describe_card(const Card *card, Pairs *pairs, Error *error) {
+bool describe_gpu(const Gpu *gpu, Pairs *pairs, Error *error) {
     bool ok =
-        pairs_set(pairs, "gpu", card->name, error) &&
-        pairs_set(pairs, "compute_capability", text("%d.%d", card->major, card->minor).s, error);
+        pairs_set(pairs, "gpu", gpu->name, error) &&
+        pairs_set(pairs, "compute_capability", text("%d.%d", gpu->major, gpu->minor).s, error);
     for (int i = 0; ok && i < COUNT_OF(limits); i++)
         ok = pairs_set_number(pairs, limits[i].key,
-                              *(const int *)((const char *)card + limits[i].offset), error);
-    return ok && pairs_set_number(pairs, "timer_tick_ns", (double)card->tick_ns, error);
+                              *(const int *)((const char *)gpu + limits[i].offset), error);
+    return ok && pairs_set_number(pairs, "timer_tick_ns", (double)gpu->tick_ns, error);
 }
 
-const char *read_card(const Pairs *pairs, Card *card) {
-    snprintf(card->name, sizeof card->name, "%s", pairs_get(pairs, "gpu"));
-    if (!card->name[0])
+const char *read_gpu(const Pairs *pairs, Gpu *gpu) {
+    snprintf(gpu->name, sizeof gpu->name, "%s", pairs_get(pairs, "gpu"));
+    if (!gpu->name[0])
         return "gpu";
     double capability = 0;
     if (!parse_number(pairs_get(pairs, "compute_capability"), &capability) || capability < 1 ||
         capability > 1000)
         return "compute_capability";
-    card->major = (int)capability;
-    card->minor = (int)lround(10 * (capability - card->major));
+    gpu->major = (int)capability;
+    gpu->minor = (int)lround(10 * (capability - gpu->major));
     for (int i = 0; i < COUNT_OF(limits); i++) {
-        int *field = (int *)((char *)card + limits[i].offset);
-        int64_t least = field != &card->shared_bytes_reserved && field != &card->copy_engines;
-        int64_t most = field == &card->sm_count || field == &card->blocks_per_sm ? 1024 : 16 * MIB;
+        int *field = (int *)((char *)gpu + limits[i].offset);
+        int64_t least = field != &gpu->shared_bytes_reserved && field != &gpu->copy_engines;
+        int64_t most = field == &gpu->sm_count || field == &gpu->blocks_per_sm ? 1024 : 16 * MIB;
         int64_t value = 0;
         if (!parse_integer(pairs_get(pairs, limits[i].key), &value) || value < least ||
             value > most)
             return limits[i].key;
         *field = (int)value;
     }
-    bool ticks = parse_integer(pairs_get(pairs, "timer_tick_ns"), &card->tick_ns);
-    return ticks && card->tick_ns > 0 && card->tick_ns <= SECOND ? NULL : "timer_tick_ns";
+    bool ticks = parse_integer(pairs_get(pairs, "timer_tick_ns"), &gpu->tick_ns);
+    return ticks && gpu->tick_ns > 0 && gpu->tick_ns <= SECOND ? NULL : "timer_tick_ns";
 }
 
-/* CUDA_VISIBLE_DEVICES is left out: it can hold a card's serial UUID. */
+/* CUDA_VISIBLE_DEVICES is left out: it can hold a GPU's serial UUID. */
 bool describe_scheduling_variables(Pairs *pairs, Error *error) {
     static const char *const names[] = {
         "CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_DEVICE_MAX_COPY_CONNECTIONS",
@@ -138,7 +138,7 @@ static bool describe_cuda_variables(Pairs *pairs, Error *error) {
     return true;
 }
 
-bool describe_machine(const Card *card, const Conditions *conditions, Pairs *pairs, Error *error) {
+bool describe_machine(const Gpu *gpu, const NvmlState *nvml_state, Pairs *pairs, Error *error) {
     struct utsname system;
     struct tm utc;
     Text date;
@@ -152,14 +152,14 @@ bool describe_machine(const Card *card, const Conditions *conditions, Pairs *pai
         const char *key;
         Text value;
     } facts[] = {
-        {"memory_bytes", number_text((double)card->memory_bytes)},
-        {"l2_bytes", number_text(card->l2_bytes)},
-        {"integrated", text("%s", card->integrated ? "yes" : "no")},
-        {"display_watchdog", text("%s", card->watchdog ? "yes" : "no")},
-        {"mps", text("%s", mps_text(card))},
+        {"memory_bytes", number_text((double)gpu->memory_bytes)},
+        {"l2_bytes", number_text(gpu->l2_bytes)},
+        {"integrated", text("%s", gpu->integrated ? "yes" : "no")},
+        {"display_watchdog", text("%s", gpu->watchdog ? "yes" : "no")},
+        {"mps", text("%s", mps_text(gpu))},
         {"driver", system_value("/sys/module/nvidia/version", "")},
-        {"driver_cuda", cuda_version_text(card->driver_version)},
-        {"toolkit", cuda_version_text(card->runtime_version)},
+        {"driver_cuda", cuda_version_text(gpu->driver_version)},
+        {"toolkit", cuda_version_text(gpu->runtime_version)},
         {"cpu", host_cpu()},
         {"cpu_cores", number_text(host_cores())},
         {"cpu_governor", system_value("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor", "")},
@@ -168,17 +168,17 @@ bool describe_machine(const Card *card, const Conditions *conditions, Pairs *pai
         {"date", date},
         {"streamscope_version", text("%s", STREAMSCOPE_VERSION)},
     };
-    bool ok = describe_card(card, pairs, error);
+    bool ok = describe_gpu(gpu, pairs, error);
     for (int i = 0; ok && i < COUNT_OF(facts); i++)
         ok = pairs_set(pairs, facts[i].key, facts[i].value.s, error);
-    return ok && describe_conditions(conditions, pairs, error) &&
+    return ok && describe_nvml_state(nvml_state, pairs, error) &&
            describe_cuda_variables(pairs, error);
 }
 
-const char *mps_text(const Card *card) {
-    if (card->mps < 0)
+const char *mps_text(const Gpu *gpu) {
+    if (gpu->mps < 0)
         return "unknown";
-    return card->mps ? "yes" : "no";
+    return gpu->mps ? "yes" : "no";
 }
 
 const char *why_launches_block(void) {

@@ -1,8 +1,8 @@
-/* Facts about the GPU and the host. Nothing here names the host or identifies one particular card,
+/* Facts about the GPU and the host. Nothing here names the host or identifies one particular GPU,
  * so results can be shared. */
 #pragma once
 
-#include "conditions.h"
+#include "nvml_state.h"
 
 typedef struct {
     char name[256];
@@ -15,23 +15,23 @@ typedef struct {
     int64_t memory_bytes, free_bytes;
     int64_t tick_ns;     /* measured in each process, since a profiler elsewhere can change it */
     bool launches_block; /* measured: a launch call returns only when its kernel has ended */
-} Card;
+} Gpu;
 
 int64_t host_now_ns(void);
 Text host_cpu(void);
 int host_cores(void); /* those that this process may use */
 
 /* Each adds its keys to `pairs`. */
-bool describe_card(const Card *card, Pairs *pairs, Error *error);
+bool describe_gpu(const Gpu *gpu, Pairs *pairs, Error *error);
 bool describe_scheduling_variables(Pairs *pairs, Error *error);
-/* The card, its conditions, the host and every CUDA_* variable. */
-bool describe_machine(const Card *card, const Conditions *conditions, Pairs *pairs, Error *error);
+/* The GPU, its conditions, the host and every CUDA_* variable. */
+bool describe_machine(const Gpu *gpu, const NvmlState *nvml_state, Pairs *pairs, Error *error);
 
-/* The reverse of describe_card. Returns NULL, or the first key that is missing or makes no sense.
+/* The reverse of describe_gpu. Returns NULL, or the first key that is missing or makes no sense.
  */
-const char *read_card(const Pairs *pairs, Card *card);
+const char *read_gpu(const Pairs *pairs, Gpu *gpu);
 
-const char *mps_text(const Card *card); /* "yes", "no" or "unknown" */
+const char *mps_text(const Gpu *gpu); /* "yes", "no" or "unknown" */
 
 /* Why launches block, as far as the environment tells. */
 const char *why_launches_block(void);

@@ -27,18 +27,18 @@ static void sort_times(int64_t *times, int64_t *spare, size_t count, int64_t lat
 
 /* Both lists are sorted. At one moment, ends come before starts. */
 static void walk(const int64_t *starts, const int64_t *ends, size_t count, int64_t trim_ns,
-                 Figures *figures) {
+                 OverlapMetrics *figures) {
     int64_t before = 0;
     int64_t counted_until = 0;
     for (size_t started = 0, ended = 0; ended < count;) {
         int64_t active = (int64_t)(started - ended);
         bool starts_next = started < count && starts[started] < ends[ended];
         int64_t now = starts_next ? starts[started++] : ends[ended++];
-        figures->peak = MOST(figures->peak, active);
+        figures->peak = MAX(figures->peak, active);
         if (active >= 1)
             figures->busy_ns += now - before;
         if (active >= 2) {
-            figures->overlap_ns += now + trim_ns - MOST(before, counted_until);
+            figures->overlap_ns += now + trim_ns - MAX(before, counted_until);
             counted_until = now + trim_ns;
         }
         before = now;
@@ -47,8 +47,8 @@ static void walk(const int64_t *starts, const int64_t *ends, size_t count, int64
 
 /* Operations run together for more than trim_ns exactly if they still meet when each ends
  * trim_ns early. The walk gives that time back to the overlaps that remain. */
-static bool figures_trimmed(const Trace *trace, int64_t device, int64_t trim_ns, Figures *figures,
-                            Error *error) {
+static bool figures_trimmed(const Trace *trace, int64_t device, int64_t trim_ns,
+                            OverlapMetrics *figures, Error *error) {
     int64_t *starts = calloc(3 * trace->op_count + 1, sizeof *starts);
     if (!starts)
         return OUT_OF_MEMORY(error);
@@ -61,15 +61,16 @@ static bool figures_trimmed(const Trace *trace, int64_t device, int64_t trim_ns,
         const Op *op = &trace->ops[i];
         if (!op_is_work(op) || op->device != device)
             continue;
-        first = LEAST(first, op->start_ns);
-        last = MOST(last, op->end_ns);
+        first = MIN(first, op->start_ns);
+        last = MAX(last, op->end_ns);
         if (op->end_ns - trim_ns > op->start_ns) {
             starts[count] = op->start_ns;
             ends[count++] = op->end_ns - trim_ns;
         }
     }
     /* Work that is too short to see still ran. */
-    *figures = first <= last ? (Figures){.span_ns = last - first, .peak = 1} : (Figures){0};
+    *figures =
+        first <= last ? (OverlapMetrics){.span_ns = last - first, .peak = 1} : (OverlapMetrics){0};
     for (size_t i = 0; i < count; i++) {
         starts[i] -= first;
         ends[i] -= first;
@@ -81,15 +82,15 @@ static bool figures_trimmed(const Trace *trace, int64_t device, int64_t trim_ns,
     return true;
 }
 
-bool overlap_exact(const Trace *trace, int64_t device, Figures *figures, Error *error) {
+bool overlap_exact(const Trace *trace, int64_t device, OverlapMetrics *figures, Error *error) {
     return figures_trimmed(trace, device, 0, figures, error);
 }
 
-bool overlap_resolved(const Trace *trace, int64_t device, int64_t tick_ns, Figures *figures,
+bool overlap_resolved(const Trace *trace, int64_t device, int64_t tick_ns, OverlapMetrics *figures,
                       Error *error) {
-    Figures exact;
+    OverlapMetrics exact;
     if (!overlap_exact(trace, device, &exact, error) ||
-        !figures_trimmed(trace, device, MOST(resolution_ns(tick_ns) - 1, 0), figures, error))
+        !figures_trimmed(trace, device, MAX(resolution_ns(tick_ns) - 1, 0), figures, error))
         return false;
     figures->busy_ns = exact.busy_ns;
     return true;

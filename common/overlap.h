@@ -9,12 +9,12 @@ typedef struct {
     int64_t busy_ns;    /* at least one active */
     int64_t overlap_ns; /* at least two active */
     int64_t peak;       /* the most at once */
-} Figures;
+} OverlapMetrics;
 
 /* Exact figures over the kernels, copies and memsets of one device. */
-bool overlap_exact(const Trace *trace, int64_t device, Figures *figures, Error *error);
+bool overlap_exact(const Trace *trace, int64_t device, OverlapMetrics *figures, Error *error);
 
 /* The figures that verdicts may rest on. Operations count as concurrent only if they all run
  * together for at least two ticks of the timer. Span and busy time are still exact. */
-bool overlap_resolved(const Trace *trace, int64_t device, int64_t tick_ns, Figures *figures,
+bool overlap_resolved(const Trace *trace, int64_t device, int64_t tick_ns, OverlapMetrics *figures,
                       Error *error);

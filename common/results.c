@@ -78,7 +78,7 @@ bool results_add_finding(Results *results, const Finding *finding, Error *error)
         return false;
     Finding *added = &results->findings[results->finding_count++];
     *added = *finding;
-    if (results->card.launches_block && !added->control && added->verdict != SKIPPED)
+    if (results->gpu.launches_block && !added->control && added->verdict != SKIPPED)
         added->verdict = INCONCLUSIVE;
     return true;
 }
@@ -95,7 +95,7 @@ bool results_add_fact(Results *results, const Fact *fact, Error *error) {
         return false;
     Fact *added = &results->facts[results->fact_count++];
     *added = *fact;
-    if (results->card.launches_block)
+    if (results->gpu.launches_block)
         added->value.s[0] = '\0';
     return true;
 }

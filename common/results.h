@@ -43,7 +43,7 @@ typedef struct {
     const char *x_label, *y_label, *title, *caption;
 } Plot;
 
-/* A line of the card's data sheet. */
+/* A line of the GPU's data sheet. */
 typedef struct {
     const char *key, *label;
     Text value;
@@ -51,8 +51,8 @@ typedef struct {
 
 typedef struct {
     const About *about;
-    Card card;
-    Conditions conditions;
+    Gpu gpu;
+    NvmlState nvml_state;
     Text disturbance; /* a sentence, or "" */
     bool quick, predicted;
     double seconds;
@@ -92,9 +92,9 @@ typedef struct {
 
 /* Refuses to replace earlier results of the same experiment. */
 bool results_folder_open(ResultsFolder *folder, const char *sweep, const char *name, Error *error);
-/* Each refuses to mix two kinds of card in one sweep, or predictions with measurements. */
-bool results_folder_accepts(const ResultsFolder *folder, const Card *card, Error *error);
-bool results_folder_accepts_prediction(const ResultsFolder *folder, const Card *card, Error *error);
+/* Each refuses to mix two kinds of GPU in one sweep, or predictions with measurements. */
+bool results_folder_accepts(const ResultsFolder *folder, const Gpu *gpu, Error *error);
+bool results_folder_accepts_prediction(const ResultsFolder *folder, const Gpu *gpu, Error *error);
 /* For a program that has not opened the GPU itself: these facts become a new sweep's machine.csv.
  */
 bool results_folder_describe(const ResultsFolder *folder, const Pairs *machine, Error *error);

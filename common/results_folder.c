@@ -77,7 +77,7 @@ static bool set_warning(Pairs *pairs, const Results *results, Error *error) {
     Text warning = results->disturbance;
     if (warning.s[0] && !pairs_set(pairs, "disturbed", "yes", error))
         return false;
-    if (results->card.launches_block)
+    if (results->gpu.launches_block)
         warning = text("Kernels ran one at a time: %s.%s%s", why_launches_block(),
                        warning.s[0] ? " " : "", warning.s);
     return !warning.s[0] || pairs_set(pairs, "warning", warning.s, error);
@@ -88,7 +88,7 @@ static bool write_about(const char *folder, const Results *results, Error *error
     Pairs pairs = {0};
     bool ok = set_version(&pairs, error) &&
               pairs_set(&pairs, "source", source_name(results->predicted), error) &&
-              pairs_set(&pairs, "gpu", results->card.name, error) &&
+              pairs_set(&pairs, "gpu", results->gpu.name, error) &&
               pairs_set_number(&pairs, "position", about->position, error) &&
               pairs_set(&pairs, "title", about->title, error) &&
               pairs_set(&pairs, "question", about->question, error) &&
@@ -122,9 +122,9 @@ static bool write_machine(const ResultsFolder *folder, const Results *results, E
     Pairs pairs = {0};
     bool ok = results->predicted
                   ? pairs_set(&pairs, "source", source_name(true), error) &&
-                        describe_card(&results->card, &pairs, error) &&
+                        describe_gpu(&results->gpu, &pairs, error) &&
                         pairs_set(&pairs, "streamscope_version", STREAMSCOPE_VERSION, error)
-                  : describe_machine(&results->card, &results->conditions, &pairs, error);
+                  : describe_machine(&results->gpu, &results->nvml_state, &pairs, error);
     ok = ok && results_folder_describe(folder, &pairs, error);
     pairs_free(&pairs);
     return ok;
@@ -135,7 +135,7 @@ static bool add_to_profile(const char *sweep, const Results *results, Error *err
     Pairs pairs = {0};
     bool ok = path_exists(name.s)
                   ? pairs_read(&pairs, name.s, error)
-                  : set_version(&pairs, error) && describe_card(&results->card, &pairs, error);
+                  : set_version(&pairs, error) && describe_gpu(&results->gpu, &pairs, error);
     for (int i = 0; ok && i < results->fact_count; i++)
         if (results->facts[i].value.s[0])
             ok = pairs_set(&pairs, results->facts[i].key, results->facts[i].value.s, error);
@@ -155,16 +155,16 @@ bool results_folder_open(ResultsFolder *folder, const char *sweep, const char *n
     return make_folders(path("%s/traces", folder->partial.s).s, error);
 }
 
-static bool accepts(const ResultsFolder *folder, const Card *card, bool predicted, Error *error) {
+static bool accepts(const ResultsFolder *folder, const Gpu *gpu, bool predicted, Error *error) {
     Path name = path("%s/machine.csv", folder->sweep.s);
     if (!path_exists(name.s))
         return true;
     Pairs machine = {0};
     bool ok = pairs_read(&machine, name.s, error) &&
               pairs_check_version(&machine, RESULTS_FORMAT_VERSION, name.s, error);
-    if (ok && strcmp(pairs_get(&machine, "gpu"), card->name) != 0)
+    if (ok && strcmp(pairs_get(&machine, "gpu"), gpu->name) != 0)
         ok = FAIL(error, "%s holds results of %s, and this is %s: choose another --out",
-                  folder->sweep.s, pairs_get(&machine, "gpu"), card->name);
+                  folder->sweep.s, pairs_get(&machine, "gpu"), gpu->name);
     if (ok && strcmp(sweep_source(&machine), source_name(predicted)) != 0)
         ok = FAIL(error, "%s holds %s results, and these are %s: choose another --out",
                   folder->sweep.s, sweep_source(&machine), source_name(predicted));
@@ -172,13 +172,12 @@ static bool accepts(const ResultsFolder *folder, const Card *card, bool predicte
     return ok;
 }
 
-bool results_folder_accepts(const ResultsFolder *folder, const Card *card, Error *error) {
-    return accepts(folder, card, false, error);
+bool results_folder_accepts(const ResultsFolder *folder, const Gpu *gpu, Error *error) {
+    return accepts(folder, gpu, false, error);
 }
 
-bool results_folder_accepts_prediction(const ResultsFolder *folder, const Card *card,
-                                       Error *error) {
-    return accepts(folder, card, true, error);
+bool results_folder_accepts_prediction(const ResultsFolder *folder, const Gpu *gpu, Error *error) {
+    return accepts(folder, gpu, true, error);
 }
 
 bool results_folder_finish(const ResultsFolder *folder, const Results *results, Error *error) {

@@ -2,36 +2,36 @@
 
 #include <math.h>
 
-int blocks_for_waves(const Card *card, int blocks_per_sm, double waves) {
-    return (int)fmax(1, floor(waves * blocks_per_sm * card->sm_count));
+int blocks_for_waves(const Gpu *gpu, int blocks_per_sm, double waves) {
+    return (int)fmax(1, floor(waves * blocks_per_sm * gpu->sm_count));
 }
 
-int threads_of_block(const Card *card, int threads) {
-    return (threads + card->warp_size - 1) / card->warp_size * card->warp_size;
+int threads_of_block(const Gpu *gpu, int threads) {
+    return (threads + gpu->warp_size - 1) / gpu->warp_size * gpu->warp_size;
 }
 
-int blocks_on_sm(const Card *card, int threads, int shared_bytes) {
-    int by_threads = card->threads_per_sm / threads_of_block(card, threads);
-    int by_memory = card->shared_bytes_per_sm / MOST(shared_bytes + card->shared_bytes_reserved, 1);
-    return LEAST(card->blocks_per_sm, LEAST(by_threads, by_memory));
+int blocks_on_sm(const Gpu *gpu, int threads, int shared_bytes) {
+    int by_threads = gpu->threads_per_sm / threads_of_block(gpu, threads);
+    int by_memory = gpu->shared_bytes_per_sm / MAX(shared_bytes + gpu->shared_bytes_reserved, 1);
+    return MIN(gpu->blocks_per_sm, MIN(by_threads, by_memory));
 }
 
-int shared_bytes_for_blocks(const Card *card, int blocks) {
+int shared_bytes_for_blocks(const Gpu *gpu, int blocks) {
     /* Shared memory is handed out in steps that divide 1 KiB. */
-    int share = (card->shared_bytes_per_sm / blocks - card->shared_bytes_reserved) / 1024 * 1024;
-    return LEAST(share, card->shared_bytes_per_block);
+    int share = (gpu->shared_bytes_per_sm / blocks - gpu->shared_bytes_reserved) / 1024 * 1024;
+    return MIN(share, gpu->shared_bytes_per_block);
 }
 
-int scarce_shared_bytes(const Card *card, int threads) {
-    return shared_bytes_for_blocks(card, MOST(blocks_on_sm(card, threads, 0) / 2, 1));
+int scarce_shared_bytes(const Gpu *gpu, int threads) {
+    return shared_bytes_for_blocks(gpu, MAX(blocks_on_sm(gpu, threads, 0) / 2, 1));
 }
 
-bool has_shared_split(const Card *card) {
-    return card->major >= 7;
+bool has_shared_split(const Gpu *gpu) {
+    return gpu->major >= 7;
 }
 
-int documented_resident_kernels(const Card *card) {
-    switch (10 * card->major + card->minor) {
+int documented_resident_kernels(const Gpu *gpu) {
+    switch (10 * gpu->major + gpu->minor) {
     case 53:
     case 62:
     case 72:
@@ -45,22 +45,22 @@ int documented_resident_kernels(const Card *card) {
     }
 }
 
-int blocks_in_timeline(const Card *card, int calls) {
-    return calls + blocks_for_waves(card, card->blocks_per_sm, 16);
+int blocks_in_timeline(const Gpu *gpu, int calls) {
+    return calls + blocks_for_waves(gpu, gpu->blocks_per_sm, 16);
 }
 
-int64_t bytes_beyond_cache(const Card *card) {
+int64_t bytes_beyond_cache(const Gpu *gpu) {
     int64_t bytes = MIB;
-    while (bytes < 4 * (int64_t)card->l2_bytes && 2 * bytes <= card->free_bytes / 8)
+    while (bytes < 4 * (int64_t)gpu->l2_bytes && 2 * bytes <= gpu->free_bytes / 8)
         bytes *= 2;
     return bytes;
 }
 
-int64_t bytes_that_fit(const Card *card, int64_t bytes, int on_device, int on_host) {
-    int buffers = on_device + (card->integrated ? on_host : 0);
-    while (bytes > MIB && buffers * bytes > card->free_bytes / 3)
+int64_t bytes_that_fit(const Gpu *gpu, int64_t bytes, int on_device, int on_host) {
+    int buffers = on_device + (gpu->integrated ? on_host : 0);
+    while (bytes > MIB && buffers * bytes > gpu->free_bytes / 3)
         bytes /= 2;
-    return MOST(bytes / MIB, 1) * MIB;
+    return MAX(bytes / MIB, 1) * MIB;
 }
 
 int64_t bytes_copied_within(int64_t bytes, double took_ns, int64_t most_ns) {
@@ -70,15 +70,15 @@ int64_t bytes_copied_within(int64_t bytes, double took_ns, int64_t most_ns) {
     return bytes;
 }
 
-bool timer_is_coarse(const Card *card) {
-    return resolution_ns(card->tick_ns) > US / 2;
+bool timer_is_coarse(const Gpu *gpu) {
+    return resolution_ns(gpu->tick_ns) > US / 2;
 }
 
 int64_t outlasting(int64_t ns, double host_ns) {
     if (!(host_ns > (double)ns))
         return ns;
     int64_t needed = (int64_t)ceil(fmin(host_ns, 0.5 * LONGEST_KERNEL_NS) / US) * US;
-    return MOST(ns, needed);
+    return MAX(ns, needed);
 }
 
 Verdict if_outlasts(Verdict verdict, double kernel_ns, double host_ns) {

@@ -1,5 +1,5 @@
-/* The sizes of grids, blocks, buffers and kernels that follow from a card's limits and from its
- * host's speed (docs/cards.md). */
+/* The sizes of grids, blocks, buffers and kernels that follow from a GPU's limits and from its
+ * host's speed (docs/GPUs.md). */
 #pragma once
 
 #include "machine.h"
@@ -9,41 +9,41 @@
 #define LONGEST_KERNEL_NS (500 * MS)
 
 /* A grid of `waves` times the blocks that fit on the GPU at once, and at least one block. */
-int blocks_for_waves(const Card *card, int blocks_per_sm, double waves);
+int blocks_for_waves(const Gpu *gpu, int blocks_per_sm, double waves);
 
 /* The threads that a block takes up, which are whole warps. */
-int threads_of_block(const Card *card, int threads);
+int threads_of_block(const Gpu *gpu, int threads);
 
 /* How many blocks of a kernel with few registers fit on an SM. */
-int blocks_on_sm(const Card *card, int threads, int shared_bytes);
+int blocks_on_sm(const Gpu *gpu, int threads, int shared_bytes);
 
 /* The dynamic shared memory with which just `blocks` blocks fit on an SM. */
-int shared_bytes_for_blocks(const Card *card, int blocks);
+int shared_bytes_for_blocks(const Gpu *gpu, int blocks);
 
 /* The same for half the blocks that fit without it, so that it is what runs out first. */
-int scarce_shared_bytes(const Card *card, int threads);
+int scarce_shared_bytes(const Gpu *gpu, int threads);
 
 /* Whether L1 cache and shared memory are two parts of one memory. */
-bool has_shared_split(const Card *card);
+bool has_shared_split(const Gpu *gpu);
 
 /* The most kernels that may run at once, by NVIDIA's table: no attribute reports it. */
-int documented_resident_kernels(const Card *card);
+int documented_resident_kernels(const Gpu *gpu);
 
 /* The blocks that one timeline of an experiment may have. */
-int blocks_in_timeline(const Card *card, int calls);
+int blocks_in_timeline(const Gpu *gpu, int calls);
 
 /* A buffer that the L2 cache cannot hold, unless memory is short: a power of two. */
-int64_t bytes_beyond_cache(const Card *card);
+int64_t bytes_beyond_cache(const Gpu *gpu);
 
 /* `bytes`, halved until so many buffers take a third of the free memory at most. Those on the host
  * count where the GPU shares its memory. Whole MiB, and at least one. */
-int64_t bytes_that_fit(const Card *card, int64_t bytes, int on_device, int on_host);
+int64_t bytes_that_fit(const Gpu *gpu, int64_t bytes, int on_device, int on_host);
 
 /* A copy of `bytes` took `took_ns`. Halves it until it takes `most_ns` at most, or is 1 MiB. */
 int64_t bytes_copied_within(int64_t bytes, double took_ns, int64_t most_ns);
 
 /* Whether the timer is too coarse for one gap between queued kernels, which is about 1 µs. */
-bool timer_is_coarse(const Card *card);
+bool timer_is_coarse(const Gpu *gpu);
 
 /* The length of a kernel that must still run after the host's calls of `host_ns`: `ns` on a fast
  * host, and up to half of LONGEST_KERNEL_NS on a slow one. */

@@ -14,7 +14,7 @@ static int rising_with_nan_last(const void *left, const void *right) {
 /* Counted from 1. The slack keeps 0.07 * 100 from rounding up to 8. */
 static size_t rank_of(size_t count, double share) {
     size_t rank = (size_t)ceil(share * (double)count - 1e-9);
-    return LEAST(MOST(rank, 1), count);
+    return MIN(MAX(rank, 1), count);
 }
 
 double quantile(double *samples, size_t count, double share) {

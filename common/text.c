@@ -170,7 +170,7 @@ void print_plain(FILE *file, const char *string) {
             fputc('?', file);
         else
             fwrite(string, 1, length, file);
-        string += MOST(length, 1);
+        string += MAX(length, 1);
     }
 }
 

@@ -42,7 +42,7 @@ static char **place_of(char **names, size_t capacity, const char *name) {
 
 const char *trace_name(Trace *trace, const char *name) {
     if (trace->name_count * 2 >= trace->name_capacity) {
-        size_t capacity = MOST(trace->name_capacity * 2, 16);
+        size_t capacity = MAX(trace->name_capacity * 2, 16);
         char **names = (char **)calloc(capacity, sizeof *names);
         if (!names)
             return NULL;
@@ -147,7 +147,7 @@ bool trace_assign_slots(Trace *trace, Error *error) {
         size_t slot = 0;
         while (slot < slots && free_at[slot] > block->start_ns)
             slot++;
-        slots = MOST(slots, slot + 1);
+        slots = MAX(slots, slot + 1);
         free_at[slot] = block->end_ns;
         block->slot = (int64_t)slot;
     }

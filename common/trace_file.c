@@ -3,7 +3,7 @@
 
 #include "csv.h"
 #include "files.h"
-#include "sheet_number.h"
+#include "number_locale.h"
 #include "text.h"
 
 #include <ctype.h>
@@ -181,15 +181,15 @@ static bool read_word(const Column *column, const char *cell, uint8_t *value, Er
     return FAIL(error, "%s is '%.80s', and must be one of %s", column->name, cell, choices.s);
 }
 
-static bool read_respelled(Habits *habits, const Column *column, const char *cell, int64_t *value,
-                           Error *error) {
+static bool read_respelled(NumberLocale *locale, const Column *column, const char *cell,
+                           int64_t *value, Error *error) {
     Decimal number = {0};
-    const char *problem = sheet_decimal(habits, cell, 0, &number);
+    const char *problem = sheet_decimal(locale, cell, 0, &number);
     *value = number.value;
     return !problem || FAIL(error, "%s is '%.80s', which %s", column->name, cell, problem);
 }
 
-static bool read_cell(Habits *habits, const Column *column, const char *cell, void *field,
+static bool read_cell(NumberLocale *locale, const Column *column, const char *cell, void *field,
                       Error *error) {
     if (column->required && !cell[0])
         return FAIL(error, "%s is empty or missing", column->name);
@@ -201,7 +201,7 @@ static bool read_cell(Habits *habits, const Column *column, const char *cell, vo
         return read_word(column, cell, field, error);
     *(int64_t *)field = UNKNOWN;
     return !cell[0] || parse_integer(cell, field) ||
-           read_respelled(habits, column, cell, field, error);
+           read_respelled(locale, column, cell, field, error);
 }
 
 static bool read_meta(const Format *format, const CsvReader *reader, Pairs *meta, Error *error) {
@@ -229,7 +229,7 @@ static bool read_rows(const Format *format, CsvReader *reader, Trace *trace, Err
     int places[COUNT_OF(op_columns)] = {0};
     for (int c = 0; c < format->column_count; c++)
         places[c] = csv_column(reader, format->columns[c].name);
-    Habits habits = {.separator = reader->separator};
+    NumberLocale locale = {.separator = reader->separator};
     int64_t count = 0;
     CsvStep step = CSV_ROW;
     for (; (step = csv_next(reader, error)) == CSV_ROW; count++) {
@@ -239,7 +239,7 @@ static bool read_rows(const Format *format, CsvReader *reader, Trace *trace, Err
         } row = {0};
         bool ok = true;
         for (int c = 0; ok && c < format->column_count; c++)
-            ok = read_cell(&habits, &format->columns[c],
+            ok = read_cell(&locale, &format->columns[c],
                            places[c] < 0 ? "" : reader->row.items[places[c]],
                            (char *)&row + format->columns[c].offset, error);
         if (!ok || !format->add(trace, &row, error))

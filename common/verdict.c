@@ -37,7 +37,7 @@ Verdict between(Spread measured, double low, double high) {
 Verdict both(Verdict a, Verdict b) {
     if (a == NOT_SEEN || b == NOT_SEEN)
         return NOT_SEEN;
-    return MOST(a, b);
+    return MAX(a, b);
 }
 
 int64_t resolution_ns(int64_t tick_ns) {

@@ -11,7 +11,7 @@
 
 #include "gpu/clock.h"
 
-enum { LAUNCH, COPY, MEMSET, RECORD, WAIT, KINDS, MOST_CALLS = 500, BYTES = 4096 };
+enum { LAUNCH, COPY, MEMSET, RECORD, WAIT, KINDS, MAX_CALLS = 500, BYTES = 4096 };
 static const char *const names[] = {"launch", "async copy", "memset", "event record",
                                     "stream wait"};
 static const char *const keys[] = {"launch_call_ns", "copy_call_ns", "memset_call_ns",
@@ -24,7 +24,7 @@ static cudaEvent_t event[MAX_THREADS], awaited;
 static char *host, *device;
 
 static int kind, streams; /* of the case being measured */
-static double latency[MAX_THREADS * MOST_CALLS];
+static double latency[MAX_THREADS * MAX_CALLS];
 
 static int calls; /* few enough that no stream's queue fills */
 static int most_threads;
@@ -75,7 +75,7 @@ static void sweep_threads(void) {
     const char *const ids[] = {"launch", "copy", "memset", "record", "wait"};
     for (kind = 0; kind < KINDS; kind++) {
         for (int n = 1; n < 2 * most_threads; n *= 2) {
-            streams = LEAST(n, most_threads);
+            streams = MIN(n, most_threads);
             if (n > 1 && kind != LAUNCH && quick())
                 break;
             measure(true);
@@ -165,8 +165,8 @@ static void run(void) {
     gpu();
     if (calls == 0)
         calls = launch_cost_ns() > 15 * US ? 100 : 300;
-    most_threads = most_threads ? most_threads : LEAST(host_cores(), MAX_THREADS);
-    for (int s = 0; s < MOST(most_threads, 4); s++) {
+    most_threads = most_threads ? most_threads : MIN(host_cores(), MAX_THREADS);
+    for (int s = 0; s < MAX(most_threads, 4); s++) {
         CHECK(cudaStreamCreateWithFlags(&stream[s], cudaStreamNonBlocking));
         CHECK(cudaEventCreate(&event[s]));
     }
@@ -217,7 +217,7 @@ int main(int argc, char **argv) {
         .metrics = "p50_ns,p99_ns,max_ns,calls_per_s,to_start_ns,to_sync_ns,round_trip_ns",
     };
     const Option options[] = {
-        {"calls", OPTION_COUNT, &calls, 100, MOST_CALLS, "a stream: 300, or 100 on a slow host"},
+        {"calls", OPTION_COUNT, &calls, 100, MAX_CALLS, "a stream: 300, or 100 on a slow host"},
         {"threads", OPTION_COUNT, &most_threads, 1, MAX_THREADS, "at most: by default one a core"},
     };
     return experiment_main(argc, argv, &about, options, COUNT_OF(options), run);

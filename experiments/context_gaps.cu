@@ -49,7 +49,7 @@ static void prepare(void) {
     CHECK(cudaMemset(on_gpu, 0, sizeof *on_gpu));
     for (int s = 0; s < 2; s++)
         CHECK(cudaStreamCreate(&stream[s]));
-    least_gap_ns = MOST(least_gap_ns, 2 * resolution_ns(gpu()->tick_ns));
+    least_gap_ns = MAX(least_gap_ns, 2 * resolution_ns(gpu()->tick_ns));
 }
 
 static void neighbours_job(void) {

@@ -1,6 +1,6 @@
 // When do copies overlap with kernels, and with each other?
 //
-// A copy engine moves pinned memory by itself, one copy at a time, and most cards have one for each
+// A copy engine moves pinned memory by itself, one copy at a time, and most GPUs have one for each
 // direction. Pageable memory has to go through a staging buffer, with the host's help. Work that is
 // cut into chunks can keep both engines and the SMs busy at once:
 //
@@ -12,10 +12,10 @@
 // nvcc -O2 -arch=native -Icommon experiments/copy_overlap.cu common/*.c common/gpu/*.cu
 #include "gpu/experiment.h"
 
-enum { UP, DOWN, PINNED = 0, PAGEABLE = 1, MOST_CHUNKS = 32 };
+enum { UP, DOWN, PINNED = 0, PAGEABLE = 1, MAX_CHUNKS = 32 };
 static const char *const ways[2][2] = {{"pinned upload", "pinned download"},
                                        {"pageable upload", "pageable download"}};
-static cudaStream_t stream[MOST_CHUNKS];
+static cudaStream_t stream[MAX_CHUNKS];
 static char *host[2], *device; /* each has a half for uploads and a half for downloads */
 static int way, way_stream;    /* of the pageable copy whose threshold is being searched for */
 static const char *no_bus;
@@ -72,7 +72,7 @@ static const Case *pair(const char *name, int direction, int64_t bytes) {
         copy(PINNED, direction, half, bytes, 1, true);
         const Trace *trace = end_timeline(c);
         sample(c, "first_end_ns",
-               (double)LEAST(trace_work(trace, 0)->end_ns, trace_work(trace, 1)->end_ns));
+               (double)MIN(trace_work(trace, 0)->end_ns, trace_work(trace, 1)->end_ns));
     }
     const char *other = direction == UP ? "one" : "a download";
     keep_trace(name, text("an upload of %s and %s of %s", SIZE(half), other, SIZE(bytes)).s);
@@ -189,8 +189,8 @@ static Spread pipeline(int memory, bool depth_first, int chunks, const char *pic
 }
 
 static void pipelines(void) {
-    Spread depth[MOST_CHUNKS + 1], breadth[MOST_CHUNKS + 1], pageable[MOST_CHUNKS + 1];
-    for (int chunks = 1; chunks <= MOST_CHUNKS; chunks *= 2) {
+    Spread depth[MAX_CHUNKS + 1], breadth[MAX_CHUNKS + 1], pageable[MAX_CHUNKS + 1];
+    for (int chunks = 1; chunks <= MAX_CHUNKS; chunks *= 2) {
         depth[chunks] = pipeline(PINNED, true, chunks, NULL);
         breadth[chunks] = pipeline(PINNED, false, chunks, NULL);
         pageable[chunks] = pipeline(PAGEABLE, true, chunks, NULL);
@@ -213,9 +213,9 @@ static void pipelines(void) {
 }
 
 static void run(void) {
-    largest = MOST(bytes_that_fit(gpu(), largest, 2, 4), 16 * MIB);
+    largest = MAX(bytes_that_fit(gpu(), largest, 2, 4), 16 * MIB);
     no_bus = gpu()->integrated ? ", but this GPU has no bus" : "";
-    for (int s = 0; s < MOST_CHUNKS; s++)
+    for (int s = 0; s < MAX_CHUNKS; s++)
         CHECK(cudaStreamCreateWithFlags(&stream[s], cudaStreamNonBlocking));
     CHECK(cudaMalloc((void **)&device, 2 * largest));
     CHECK(cudaMallocHost((void **)&host[PINNED], 2 * largest));

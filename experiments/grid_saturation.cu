@@ -35,7 +35,7 @@ static double lead_of_second_grid(const Trace *trace) {
     int64_t last_start = 0;
     for (const Block *b = trace->blocks; b < trace->blocks + trace->block_count; b++)
         if (b->op == trace_work(trace, 0)->id)
-            last_start = MOST(last_start, b->start_ns);
+            last_start = MAX(last_start, b->start_ns);
     return (double)(last_start - trace_work(trace, 1)->start_ns);
 }
 
@@ -166,7 +166,7 @@ static const Case *with_carveout(int percent) {
     return c;
 }
 
-static void sweep_split(const Card *card) {
+static void sweep_split(const Gpu *card) {
     CHECK(cudaFuncSetAttribute(newcomer, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                card->shared_bytes_per_block));
     Spread waits = figure(with_carveout(cudaSharedmemCarveoutDefault), "span_ns");
@@ -193,7 +193,7 @@ static void sweep_split(const Card *card) {
 }
 
 static void run(void) {
-    const Card *card = gpu();
+    const Gpu *card = gpu();
     for (int s = 0; s < 2; s++)
         CHECK(cudaStreamCreate(&stream[s]));
     block_ns = outlasting(block_ns, 8 * launch_cost_ns());

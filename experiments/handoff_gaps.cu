@@ -116,7 +116,7 @@ static void rate(const Case *large, Spread small, const char *key, const char *l
 }
 
 static void run(void) {
-    const size_t large = (size_t)LEAST(bytes_beyond_cache(gpu()), 256 * MIB);
+    const size_t large = (size_t)MIN(bytes_beyond_cache(gpu()), 256 * MIB);
     CHECK(cudaStreamCreate(&one));
     CHECK(cudaStreamCreate(&other));
     CHECK(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));

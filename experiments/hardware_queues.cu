@@ -13,8 +13,8 @@
 // nvcc -O2 -arch=native -Icommon experiments/hardware_queues.cu common/*.c common/gpu/*.cu
 #include "gpu/experiment.h"
 
-enum { DEALT = 32, MOST_STREAMS = 512 };
-static cudaStream_t stream[MOST_STREAMS];
+enum { DEALT = 32, MAX_STREAMS = 512 };
+static cudaStream_t stream[MAX_STREAMS];
 static int connections;
 
 static int most_streams = 256;
@@ -91,8 +91,8 @@ static void find_resident_limit(void) {
     int slots = gpu()->sm_count * gpu()->blocks_per_sm;
     int limit = documented_resident_kernels(gpu());
     finding("resident-kernels",
-            LEAST(most_streams, slots) <= limit ? SKIPPED : between(peak, limit, limit),
-            peak.median, "kernels",
+            MIN(most_streams, slots) <= limit ? SKIPPED : between(peak, limit, limit), peak.median,
+            "kernels",
             text("At most %d kernels run at once, however many streams there are.", limit).s,
             "With one kernel in each of %d streams and room for %d blocks, %.0f did.", most_streams,
             slots, peak.median);
@@ -180,7 +180,7 @@ int main(int argc, char **argv) {
         .metrics = "span_ns,resolved_peak,queues,dealt_in_turn",
     };
     const Option options[] = {
-        {"streams", OPTION_COUNT, &most_streams, DEALT, MOST_STREAMS,
+        {"streams", OPTION_COUNT, &most_streams, DEALT, MAX_STREAMS,
          "in the search for the kernel limit"},
         {"kernel-time", OPTION_TIME, &long_ns, 500 * US, 20 * MS,
          "at least: it must outlast 64 launches"},

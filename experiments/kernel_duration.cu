@@ -11,8 +11,8 @@
 // nvcc -O2 -arch=native -Icommon experiments/kernel_duration.cu common/*.c common/gpu/*.cu
 #include "gpu/experiment.h"
 
-enum { MOST_STREAMS = 32, BATCH = 32, PAIRS = 255 };
-static cudaStream_t stream[MOST_STREAMS];
+enum { MAX_STREAMS = 32, BATCH = 32, PAIRS = 255 };
+static cudaStream_t stream[MAX_STREAMS];
 static const int64_t lengths[] = {250,   500,    1000,   1500,   2000,    3000,   4000,
                                   6000,  8000,   12000,  16000,  24000,   32000,  48000,
                                   64000, 128000, 256000, 512000, 1000000, 4000000};
@@ -122,7 +122,7 @@ static void control_probe_cost(void) {
 }
 
 static void create_streams(void) {
-    for (int s = 0; s < MOST_STREAMS; s++)
+    for (int s = 0; s < MAX_STREAMS; s++)
         CHECK(cudaStreamCreate(&stream[s]));
 }
 
@@ -140,7 +140,7 @@ static void run(void) {
     in_fresh_process("CUDA_LAUNCH_BLOCKING", "1", control_blocking);
     gpu();
     create_streams();
-    for (int streams = 1; streams <= MOST_STREAMS; streams++) {
+    for (int streams = 1; streams <= MAX_STREAMS; streams++) {
         bool compared = streams == 2 || streams == 8;
         if (streams != 1 && streams != usual_streams && (quick() || !compared))
             continue;
@@ -181,7 +181,7 @@ int main(int argc, char **argv) {
                    "ns,stamped_ratio",
     };
     const Option options[] = {
-        {"streams", OPTION_COUNT, &usual_streams, 2, MOST_STREAMS, "that the findings are about"},
+        {"streams", OPTION_COUNT, &usual_streams, 2, MAX_STREAMS, "that the findings are about"},
         {"kernels", OPTION_COUNT, &kernels, 1, 16, "in each stream"},
     };
     return experiment_main(argc, argv, &about, options, COUNT_OF(options), run);

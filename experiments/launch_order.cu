@@ -193,7 +193,7 @@ static void judge(void) {
             first <= MANY ? (double)first : NAN, "streams",
             "The order begins to matter when streams outnumber connections.",
             "On 8 connections, depth-first took 1.4 times as long %s %d streams.",
-            first <= MANY ? "or more from" : "at no count up to", LEAST(first, MANY));
+            first <= MANY ? "or more from" : "at no count up to", MIN(first, MANY));
 
     Spread peak = figure(usual(SERIAL, FEW), "peak");
     control("one-stream", at_most(peak, 1), peak.median, "kernels", "One stream reads as serial.",

@@ -204,10 +204,10 @@ static void run(void) {
     report_split("host-keeps-ahead", if_outlasts(ahead, 32 * US, 2 * launch_cost_ns()), lengthy,
                  "With kernels of 32 µs the host keeps ahead, and only the GPU's own gaps remain.");
 
-    const Case *slow = measure("reported", SLOW_HOST, MOST(rounds / 10, 10), 42 * US);
+    const Case *slow = measure("reported", SLOW_HOST, MAX(rounds / 10, 10), 42 * US);
     report_split("slow-host", at_least(share(slow, "waiting_for_host_ns"), 0.6), slow,
                  "With 150 µs of host work between kernels of 42 µs, events mostly time the host.");
-    const Case *emptied = measure("reported", SLOW_HOST, MOST(rounds / 10, 10), 0);
+    const Case *emptied = measure("reported", SLOW_HOST, MAX(rounds / 10, 10), 0);
     report_split("slow-host-empty",
                  at_least(ratio(figure(emptied, "events_ns"), figure(slow, "events_ns")), 0.9),
                  emptied, "That loop is no shorter with empty kernels.");

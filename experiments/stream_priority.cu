@@ -66,7 +66,7 @@ static void judge(const char *id, Verdict verdict, Spread high, Spread ordinary,
 }
 
 static void run(void) {
-    const Card *card = gpu();
+    const Gpu *card = gpu();
     int least = 0, greatest = 0, per_sm = 0; /* a lower number is a higher priority */
     CHECK(cudaDeviceGetStreamPriorityRange(&least, &greatest));
     has_priorities = greatest < least;

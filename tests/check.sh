@@ -38,6 +38,34 @@ lacks() {
     ! grep -qF -- "$2" "$1" || fail "$1 has '$2'"
 }
 
+# json_values FILE PATH: prints the values there, a line each. A path is like devices.0.main_cause or
+# devices.length, and * stands for any one key or index.
+json_values() {
+    local values pattern=${2//./\\.}
+    values=$(python3 "$root/tests/json_values.py" "$1") || fail "$1 is not JSON"
+    sed -n "s/^${pattern//\*/[^.=]*}=//p" <<<"$values"
+}
+
+# json_is FILE PATH VALUE...: those are all the values there.
+json_is() {
+    local found
+    found=$(json_values "$1" "$2")
+    [ "$found" = "$(printf '%s\n' "${@:3}")" ] || fail "$2 in $1 is '$found', not '${*:3}'"
+}
+
+# json_has FILE PATH VALUE, json_lacks FILE PATH VALUE: whether it is among the values there.
+json_has() {
+    local found
+    found=$(json_values "$1" "$2")
+    grep -qxF -- "$3" <<<"$found" || fail "$2 in $1 is '$found', without '$3'"
+}
+
+json_lacks() {
+    local found
+    found=$(json_values "$1" "$2")
+    ! grep -qxF -- "$3" <<<"$found" || fail "$2 in $1 has '$3'"
+}
+
 holds() {
     "$@" || fail "'$*' does not hold"
 }

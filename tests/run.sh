@@ -15,11 +15,11 @@ case ${1:-} in
     ;;
 --version) exec "$root/run_all.sh" --version ;;
 --install)
-    install_missing cmake make cc c++ gnuplot xmllint sqlite3 file "${import_libraries[@]}"
+    install_missing cmake make cc c++ gnuplot xmllint sqlite3 file python3 "${import_libraries[@]}"
     shift
     ;;
 esac
-require cmake make cc
+require cmake make cc python3
 
 # In an ASCII locale, as on a bare system, gnuplot warns each time that it starts to draw.
 if [ "$(locale charmap 2>/dev/null)" != UTF-8 ]; then

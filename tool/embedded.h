@@ -6,4 +6,4 @@ typedef struct {
 } Embedded;
 
 extern const Embedded scripts[];  /* the files of plots/ */
-extern const Embedded profiles[]; /* each recorded card's profile.csv, by the card's name */
+extern const Embedded profiles[]; /* each recorded GPU's profile.csv, by the GPU's name */

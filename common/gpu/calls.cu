@@ -26,7 +26,7 @@ static bool number_of(Handles *handles, const void *handle, int64_t *number, Err
     if (n == MAX_HANDLES)
         return FAIL(error, "a timeline has room for %d streams and as many events", MAX_HANDLES);
     handles->items[n] = handle;
-    handles->count = MOST(handles->count, n + 1);
+    handles->count = MAX(handles->count, n + 1);
     *number = n;
     return true;
 }
@@ -86,8 +86,8 @@ static bool add_stamps(Translation *t, const Call *call, Op *op, Error *error) {
         Block block = {op->id, op->stream, b, stamps[b].sm, 0, 0, 0};
         block.start_ns = on_timeline(t, clock_reading(stamps[b].start));
         block.end_ns = on_timeline(t, clock_reading(stamps[b].end));
-        op->start_ns = LEAST(op->start_ns, block.start_ns);
-        op->end_ns = MOST(op->end_ns, block.end_ns);
+        op->start_ns = MIN(op->start_ns, block.start_ns);
+        op->end_ns = MAX(op->end_ns, block.end_ns);
         if (!trace_add_block(t->trace, &block, error))
             return false;
     }
@@ -190,7 +190,7 @@ static bool add_call(Translation *t, int index, Error *error) {
 }
 
 static bool add_meta(const CallLog *log, Pairs *meta, Error *error) {
-    return pairs_set(meta, "source", "measured", error) && describe_card(log->card, meta, error) &&
+    return pairs_set(meta, "source", "measured", error) && describe_gpu(log->gpu, meta, error) &&
            pairs_set_number(meta, "clock_uncertainty_ns",
                             (double)align_uncertainty_ns(&log->alignment), error) &&
            (log->copy_count == 0 || pairs_set_number(meta, "event_uncertainty_ns",
@@ -205,10 +205,10 @@ bool calls_to_trace(const CallLog *log, Trace *trace, Error *error) {
     t.zero_ns = log->calls[0].start_ns;
     t.streams.items[t.streams.count++] = cudaStreamLegacy;
     for (const Call *call = log->calls; call < log->calls + log->call_count; call++)
-        t.zero_ns = LEAST(t.zero_ns, call->start_ns);
+        t.zero_ns = MIN(t.zero_ns, call->start_ns);
     for (int i = 0; i < log->call_count; i++)
         if (!add_call(&t, i, error))
             return false;
-    return (log->copy_count == 0 || infer_copy_starts(trace, log->card->copy_engines, error)) &&
+    return (log->copy_count == 0 || infer_copy_starts(trace, log->gpu->copy_engines, error)) &&
            add_meta(log, &trace->meta, error);
 }

@@ -26,7 +26,7 @@ typedef struct {
 } Callback;
 
 typedef struct {
-    const Card *card;
+    const Gpu *gpu;
     int device;
     Call *calls, *graph; /* `graph` has the calls that were captured */
     int call_count, graph_count;

@@ -26,7 +26,7 @@ static __global__ void measure_tick(Mailbox *box) {
     for (int reads = 0, steps = 0; reads < 1000000 && steps < 256; reads++) {
         uint64_t now = gpu_now();
         if (now > last) {
-            smallest = LEAST(smallest, now - last);
+            smallest = MIN(smallest, now - last);
             steps++;
         }
         last = now;
@@ -101,7 +101,7 @@ bool clock_bracket(Bracket *bracket, Error *error) {
     }
     TRY(cudaDeviceSynchronize());
     int64_t took_ns = host_now_ns() - launched_ns;
-    slowest_bracket_ns = MOST(slowest_bracket_ns, took_ns);
+    slowest_bracket_ns = MAX(slowest_bracket_ns, took_ns);
 
     /* If the two sides never met, the launch and the sync still enclose the first answer. */
     if (bracket->gpu_ns == 0)
@@ -110,7 +110,7 @@ bool clock_bracket(Bracket *bracket, Error *error) {
 }
 
 /* Also wakes the GPU from its idle clocks. */
-static bool check_against_host(Card *card, Error *error) {
+static bool check_against_host(Gpu *gpu, Error *error) {
     const int64_t length_ns = 10 * MS;
     Alignment alignment;
     spin<<<1, 1>>>(Probe{}, 0); /* a first launch loads the kernel, which takes time too */
@@ -124,18 +124,18 @@ static bool check_against_host(Card *card, Error *error) {
         launches_block = host_now_ns() - before_ns >= length_ns * 9 / 10;
         TRY(cudaGetLastError());
     }
-    card->launches_block = launches_block;
+    gpu->launches_block = launches_block;
     if (!clock_bracket(&alignment.after, error))
         return false;
     int64_t elapsed_ns = alignment.after.gpu_ns - alignment.before.gpu_ns;
-    int64_t drift_ns = MOST(alignment.after.low - alignment.before.high,
-                            alignment.before.low - alignment.after.high);
+    int64_t drift_ns = MAX(alignment.after.low - alignment.before.high,
+                           alignment.before.low - alignment.after.high);
     return drift_ns <= elapsed_ns / 100 ||
            FAIL(error, "the GPU's timer does not keep time: it drifts from the host's by %s in %s",
                 time_text((double)drift_ns).s, time_text((double)elapsed_ns).s);
 }
 
-bool clock_open(Card *card, int64_t coarse_tick_ns, Error *error) {
+bool clock_open(Gpu *gpu, int64_t coarse_tick_ns, Error *error) {
     TRY(cudaHostAlloc((void **)&mailbox, sizeof *mailbox, cudaHostAllocMapped));
     TRY(cudaHostGetDevicePointer((void **)&mailbox_on_gpu, mailbox, 0));
     for (int i = 0; i < COUNT_OF(anchor_events); i++)
@@ -148,8 +148,8 @@ bool clock_open(Card *card, int64_t coarse_tick_ns, Error *error) {
     tick_ns = (int64_t)mailbox->answers[0];
     if (coarse_tick_ns > tick_ns)
         tick_ns = rounding_ns = (coarse_tick_ns + tick_ns - 1) / tick_ns * tick_ns;
-    card->tick_ns = tick_ns;
-    return check_against_host(card, error);
+    gpu->tick_ns = tick_ns;
+    return check_against_host(gpu, error);
 }
 
 double clock_round_trip_ns(void) {

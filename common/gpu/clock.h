@@ -3,9 +3,9 @@
 
 #include "plain_c.h"
 
-/* Measures card->tick_ns and card->launches_block, and checks that the timer keeps time.
+/* Measures GPU->tick_ns and GPU->launches_block, and checks that the timer keeps time.
  * If `coarse_tick_ns` is longer than the real tick, all readings are rounded down to it. */
-bool clock_open(Card *card, int64_t coarse_tick_ns, Error *error);
+bool clock_open(Gpu *gpu, int64_t coarse_tick_ns, Error *error);
 
 /* What a reading of the timer counts as. */
 int64_t clock_reading(uint64_t raw_ns);

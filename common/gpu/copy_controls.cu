@@ -2,7 +2,7 @@
  * last byte arrive. It adds nothing to the copies' streams, so it also sees untimed copies. */
 #include "experiment.h"
 
-enum { STREAMS = 3, MOST_COPIES = 6, LEAST_PAIRS = 15, MOST_PAIRS = 90 };
+enum { STREAMS = 3, MAX_COPIES = 6, MIN_PAIRS = 15, MAX_PAIRS = 90 };
 
 typedef struct {
     int stream;
@@ -13,11 +13,11 @@ typedef struct {
 typedef struct {
     const char *name;
     int count;
-    Copy copies[MOST_COPIES];
+    Copy copies[MAX_COPIES];
 } Workload;
 
 typedef struct {
-    volatile char *first[MOST_COPIES], *last[MOST_COPIES];
+    volatile char *first[MAX_COPIES], *last[MAX_COPIES];
 } Watched;
 
 static cudaStream_t stream[STREAMS + 1]; /* the last is the watcher's */
@@ -79,8 +79,8 @@ static double worst_error(const Workload *load, const Trace *trace) {
     int64_t worst = 0;
     for (int i = 0; i < load->count; i++) {
         const Op *copy = trace_work(trace, 1 + i);
-        worst = MOST(worst, llabs(copy->start_ns - trace->blocks[i].start_ns));
-        worst = MOST(worst, llabs(copy->end_ns - trace->blocks[i].end_ns));
+        worst = MAX(worst, llabs(copy->start_ns - trace->blocks[i].start_ns));
+        worst = MAX(worst, llabs(copy->end_ns - trace->blocks[i].end_ns));
     }
     return (double)worst;
 }
@@ -89,15 +89,15 @@ static double worst_error(const Workload *load, const Trace *trace) {
  * timed run is set against the untimed one before it, and pairs are added until their median is
  * good to about 0.4%, whatever its value. Returns the longest untimed run. */
 static double sample_timed_ratio(Case *c, const Workload *load) {
-    double ratios[MOST_PAIRS];
+    double ratios[MAX_PAIRS];
     double longest = 0;
     Spread spread = {};
-    for (int pairs = 1; pairs <= (quick() ? MOST_PAIRS / 4 : MOST_PAIRS); pairs++) {
+    for (int pairs = 1; pairs <= (quick() ? MAX_PAIRS / 4 : MAX_PAIRS); pairs++) {
         double untimed = elapsed_of(run_workload(c, load, false, 0));
         ratios[pairs - 1] = elapsed_of(run_workload(c, load, true, 0)) / untimed;
         longest = fmax(longest, untimed);
         spread = spread_of(ratios, (size_t)pairs);
-        if (pairs >= LEAST_PAIRS && spread.q3 - spread.q1 < 0.004 * sqrt(pairs))
+        if (pairs >= MIN_PAIRS && spread.q3 - spread.q1 < 0.004 * sqrt(pairs))
             break;
     }
     sample(c, "timed_ratio", spread.median);
@@ -121,8 +121,8 @@ static const Case *measure(const char *sweep, const Workload *load) {
 
 /* Returns the size of one copy. Up to 20,000 are made, so on a slow bus they must be smaller. */
 static size_t create_buffers(void) {
-    int64_t part = bytes_that_fit(gpu(), 16 * MIB, 2 * MOST_COPIES, 2 * MOST_COPIES);
-    size_t all = MOST_COPIES * (size_t)part;
+    int64_t part = bytes_that_fit(gpu(), 16 * MIB, 2 * MAX_COPIES, 2 * MAX_COPIES);
+    size_t all = MAX_COPIES * (size_t)part;
     CHECK(cudaMallocHost((void **)&host_ones, 2 * all));
     CHECK(cudaMalloc((void **)&device_ones, 2 * all));
     host_target = host_ones + all;

@@ -60,62 +60,62 @@ static int find_device(int device, Error *error) {
     return STATUS_USAGE;
 }
 
-static bool read_limits(int device, Card *card, Error *error) {
+static bool read_limits(int device, Gpu *gpu, Error *error) {
     const struct {
         cudaDeviceAttr attribute;
         int *value;
     } limits[] = {
-        {cudaDevAttrComputeCapabilityMajor, &card->major},
-        {cudaDevAttrComputeCapabilityMinor, &card->minor},
-        {cudaDevAttrMultiProcessorCount, &card->sm_count},
-        {cudaDevAttrWarpSize, &card->warp_size},
-        {cudaDevAttrMaxThreadsPerBlock, &card->threads_per_block},
-        {cudaDevAttrMaxThreadsPerMultiProcessor, &card->threads_per_sm},
-        {cudaDevAttrMaxBlocksPerMultiprocessor, &card->blocks_per_sm},
-        {cudaDevAttrMaxRegistersPerMultiprocessor, &card->registers_per_sm},
-        {cudaDevAttrMaxSharedMemoryPerMultiprocessor, &card->shared_bytes_per_sm},
-        {cudaDevAttrMaxSharedMemoryPerBlockOptin, &card->shared_bytes_per_block},
-        {cudaDevAttrReservedSharedMemoryPerBlock, &card->shared_bytes_reserved},
-        {cudaDevAttrL2CacheSize, &card->l2_bytes},
-        {cudaDevAttrAsyncEngineCount, &card->copy_engines},
-        {cudaDevAttrIntegrated, &card->integrated},
-        {cudaDevAttrKernelExecTimeout, &card->watchdog},
+        {cudaDevAttrComputeCapabilityMajor, &gpu->major},
+        {cudaDevAttrComputeCapabilityMinor, &gpu->minor},
+        {cudaDevAttrMultiProcessorCount, &gpu->sm_count},
+        {cudaDevAttrWarpSize, &gpu->warp_size},
+        {cudaDevAttrMaxThreadsPerBlock, &gpu->threads_per_block},
+        {cudaDevAttrMaxThreadsPerMultiProcessor, &gpu->threads_per_sm},
+        {cudaDevAttrMaxBlocksPerMultiprocessor, &gpu->blocks_per_sm},
+        {cudaDevAttrMaxRegistersPerMultiprocessor, &gpu->registers_per_sm},
+        {cudaDevAttrMaxSharedMemoryPerMultiprocessor, &gpu->shared_bytes_per_sm},
+        {cudaDevAttrMaxSharedMemoryPerBlockOptin, &gpu->shared_bytes_per_block},
+        {cudaDevAttrReservedSharedMemoryPerBlock, &gpu->shared_bytes_reserved},
+        {cudaDevAttrL2CacheSize, &gpu->l2_bytes},
+        {cudaDevAttrAsyncEngineCount, &gpu->copy_engines},
+        {cudaDevAttrIntegrated, &gpu->integrated},
+        {cudaDevAttrKernelExecTimeout, &gpu->watchdog},
     };
     for (int i = 0; i < COUNT_OF(limits); i++)
         TRY(cudaDeviceGetAttribute(limits[i].value, limits[i].attribute, device));
-    TRY(cudaDriverGetVersion(&card->driver_version));
-    card->mps = -1;
+    TRY(cudaDriverGetVersion(&gpu->driver_version));
+    gpu->mps = -1;
 #if CUDART_VERSION >= 12040
-    if (card->driver_version >= 12040)
-        TRY(cudaDeviceGetAttribute(&card->mps, cudaDevAttrMpsEnabled, device));
+    if (gpu->driver_version >= 12040)
+        TRY(cudaDeviceGetAttribute(&gpu->mps, cudaDevAttrMpsEnabled, device));
 #endif
     cudaDeviceProp properties;
     TRY(cudaGetDeviceProperties(&properties, device));
-    snprintf(card->name, sizeof card->name, "%s", properties.name);
-    TRY(cudaRuntimeGetVersion(&card->runtime_version));
+    snprintf(gpu->name, sizeof gpu->name, "%s", properties.name);
+    TRY(cudaRuntimeGetVersion(&gpu->runtime_version));
     return true;
 }
 
-static bool start(int device, Card *card, Error *error) {
+static bool start(int device, Gpu *gpu, Error *error) {
     size_t free_bytes = 0;
     size_t total_bytes = 0;
     TRY(cudaSetDevice(device));
     TRY(cudaMemGetInfo(&free_bytes, &total_bytes));
-    card->free_bytes = (int64_t)free_bytes;
-    card->memory_bytes = (int64_t)total_bytes;
+    gpu->free_bytes = (int64_t)free_bytes;
+    gpu->memory_bytes = (int64_t)total_bytes;
     cudaFuncAttributes attributes;
     cudaError_t status = cudaFuncGetAttributes(&attributes, spin);
     TRY(status == cudaErrorMemoryAllocation ? status : cudaSuccess);
     return status == cudaSuccess ||
            FAIL(error,
                 "this build cannot run on %s (%s): build it again on this machine, for sm_%d%d",
-                card->name, cudaGetErrorString(status), card->major, card->minor);
+                gpu->name, cudaGetErrorString(status), gpu->major, gpu->minor);
 }
 
-int device_open(int device, Card *card, Error *error) {
+int device_open(int device, Gpu *gpu, Error *error) {
     int status = find_device(device, error);
     if (status != STATUS_DONE)
         return status;
-    return read_limits(device, card, error) && start(device, card, error) ? STATUS_DONE
-                                                                          : STATUS_FAILED;
+    return read_limits(device, gpu, error) && start(device, gpu, error) ? STATUS_DONE
+                                                                        : STATUS_FAILED;
 }

@@ -6,10 +6,10 @@
 /* Opens no GPU, so it disturbs nobody. Returns an exit status, as device_open does. */
 int device_count(int *found, Error *error);
 
-/* Makes `device` current and fills in the card, but for what clock_open measures.
+/* Makes `device` current and fills in the GPU, but for what clock_open measures.
  * Returns an exit status. Unless that is STATUS_DONE, the error names the cause. */
-int device_open(int device, Card *card, Error *error);
+int device_open(int device, Gpu *gpu, Error *error);
 
 /* Loads the open GPU for a tenth of a second (load.cu). That uses streams and NVML, so it is for a
  * process that measures nothing. Without NVML the conditions are left as they are. */
-bool device_conditions(int device, Conditions *conditions, Error *error);
+bool device_nvml_state(int device, NvmlState *nvml_state, Error *error);

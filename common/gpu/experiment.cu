@@ -21,7 +21,7 @@ State state;
 static const char *program;
 static int device;
 static int64_t coarse_tick_ns;
-static Card card;
+static Gpu opened;
 static bool started, is_child;
 static const char *swept_variable = "";
 static volatile sig_atomic_t stop_signal, child;
@@ -65,23 +65,23 @@ void still_alive(void) {
     alarm(STALL_SECONDS);
 }
 
-const Card *gpu(void) {
+const Gpu *gpu(void) {
     if (started)
-        return &card;
+        return &opened;
     still_alive();
-    int status = device_open(device, &card, &state.error);
+    int status = device_open(device, &opened, &state.error);
     if (status != STATUS_DONE)
         give_up(status);
     started = true;
-    if (state.out && !results_folder_accepts(&state.folder, &card, &state.error))
+    if (state.out && !results_folder_accepts(&state.folder, &opened, &state.error))
         give_up(STATUS_USAGE);
-    require(clock_open(&card, coarse_tick_ns, &state.error) &&
-            timeline_open(&card, device, &state.error) && watch_open(&state.error) &&
+    require(clock_open(&opened, coarse_tick_ns, &state.error) &&
+            timeline_open(&opened, device, &state.error) && watch_open(&state.error) &&
             watch_now(&state.shared->watch, &state.error));
     /* A process that blocks its launches on purpose says nothing of the user's environment. */
     if (strcmp(swept_variable, "CUDA_LAUNCH_BLOCKING") != 0)
-        state.shared->results.card = card;
-    return &card;
+        state.shared->results.gpu = opened;
+    return &opened;
 }
 
 bool quick(void) {
@@ -147,14 +147,14 @@ void in_fresh_process(const char *variable, const char *value, void (*part)(void
 }
 
 /* For a new results folder's machine.csv. */
-static void read_conditions(void) {
+static void read_nvml_state(void) {
     child = fork_before_cuda();
     if (child == 0) {
         still_alive();
-        int status = device_open(device, &card, &state.error);
+        int status = device_open(device, &opened, &state.error);
         if (status != STATUS_DONE)
             give_up(status);
-        require(device_conditions(device, &state.shared->results.conditions, &state.error));
+        require(device_nvml_state(device, &state.shared->results.nvml_state, &state.error));
         leave(STATUS_DONE);
     }
     wait_for_child("the GPU's conditions");
@@ -185,7 +185,7 @@ static void finish(Results *results) {
     require(!started || watch_now(&state.shared->watch, &state.error));
     add_instrument_controls();
     alarm(0);
-    fprintf(stderr, "%s, measured on %s in %.1f s:\n", program, results->card.name,
+    fprintf(stderr, "%s, measured on %s in %.1f s:\n", program, results->gpu.name,
             results->seconds);
     for (const Finding *f = results->findings; f < results->findings + results->finding_count; f++)
         finding_print(stderr, f->verdict, f->expected.s, f->measured.s);
@@ -220,7 +220,7 @@ int experiment_main(int argc, char **argv, const About *about, const Option *opt
     if (state.out && !results_folder_open(&state.folder, state.out, program, &state.error))
         give_up(STATUS_USAGE);
     if (state.out && !path_exists(path("%s/machine.csv", state.out).s))
-        read_conditions();
+        read_nvml_state();
 
     run();
     results->seconds = (double)(host_now_ns() - began_ns) / (double)SECOND;

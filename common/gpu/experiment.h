@@ -29,7 +29,7 @@ void check_cuda(cudaError_t status, const char *call, const char *file, int line
 
 /* Starts CUDA in this process if it has not started, and returns the GPU's limits. Call it
  * before any CUDA call. */
-const Card *gpu(void);
+const Gpu *gpu(void);
 
 bool quick(void);
 
@@ -116,7 +116,7 @@ void control(const char *id, Verdict verdict, double value, const char *unit, co
 /* `ns`, or NaN if the timer cannot resolve it. A fact that is NaN is left out. */
 double resolved(double ns);
 
-/* A line of the card's data sheet, profile.csv. */
+/* A line of the GPU's data sheet, profile.csv. */
 void fact(const char *key, double value, const char *label);
 void text_fact(const char *key, const char *value, const char *label);
 

@@ -22,7 +22,7 @@ void control(const char *id, Verdict verdict, double value, const char *unit, co
 }
 
 double resolved(double ns) {
-    return ns >= (double)resolution_ns(state.shared->results.card.tick_ns) ? ns : NAN;
+    return ns >= (double)resolution_ns(state.shared->results.gpu.tick_ns) ? ns : NAN;
 }
 
 void text_fact(const char *key, const char *value, const char *label) {
@@ -62,8 +62,8 @@ void plot_matrix(const char *name, const char *spec, const char *title, const ch
 
 void add_instrument_controls(void) {
     const Shared *shared = state.shared;
-    const Card *card = &shared->results.card;
-    if (card->launches_block)
+    const Gpu *gpu = &shared->results.gpu;
+    if (gpu->launches_block)
         control("launches-return", NOT_SEEN, 0, "", "A launch returns before its kernel ends.",
                 "Here %s, so kernels run one at a time and no finding can be judged.",
                 why_launches_block());
@@ -74,7 +74,7 @@ void add_instrument_controls(void) {
             "On the shared clock, no kernel starts before it is launched.",
             "%ld did in %ld timelines, with the clocks aligned to ±%s or better and a tick of %s.",
             shared->early_kernels, shared->timelines, TIME(shared->worst_uncertainty_ns),
-            TIME(card->tick_ns));
+            TIME(gpu->tick_ns));
     require(results_add_disturbance(&state.shared->results, watch_disturbance(&shared->watch).s,
                                     &state.error));
 }

@@ -11,7 +11,7 @@ typedef struct {
     cudaStream_t streams[2];
 } Load;
 
-static bool read_under_load(Load *load, const Nvml *nvml, Conditions *conditions, Error *error) {
+static bool read_under_load(Load *load, const Nvml *nvml, NvmlState *nvml_state, Error *error) {
     TRY(cudaMallocHost(&load->host, copy_bytes));
     TRY(cudaMalloc(&load->device, copy_bytes));
     memset(load->host, 0, copy_bytes);
@@ -26,7 +26,7 @@ static bool read_under_load(Load *load, const Nvml *nvml, Conditions *conditions
             TRY(cudaMemcpyAsync(load->device, load->host, copy_bytes, cudaMemcpyHostToDevice,
                                 load->streams[1]));
     } while (host_now_ns() < ramped_ns);
-    *conditions = nvml_conditions(nvml);
+    *nvml_state = nvml_read_state(nvml);
     TRY(cudaDeviceSynchronize());
     for (int s = 0; s < COUNT_OF(load->streams); s++)
         TRY(cudaStreamDestroy(load->streams[s]));
@@ -35,13 +35,13 @@ static bool read_under_load(Load *load, const Nvml *nvml, Conditions *conditions
     return true;
 }
 
-bool device_conditions(int device, Conditions *conditions, Error *error) {
+bool device_nvml_state(int device, NvmlState *nvml_state, Error *error) {
     char bus_id[32] = "";
     if (cudaDeviceGetPCIBusId(bus_id, sizeof bus_id, device) != cudaSuccess)
-        return cudaGetLastError() != cudaSuccess; /* clears the error: the card is on no bus */
+        return cudaGetLastError() != cudaSuccess; /* clears the error: the GPU is on no bus */
     Load load = {};
     Nvml nvml = nvml_open("libnvidia-ml.so.1", bus_id);
-    bool ok = !nvml.device || read_under_load(&load, &nvml, conditions, error);
+    bool ok = !nvml.device || read_under_load(&load, &nvml, nvml_state, error);
     nvml_close(&nvml);
     return ok;
 }

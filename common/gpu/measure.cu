@@ -45,7 +45,7 @@ bool repeat(Case *c) {
 }
 
 void limit_repeats(Case *c, int most) {
-    c->repeats = LEAST(c->repeats, most);
+    c->repeats = MIN(c->repeats, most);
 }
 
 static int metric_index(const char *metric) {
@@ -103,15 +103,15 @@ static void check_alignment(const Trace *trace) {
     parse_integer(pairs_get(&trace->meta, "clock_uncertainty_ns"), &uncertainty);
     Shared *shared = state.shared;
     shared->timelines++;
-    shared->worst_uncertainty_ns = MOST(shared->worst_uncertainty_ns, uncertainty);
+    shared->worst_uncertainty_ns = MAX(shared->worst_uncertainty_ns, uncertainty);
     for (const Op *op = trace->ops; op < trace->ops + trace->op_count; op++)
         shared->early_kernels += op->timing == TIMED_IN_KERNEL &&
                                  op->start_ns + uncertainty + gpu()->tick_ns < op->call_start_ns;
 }
 
 static void sample_figures(Case *c, const Trace *trace) {
-    Figures exact = {};
-    Figures certain = {};
+    OverlapMetrics exact = {};
+    OverlapMetrics certain = {};
     int64_t device = trace->ops[0].device;
     require(overlap_exact(trace, device, &exact, &state.error) &&
             overlap_resolved(trace, device, gpu()->tick_ns, &certain, &state.error));
@@ -194,7 +194,7 @@ int64_t largest_that(bool (*holds)(Case *c, int64_t value), Case *c, int64_t ste
 double elapsed_of(const Trace *trace) {
     int64_t last = 0;
     for (const Op *op = trace->ops; op < trace->ops + trace->op_count; op++)
-        last = MOST(last, op->call_end_ns);
+        last = MAX(last, op->call_end_ns);
     return (double)last;
 }
 
@@ -205,7 +205,7 @@ double median_gap_of(const Trace *trace) {
 }
 
 double span_of(const Trace *trace) {
-    Figures exact = {};
+    OverlapMetrics exact = {};
     require(overlap_exact(trace, trace->ops[0].device, &exact, &state.error));
     return (double)exact.span_ns;
 }

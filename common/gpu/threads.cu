@@ -51,8 +51,8 @@ bool threads_run(int count, void (*job)(int thread), int64_t *elapsed_ns, Error 
     for (int i = 0; i < count; i++) {
         if (!cuda_ok(workers[i].status, "a host thread's work", __FILE__, __LINE__, error))
             return false;
-        first = LEAST(first, workers[i].start_ns);
-        last = MOST(last, workers[i].end_ns);
+        first = MIN(first, workers[i].start_ns);
+        last = MAX(last, workers[i].end_ns);
     }
     *elapsed_ns = last - first;
     return true;

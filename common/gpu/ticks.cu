@@ -22,7 +22,7 @@ Moment moment_now(void) {
         int64_t width = host_ticks() - before;
         if (width < narrowest)
             best = Moment{before + width / 2, ns};
-        narrowest = LEAST(narrowest, width);
+        narrowest = MIN(narrowest, width);
     }
     return best;
 }

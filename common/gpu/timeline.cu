@@ -33,17 +33,17 @@ double launch_cost_ns(void) {
     return launch_ns;
 }
 
-bool timeline_open(const Card *card, int device, Error *error) {
+bool timeline_open(const Gpu *gpu, int device, Error *error) {
     enum { CALLS = 16384, COPIES = 256 };
-    Room usual = {CALLS, COPIES, blocks_in_timeline(card, CALLS)};
-    return (card->launches_block || time_launches(error)) &&
-           timeline_open_with(usual, card, device, error);
+    Room usual = {CALLS, COPIES, blocks_in_timeline(gpu, CALLS)};
+    return (gpu->launches_block || time_launches(error)) &&
+           timeline_open_with(usual, gpu, device, error);
 }
 
-bool timeline_open_with(Room wanted, const Card *card, int device, Error *error) {
+bool timeline_open_with(Room wanted, const Gpu *gpu, int device, Error *error) {
     ticks_open();
     room = wanted;
-    notes.card = card;
+    notes.gpu = gpu;
     notes.device = device;
     notes.calls = (Call *)aligned_alloc(sizeof(Call), (size_t)room.calls * sizeof(Call));
     notes.graph = (Call *)calloc((size_t)room.calls, sizeof(Call));
@@ -63,7 +63,7 @@ bool timeline_open_with(Room wanted, const Card *card, int device, Error *error)
 
 /* An old stamp must not pass for a block that never ran. */
 static bool forget_calls(Error *error) {
-    size_t used = (size_t)LEAST(notes.stamp_count, room.blocks);
+    size_t used = (size_t)MIN(notes.stamp_count, room.blocks);
     TRY(cudaMemset(stamps_on_gpu, 0, used * sizeof(Stamp)));
     notes.call_count = notes.copy_count = notes.callback_count = 0;
     notes.stamp_count = graph_stamps;

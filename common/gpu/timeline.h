@@ -12,8 +12,8 @@
 #include "plain_c.h"
 #include "probe.cuh"
 
-/* `card` must outlive the timeline. Call device_open and clock_open first. */
-bool timeline_open(const Card *card, int device, Error *error);
+/* `GPU` must outlive the timeline. Call device_open and clock_open first. */
+bool timeline_open(const Gpu *gpu, int device, Error *error);
 
 /* What one launch costs this host at best, as timeline_open found it. 0 where launches block. */
 double launch_cost_ns(void);
@@ -23,7 +23,7 @@ double launch_cost_ns(void);
 typedef struct {
     int calls, copies, blocks;
 } Room;
-bool timeline_open_with(Room wanted, const Card *card, int device, Error *error);
+bool timeline_open_with(Room wanted, const Gpu *gpu, int device, Error *error);
 
 /* Starts from an idle device. */
 bool timeline_begin(Error *error);

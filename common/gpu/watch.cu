@@ -11,7 +11,7 @@ static __global__ void count_lost_time(int64_t ns, int64_t *lost_ns) {
     int64_t lost = 0;
     for (int64_t reads = 0; (int64_t)(last - start) < ns && reads < ns; reads++) {
         uint64_t now = gpu_now();
-        if ((int64_t)(now - last) > LEAST_JUMP_NS)
+        if ((int64_t)(now - last) > MIN_JUMP_NS)
             lost += (int64_t)(now - last);
         last = now;
     }
@@ -23,7 +23,7 @@ static int64_t count_lost_host_time(int64_t ns) {
     int64_t lost = 0;
     for (int64_t last = start; last - start < ns;) {
         int64_t now = host_now_ns();
-        if (now - last > LEAST_JUMP_NS)
+        if (now - last > MIN_JUMP_NS)
             lost += now - last;
         last = now;
     }

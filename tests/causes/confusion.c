@@ -73,7 +73,7 @@ static bool print_table(void) {
     int accused = healthy - found[CAUSE_NONE][CAUSE_NONE];
     printf(
         "\nThe main cause is right in %d of %d (%.1f%%), and %d of %d healthy ones are accused.\n",
-        right, planted, 100.0 * right / MOST(planted, 1), accused, healthy);
+        right, planted, 100.0 * right / MAX(planted, 1), accused, healthy);
     return right >= 0.95 * planted && 50 * accused <= healthy;
 }
 

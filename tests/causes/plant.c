@@ -9,12 +9,12 @@
 
 #include <string.h>
 
-enum { MOST_CHAINS = 6 };
+enum { MAX_CHAINS = 6 };
 
 static Cause cause;
 static int streams, first_late; /* streams from first_late on have their work in the second part */
 static int chain_us;
-static int left_us[MOST_CHAINS];
+static int left_us[MAX_CHAINS];
 static bool has_copies, has_grids, repeated; /* the last: the cause follows every kernel */
 
 static Text name_of(int stream) {
@@ -49,7 +49,7 @@ static void print_repeated_cause(const char *stream) {
 static void print_operation(int stream, bool cold) {
     Text name = name_of(stream);
     int us = between(100, 600);
-    us = LEAST(us, left_us[(unsigned)stream] + 100);
+    us = MIN(us, left_us[(unsigned)stream] + 100);
     left_us[(unsigned)stream] -= us;
     printf("kernel %s %dus", name.s, us);
     print_shape(stream);
@@ -184,7 +184,7 @@ static void print_declarations(void) {
 }
 
 static void print_scenario(void) {
-    streams = between(cause == CAUSE_DRIVER_LOCK ? 4 : 2, MOST_CHAINS);
+    streams = between(cause == CAUSE_DRIVER_LOCK ? 4 : 2, MAX_CHAINS);
     first_late = between(1, streams - 1);
     chain_us = between(1500, 3000);
     has_copies = chance(50);

@@ -83,7 +83,7 @@ has stderr "rename my file.scn"
 exits 2 predict --scenarios shipped
 has stderr "holds no .scn file"
 exits 2 predict --gpu absent
-has stderr "--gpu needs a recorded card"
+has stderr "--gpu needs a recorded GPU"
 
 # damaged SED_SCRIPT MESSAGE
 damaged() {

@@ -49,7 +49,7 @@ has stderr "lacks h2d_bytes_per_s. Run the experiment copy_overlap"
 exits 2 "${predict[@]}" two.scn --gpu mine -o mine/profile.csv
 has stderr "is an input"
 exits 2 "${predict[@]}" two.scn --gpu h300
-has stderr "a recorded card (h"
+has stderr "a recorded GPU (h"
 
 # A prediction never passes as a measurement, nor does the run of another scenario.
 exits 2 "${predict[@]}" two.scn --against two.csv

@@ -14,10 +14,10 @@ static void on_stop(int) {
     stopped = 1;
 }
 
-static bool hold_memory(const Card *card, Error *error) {
+static bool hold_memory(const Gpu *gpu, Error *error) {
     void *held = NULL;
-    if (leave_bytes >= 0 && card->free_bytes > leave_bytes)
-        TRY(cudaMalloc(&held, (size_t)(card->free_bytes - leave_bytes)));
+    if (leave_bytes >= 0 && gpu->free_bytes > leave_bytes)
+        TRY(cudaMalloc(&held, (size_t)(gpu->free_bytes - leave_bytes)));
     return true;
 }
 
@@ -48,9 +48,9 @@ int main(int argc, char **argv) {
     if (!options_parse(&command, argc, argv, NULL, &status))
         return status;
     signal(SIGTERM, on_stop);
-    Card card = {};
+    Gpu gpu = {};
     Error error;
-    if (device_open(0, &card, &error) == STATUS_DONE && hold_memory(&card, &error) &&
+    if (device_open(0, &gpu, &error) == STATUS_DONE && hold_memory(&gpu, &error) &&
         keep_busy(&error))
         return STATUS_DONE;
     fprintf(stderr, "rival: %s\n", error.message);

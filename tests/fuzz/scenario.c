@@ -1,4 +1,4 @@
-/* For libFuzzer: any bytes as a scenario, parsed and fitted to a card. */
+/* For libFuzzer: any bytes as a scenario, parsed and fitted to a GPU. */
 #include "fuzz.h"
 
 #include "scenario/limits_of_use.h"
@@ -6,17 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const Card card = {.name = "H200",
-                          .major = 9,
-                          .sm_count = 132,
-                          .warp_size = 32,
-                          .threads_per_block = 1024,
-                          .threads_per_sm = 2048,
-                          .blocks_per_sm = 32,
-                          .registers_per_sm = 65536,
-                          .shared_bytes_per_sm = 233472,
-                          .shared_bytes_per_block = 232448,
-                          .shared_bytes_reserved = 1024};
+static const Gpu gpu = {.name = "H200",
+                        .major = 9,
+                        .sm_count = 132,
+                        .warp_size = 32,
+                        .threads_per_block = 1024,
+                        .threads_per_sm = 2048,
+                        .blocks_per_sm = 32,
+                        .registers_per_sm = 65536,
+                        .shared_bytes_per_sm = 233472,
+                        .shared_bytes_per_block = 232448,
+                        .shared_bytes_reserved = 1024};
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Scenario scenario = {0};
@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     int64_t totals[TOTAL_COUNT] = {0};
     char *source = strndup((const char *)data, size);
     if (source && scenario_parse(&scenario, "input", source, &(Pairs){0}, &error))
-        scenario_fit(&scenario, &card, &predict_limits, totals, &error);
+        scenario_fit(&scenario, &gpu, &predict_limits, totals, &error);
     scenario_free(&scenario);
     free(source);
     return 0;

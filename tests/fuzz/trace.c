@@ -1,11 +1,11 @@
 /* For libFuzzer: any bytes as a trace of any format, explained and written out again. */
 #include "fuzz.h"
 
+#include "commands/outputs.h"
 #include "files.h"
 #include "import/import.h"
 #include "kernel_name.h"
-#include "view/causes_json.h"
-#include "view/outputs.h"
+#include "render/causes_json.h"
 
 #include <stdlib.h>
 

@@ -8,15 +8,15 @@
 
 #define EXPECT_CUDA(call) EXPECT_EQUAL(call, cudaSuccess)
 
-static Card card;
+static Gpu gpu;
 static Error error;
 static cudaStream_t stream[2];
 
-static Figures end(Trace *trace) {
-    Figures figures = {};
+static OverlapMetrics end(Trace *trace) {
+    OverlapMetrics figures = {};
     trace_free(trace);
     EXPECT_OK(timeline_end(trace, &error));
-    EXPECT_OK(overlap_resolved(trace, 0, card.tick_ns, &figures, &error));
+    EXPECT_OK(overlap_resolved(trace, 0, gpu.tick_ns, &figures, &error));
     return figures;
 }
 
@@ -35,14 +35,14 @@ static void kernels_lie_between_their_launch_and_the_sync(Trace *trace) {
         EXPECT(parse_number(pairs_get(&trace->meta, "clock_uncertainty_ns"), &uncertainties[i]));
         const Op *kernel = trace_work(trace, 0);
         const Op *sync = &trace->ops[trace->op_count - 1];
-        int64_t slack = (int64_t)uncertainties[i] + card.tick_ns;
+        int64_t slack = (int64_t)uncertainties[i] + gpu.tick_ns;
         EXPECT(kernel->call_start_ns == 0 && kernel->start_ns >= -slack);
         EXPECT(sync->kind == OP_SYNC && kernel->end_ns <= sync->call_end_ns + slack);
         overshoots[i] = (double)(kernel->end_ns - kernel->start_ns - 20 * US);
     }
-    EXPECT_WITHIN(quantile(overshoots, COUNT_OF(overshoots), 0.5), -card.tick_ns,
-                  2 * card.tick_ns + 100);
-    if (card.major == 9 && card.tick_ns < 100)
+    EXPECT_WITHIN(quantile(overshoots, COUNT_OF(overshoots), 0.5), -gpu.tick_ns,
+                  2 * gpu.tick_ns + 100);
+    if (gpu.major == 9 && gpu.tick_ns < 100)
         EXPECT_WITHIN(quantile(uncertainties, COUNT_OF(uncertainties), 0.5), 1, 1000);
 }
 
@@ -50,19 +50,19 @@ static void one_stream_is_serial_and_two_overlap(Trace *trace) {
     EXPECT_OK(timeline_begin(&error));
     for (int k = 0; k < 500; k++)
         launch(0, 3 * US);
-    Figures figures = end(trace);
+    OverlapMetrics figures = end(trace);
     EXPECT(figures.peak == 1 && figures.overlap_ns == 0);
 
     EXPECT_OK(timeline_begin(&error));
     launch(0, 20 * MS);
     launch(1, 20 * MS);
-    EXPECT_EQUAL(end(trace).peak, card.launches_block ? 1 : 2);
+    EXPECT_EQUAL(end(trace).peak, gpu.launches_block ? 1 : 2);
     EXPECT(trace->ops[0].kind == OP_STREAM_CREATE && trace->ops[0].stream_type == STREAM_BLOCKING);
     EXPECT(trace->ops[2].stream == 2 && trace->ops[2].stream_type == STREAM_NONBLOCKING);
 }
 
 static void every_block_reports_its_shape_and_sm(Trace *trace) {
-    int blocks = 3 * card.sm_count;
+    int blocks = 3 * gpu.sm_count;
     EXPECT_OK(timeline_begin(&error));
     spin_with_registers<<<blocks, 96, 2048>>>(PROBE(spin_with_registers, blocks, 0), 100 * US);
     launched();
@@ -76,7 +76,7 @@ static void every_block_reports_its_shape_and_sm(Trace *trace) {
     int sms = 1;
     for (int b = 1; b < blocks; b++)
         sms += trace->blocks[b].sm != trace->blocks[b - 1].sm;
-    EXPECT_EQUAL(sms, card.sm_count);
+    EXPECT_EQUAL(sms, gpu.sm_count);
 }
 
 static void fixed_work_is_not_compiled_away(Trace *trace) {
@@ -122,7 +122,7 @@ static void calls_and_copies_are_rows(Trace *trace) {
     double slack = 0;
     EXPECT(parse_number(pairs_get(&trace->meta, "event_uncertainty_ns"), &slack));
     EXPECT(up->start_ns >= trace_work(trace, 0)->end_ns && up->end_ns > up->start_ns);
-    EXPECT(up->end_ns <= trace_work(trace, 2)->start_ns + (int64_t)slack + card.tick_ns);
+    EXPECT(up->end_ns <= trace_work(trace, 2)->start_ns + (int64_t)slack + gpu.tick_ns);
     const Op *record = trace_call(trace, 4);
     const Op *wait = trace_call(trace, 5);
     EXPECT(record->kind == OP_EVENT_RECORD && wait->kind == OP_EVENT_WAIT && wait->stream == 2);
@@ -163,7 +163,7 @@ static void mistakes_are_reported(Trace *trace) {
     EXPECT_FAILS(timeline_end(trace, &error), "cudaMemset(NULL, 0, 16) failed: invalid argument");
 
     EXPECT_OK(timeline_begin(&error));
-    spin<<<1, 2 * card.threads_per_block>>>(PROBE(spin, 1, 0), 0);
+    spin<<<1, 2 * gpu.threads_per_block>>>(PROBE(spin, 1, 0), 0);
     launched();
     EXPECT_FAILS(timeline_end(trace, &error), "a launch or its kernel failed");
 
@@ -186,14 +186,14 @@ static void mistakes_are_reported(Trace *trace) {
 int main(int argc, char **argv) {
     int64_t tick_ns = 0;
     EXPECT(argc == 1 || parse_time(argv[1], &tick_ns));
-    int status = device_open(0, &card, &error);
+    int status = device_open(0, &gpu, &error);
     if (status != STATUS_DONE) {
         fprintf(stderr, "%s\n", error.message);
         return status;
     }
-    EXPECT_OK(clock_open(&card, tick_ns, &error) && timeline_open(&card, 0, &error));
-    EXPECT_WITHIN(card.tick_ns, MOST(tick_ns, 1), 2 * US);
-    EXPECT_EQUAL(card.launches_block, getenv("CUDA_LAUNCH_BLOCKING") != NULL);
+    EXPECT_OK(clock_open(&gpu, tick_ns, &error) && timeline_open(&gpu, 0, &error));
+    EXPECT_WITHIN(gpu.tick_ns, MAX(tick_ns, 1), 2 * US);
+    EXPECT_EQUAL(gpu.launches_block, getenv("CUDA_LAUNCH_BLOCKING") != NULL);
     EXPECT_CUDA(cudaStreamCreate(&stream[0]));
     EXPECT_CUDA(cudaStreamCreateWithFlags(&stream[1], cudaStreamNonBlocking));
 

@@ -10,10 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SCENARIOS = 10000 };
+enum { MAX_SCENARIOS = 10000 };
 
 typedef struct {
-    double errors[MOST_SCENARIOS]; /* of the span, as a share */
+    double errors[MAX_SCENARIOS]; /* of the span, as a share */
     size_t count;
     double in_both, predicted, measured; /* pairs of kernels that overlap */
 } Tally;
@@ -34,16 +34,16 @@ static bool overlap(const Trace *trace, size_t i, size_t j, int64_t least_ns) {
     const Op *a = &trace->ops[i];
     const Op *b = &trace->ops[j];
     return a->kind == OP_KERNEL && b->kind == OP_KERNEL &&
-           LEAST(a->end_ns, b->end_ns) - MOST(a->start_ns, b->start_ns) >= least_ns;
+           MIN(a->end_ns, b->end_ns) - MAX(a->start_ns, b->start_ns) >= least_ns;
 }
 
 /* The two traces have the same rows. */
 static bool add(Tally *tally, const Trace *predicted, const Trace *measured, const char *name,
                 Error *error) {
-    Figures model;
-    Figures truth;
+    OverlapMetrics model;
+    OverlapMetrics truth;
     int64_t tick_ns = 0;
-    if (predicted->op_count != measured->op_count || tally->count == MOST_SCENARIOS ||
+    if (predicted->op_count != measured->op_count || tally->count == MAX_SCENARIOS ||
         !parse_integer(pairs_get(&measured->meta, "timer_tick_ns"), &tick_ns))
         return FAIL(error, "%s does not fit its trace, or is one too many", name);
     if (!overlap_exact(predicted, predicted->ops[0].device, &model, error) ||

@@ -8,7 +8,7 @@
 #include <glob.h>
 #include <stdlib.h>
 
-enum { MOST_TIMELINES = 1000 };
+enum { MAX_TIMELINES = 1000 };
 
 /* Leaves only kernels that have a call, by process and then in the order of their calls. */
 static int by_call(const void *left, const void *right) {
@@ -32,8 +32,8 @@ static int64_t span_of(const Op *ops, size_t count) {
     int64_t first = INT64_MAX;
     int64_t last = INT64_MIN;
     for (const Op *op = ops; op < ops + count; op++) {
-        first = LEAST(first, op->start_ns);
-        last = MOST(last, op->end_ns);
+        first = MIN(first, op->start_ns);
+        last = MAX(last, op->end_ns);
     }
     return last - first;
 }
@@ -96,14 +96,14 @@ static bool compare(const Trace *recorded, const char *file, double *differences
             longer += (double)(span_of(found + k, 1) - span_of(kept.ops + k, 1));
         printf("span %+6.0f ns, each kernel %+6.0f ns: %s\n", ns, longer / (double)kept.op_count,
                file);
-        differences[(*count)++] = MOST(ns, -ns);
+        differences[(*count)++] = MAX(ns, -ns);
     }
     trace_free(&kept);
     return ok && (found || FAIL(error, "%s is not in the record", file));
 }
 
 int main(int argc, char **argv) {
-    static double differences[MOST_TIMELINES];
+    static double differences[MAX_TIMELINES];
     const char *file = "";
     const Option options[] = {
         {"recorded", OPTION_FILE, (void *)&file, 0, 0, "the trace from 'streamscope record -o'"}};
@@ -122,7 +122,7 @@ int main(int argc, char **argv) {
               (glob(path("%s/*/traces/*.csv", folder).s, 0, NULL, &files) == 0 ||
                FAIL(&error, "%s has no trace", folder));
     keep_kernels(&recorded);
-    for (size_t i = 0; ok && i < files.gl_pathc && count < MOST_TIMELINES; i++)
+    for (size_t i = 0; ok && i < files.gl_pathc && count < MAX_TIMELINES; i++)
         ok = ends_with(files.gl_pathv[i], ".blocks.csv") ||
              compare(&recorded, files.gl_pathv[i], differences, &count, &error);
     ok = ok && (count > 0 || FAIL(&error, "no timeline of %s can be told from the others", folder));

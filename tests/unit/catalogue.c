@@ -5,7 +5,7 @@
 #include <string.h>
 
 static Behaviour behaviour;
-static const Card card = {.tick_ns = 32};
+static const Gpu gpu = {.tick_ns = 32};
 
 /* `met` has a character a repeat. The spans rise from `span_ns` in steps of `step_ns`. */
 static const Case *runs(Side side, const char *met, double span_ns, double step_ns) {
@@ -18,31 +18,31 @@ static const Case *runs(Side side, const char *met, double span_ns, double step_
     return &cases[side];
 }
 
-static Ruling by_expectations(const char *broken, const char *fixed, const Card *on) {
-    return ruling_of(&behaviour, runs(BROKEN, broken, 1e6, 0), runs(FIXED, fixed, 1e6, 0), on);
+static Outcome by_expectations(const char *broken, const char *fixed, const Gpu *on) {
+    return outcome_of(&behaviour, runs(BROKEN, broken, 1e6, 0), runs(FIXED, fixed, 1e6, 0), on);
 }
 
-static Ruling by_spans(double broken_ns, double step_ns, double fixed_ns) {
-    return ruling_of(&behaviour, runs(BROKEN, "yyyyy", broken_ns, step_ns),
-                     runs(FIXED, "yyyyy", fixed_ns, 0), &card);
+static Outcome by_spans(double broken_ns, double step_ns, double fixed_ns) {
+    return outcome_of(&behaviour, runs(BROKEN, "yyyyy", broken_ns, step_ns),
+                      runs(FIXED, "yyyyy", fixed_ns, 0), &gpu);
 }
 
 static void test_rulings(void) {
-    EXPECT(by_expectations("yyyyy", "yyyyy", &card) == CURED);
-    EXPECT(by_expectations("yynyy", "nyyyy", &card) == CURED);
-    EXPECT(by_expectations("yyyyy", "nnnny", &card) == NOT_CURED);
-    EXPECT(by_expectations("nnynn", "yyyyy", &card) == NOT_REPRODUCED);
-    EXPECT(by_expectations("nnnnn", "ynyny", &card) == NOT_REPRODUCED);
-    EXPECT(by_expectations("ynyny", "yyyyy", &card) == UNDECIDED);
-    EXPECT(by_expectations("yyyyy", "ynyny", &card) == UNDECIDED);
+    EXPECT(by_expectations("yyyyy", "yyyyy", &gpu) == CURED);
+    EXPECT(by_expectations("yynyy", "nyyyy", &gpu) == CURED);
+    EXPECT(by_expectations("yyyyy", "nnnny", &gpu) == NOT_CURED);
+    EXPECT(by_expectations("nnynn", "yyyyy", &gpu) == NOT_REPRODUCED);
+    EXPECT(by_expectations("nnnnn", "ynyny", &gpu) == NOT_REPRODUCED);
+    EXPECT(by_expectations("ynyny", "yyyyy", &gpu) == UNDECIDED);
+    EXPECT(by_expectations("yyyyy", "ynyny", &gpu) == UNDECIDED);
 
-    const Card blocking = {.tick_ns = 32, .launches_block = true};
+    const Gpu blocking = {.tick_ns = 32, .launches_block = true};
     EXPECT(by_expectations("yyyyy", "yyyyy", &blocking) == UNDECIDED);
     EXPECT(by_expectations("nnnnn", "yyyyy", &blocking) == UNDECIDED);
 
     behaviour.fields[CONTROL] = text("The upload alone.");
-    EXPECT(by_expectations("yyyyy", "yyyyy", &card) == NO_FIX);
-    EXPECT(by_expectations("yyyyy", "nnnnn", &card) == UNDECIDED);
+    EXPECT(by_expectations("yyyyy", "yyyyy", &gpu) == NO_FIX);
+    EXPECT(by_expectations("yyyyy", "nnnnn", &gpu) == UNDECIDED);
 }
 
 static void test_slower(void) {

@@ -8,8 +8,8 @@ static Spread around(double median, double share) {
     return (Spread){median * (1 - share), median, median * (1 + share)};
 }
 
-static Outcome of_times(Spread from, Spread to, double percent) {
-    return outcome_of(change_between(from, to, 0), step_of_percent(percent), LOWER_IS_BETTER);
+static ChangeKind of_times(Spread from, Spread to, double percent) {
+    return change_kind_of(change_between(from, to, 0), step_of_percent(percent), LOWER_IS_BETTER);
 }
 
 static void test_steps(void) {
@@ -30,10 +30,10 @@ static void test_outcomes(void) {
     EXPECT_EQUAL(of_times(steady, around(130, 0.2), 10), NOISY);
     EXPECT_EQUAL(of_times(steady, around(100, 0.2), 10), NOISY);
     EXPECT_EQUAL(of_times(steady, around(200, 0.2), 10), WORSE);
-    EXPECT_EQUAL(outcome_of((Change){-1, 0}, 0.1, HIGHER_IS_BETTER), WORSE);
-    EXPECT_EQUAL(outcome_of((Change){-1, 0}, 0.1, NO_DIRECTION), CHANGED);
-    EXPECT_EQUAL(outcome_of((Change){5, HUGE_VAL}, 0.1, LOWER_IS_BETTER), NOISY);
-    EXPECT_EQUAL(outcome_of((Change){0, HUGE_VAL}, 0.1, LOWER_IS_BETTER), NOISY);
+    EXPECT_EQUAL(change_kind_of((Change){-1, 0}, 0.1, HIGHER_IS_BETTER), WORSE);
+    EXPECT_EQUAL(change_kind_of((Change){-1, 0}, 0.1, NO_DIRECTION), CHANGED);
+    EXPECT_EQUAL(change_kind_of((Change){5, HUGE_VAL}, 0.1, LOWER_IS_BETTER), NOISY);
+    EXPECT_EQUAL(change_kind_of((Change){0, HUGE_VAL}, 0.1, LOWER_IS_BETTER), NOISY);
 }
 
 static void test_pools(void) {
@@ -44,9 +44,9 @@ static void test_pools(void) {
         pool_add(&one_stray, (Change){i == 0 ? 4.8 : 0, 0.01});
     }
     EXPECT_WITHIN(pool_change(&agreeing).noise, 0.0999, 0.1001);
-    EXPECT_EQUAL(outcome_of(pool_change(&agreeing), 0.2, LOWER_IS_BETTER), WORSE);
+    EXPECT_EQUAL(change_kind_of(pool_change(&agreeing), 0.2, LOWER_IS_BETTER), WORSE);
     EXPECT_WITHIN(pool_change(&one_stray).step, 0.2999, 0.3001);
-    EXPECT_EQUAL(outcome_of(pool_change(&one_stray), 0.2, LOWER_IS_BETTER), NOISY);
+    EXPECT_EQUAL(change_kind_of(pool_change(&one_stray), 0.2, LOWER_IS_BETTER), NOISY);
 }
 
 static void test_scatter(void) {
@@ -68,7 +68,7 @@ static void test_chance(void) {
     int alarms = 0;
     int caught = 0;
     for (int i = 0; i < 1000; i++) {
-        alarms += outcome_differs(of_times(drawn(100), drawn(100), 20));
+        alarms += change_kind_differs(of_times(drawn(100), drawn(100), 20));
         caught += of_times(drawn(100), drawn(200), 20) == WORSE;
     }
     EXPECT_WITHIN(alarms, 0, 15);

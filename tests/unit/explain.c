@@ -205,7 +205,7 @@ static void add_random_row(int64_t scale_ns) {
 
 static void nonsense_gets_an_answer_within_bounds(void) {
     for (int round = 0; round < 3000; round++) {
-        Figures figures;
+        OverlapMetrics figures;
         cause_of("kernel a 1us");
         for (int64_t n = random_below(40); n > 0; n--)
             add_random_row(round % 2 ? US : 100 * US);

@@ -42,7 +42,7 @@ static void the_parts_add_up_to_the_span(void) {
             Op op = kernel(start - random_below(60 * US), start, now);
             EXPECT_OK(trace_add(&trace, &op, &error));
         }
-        Figures figures;
+        OverlapMetrics figures;
         EXPECT_OK(overlap_exact(&trace, 0, &figures, &error));
         IdleSplit split = split_idle_time(&trace, 1500);
         EXPECT(split.busy_ns == figures.busy_ns && split.gpu_gaps_ns >= 0 &&

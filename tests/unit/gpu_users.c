@@ -16,7 +16,7 @@ static void opens(long process, const char *file) {
 int main(void) {
     long self = getpid();
     remove_folder("system");
-    EXPECT_TEXT(describe_gpu_users(&(Card){.mps = -1}, "system", 0).s,
+    EXPECT_TEXT(describe_gpu_users(&(Gpu){.mps = -1}, "system", 0).s,
                 "a display: no; other visible processes with a GPU open: 0; WSL: no; MPS: unknown");
 
     opens(self, "/dev/nvidia0");
@@ -25,7 +25,7 @@ int main(void) {
     opens(self + 3, "/dev/dxg");
     opens(self + 4, "/dev/null");
     EXPECT_OK(make_folders("system/dev/dxg", &error));
-    EXPECT_TEXT(describe_gpu_users(&(Card){.watchdog = 1, .mps = 1}, "system", self + 1).s,
+    EXPECT_TEXT(describe_gpu_users(&(Gpu){.watchdog = 1, .mps = 1}, "system", self + 1).s,
                 "a display: likely (its watchdog is on); other visible processes with a GPU open: "
                 "2; WSL: yes; MPS: yes");
     return 0;

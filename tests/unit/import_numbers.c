@@ -3,7 +3,7 @@
 
 #include "decimal.h"
 #include "import/readers.h"
-#include "sheet_number.h"
+#include "number_locale.h"
 
 static int64_t scaled(const char *letters, int shift) {
     Decimal decimal;
@@ -40,8 +40,8 @@ static void test_spreadsheets(void) {
     };
     for (int c = 0; c < COUNT_OF(cases); c++) {
         char plain[64];
-        Habits habits = {.separator = cases[c].separator};
-        bool is_clear = sheet_number(&habits, cases[c].cell, cases[c].is_whole, plain);
+        NumberLocale locale = {.separator = cases[c].separator};
+        bool is_clear = sheet_number(&locale, cases[c].cell, cases[c].is_whole, plain);
         EXPECT_TEXT(is_clear ? plain : "in doubt", cases[c].plain);
     }
 }

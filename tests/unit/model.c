@@ -1,7 +1,7 @@
 #include "model/model.h"
 
 #include "check.h"
-#include "model/agenda.h"
+#include "model/event_queue.h"
 #include "scenario/limits_of_use.h"
 
 static Error error;
@@ -19,13 +19,13 @@ static void predict(const char *source, void (*change)(void)) {
     if (change)
         change();
     times = unknown_times(&scenario);
-    EXPECT_OK(times && scenario_fit(&scenario, &profile.card, &predict_limits, totals, &error) &&
+    EXPECT_OK(times && scenario_fit(&scenario, &profile.gpu, &predict_limits, totals, &error) &&
               model_predict(&scenario, &profile, times, &error));
 }
 
-static void smaller_card(void) {
-    profile.card.sm_count = 10;
-    profile.card.copy_engines = 1;
+static void smaller_gpu(void) {
+    profile.gpu.sm_count = 10;
+    profile.gpu.copy_engines = 1;
     profile.resident_kernels = 2;
     profile.launch_queue_depth = 2;
     profile.stream_gap_ns = 7 * US;
@@ -34,13 +34,13 @@ static void smaller_card(void) {
 
 static void the_figures_come_from_the_profile(void) {
     predict("stream a\nkernel a 100us blocks=21 threads=1024\nkernel a 100us\nkernel a 1us",
-            smaller_card);
+            smaller_gpu);
     EXPECT_EQUAL(times[0].end_ns - times[0].start_ns, 200 * US);
     EXPECT_EQUAL(times[1].start_ns - times[0].end_ns, 7 * US);
     EXPECT(times[2].call_end_ns > times[0].end_ns);
-    predict("repeat 3 as i\nstream s$i\nkernel s$i 1ms\nend", smaller_card);
+    predict("repeat 3 as i\nstream s$i\nkernel s$i 1ms\nend", smaller_gpu);
     EXPECT(times[1].start_ns < times[0].end_ns && times[2].start_ns == times[0].end_ns);
-    predict("stream a\nstream b\ncopy a h2d 8MiB\ncopy b d2h 8MiB", smaller_card);
+    predict("stream a\nstream b\ncopy a h2d 8MiB\ncopy b d2h 8MiB", smaller_gpu);
     EXPECT(times[1].start_ns >= times[0].end_ns);
 }
 
@@ -50,7 +50,7 @@ static void variables_take_effect(void) {
     EXPECT(times[1].start_ns < times[0].end_ns);
     predict(text("env CUDA_MODULE_LOADING=EAGER\nenv CUDA_LAUNCH_BLOCKING=1\n%s", two).s, NULL);
     EXPECT(times[1].call_start_ns > times[0].end_ns);
-    predict("env CUDA_SCALE_LAUNCH_QUEUES=2x\nrepeat 5\nkernel default 1ms\nend", smaller_card);
+    predict("env CUDA_SCALE_LAUNCH_QUEUES=2x\nrepeat 5\nkernel default 1ms\nend", smaller_gpu);
     EXPECT(times[3].call_end_ns < times[0].end_ns && times[4].call_end_ns > times[0].end_ns);
 }
 
@@ -97,14 +97,14 @@ static void expect_cuda_order(void) {
     for (int i = 0; i < (int)scenario.steps.count; i++) {
         int64_t ready = times[i].call_start_ns;
         for (int earlier = 0; earlier < i; earlier++)
-            ready = must_follow(earlier, i) ? MOST(ready, done[earlier]) : ready;
+            ready = must_follow(earlier, i) ? MAX(ready, done[earlier]) : ready;
         EXPECT(i == 0 || times[i].call_start_ns == times[i - 1].call_end_ns);
         if (times[i].start_ns != UNKNOWN)
             EXPECT(times[i].start_ns >= ready &&
                    times[i].end_ns - times[i].start_ns >= scenario.steps.items[i].ns);
         if (scenario.steps.items[i].kind == OP_SYNC)
             EXPECT(times[i].call_end_ns >= ready);
-        done[i] = MOST(ready, times[i].end_ns);
+        done[i] = MAX(ready, times[i].end_ns);
     }
 }
 
@@ -122,7 +122,7 @@ static void random_scenarios_end_and_keep_cudas_promises(void) {
             write_random_step(file);
         fputs("kernel s0 1us\nrecord s0 e\n", file);
         EXPECT(fclose(file) == 0);
-        predict(source, round % 4 ? NULL : smaller_card);
+        predict(source, round % 4 ? NULL : smaller_gpu);
         expect_cuda_order();
     }
 }
@@ -130,19 +130,19 @@ static void random_scenarios_end_and_keep_cudas_promises(void) {
 /* Enough are due at once to fill the ring and spill into the heap, with many at equal times. */
 static void the_agenda_keeps_its_order(void) {
     enum { COUNT = 20 * RING_PLACES };
-    Agenda agenda = {0};
-    Appointment last = {.who = -1};
+    EventQueue events = {0};
+    Event last = {.who = -1};
     int added = 0;
     for (int taken = 0; taken < COUNT; taken++) {
         for (int more = 1 + (int)random_below(3); more > 0 && added < COUNT; more--)
-            EXPECT(agenda_add(&agenda, last.at_ns + (int64_t)random_below(50), 0, added++));
-        Appointment next;
-        EXPECT(agenda_take(&agenda, &next));
+            EXPECT(event_queue_add(&events, last.at_ns + (int64_t)random_below(50), 0, added++));
+        Event next;
+        EXPECT(event_queue_take(&events, &next));
         EXPECT(next.at_ns > last.at_ns || (next.at_ns == last.at_ns && next.who > last.who));
         last = next;
     }
-    EXPECT(agenda.capacity > 0 && !agenda_take(&agenda, &last));
-    free(agenda.items);
+    EXPECT(events.capacity > 0 && !event_queue_take(&events, &last));
+    free(events.items);
 }
 
 int main(void) {

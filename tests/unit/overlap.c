@@ -22,21 +22,21 @@ static int64_t active_throughout(const Trace *trace, int64_t from, int64_t to) {
 }
 
 /* Looks at every window of `least` nanoseconds. */
-static Figures brute_force(const Trace *trace, int64_t least) {
-    Figures figures = {0};
+static OverlapMetrics brute_force(const Trace *trace, int64_t least) {
+    OverlapMetrics figures = {0};
     bool overlapped[2 * HORIZON] = {false};
     int64_t first = HORIZON;
     int64_t last = -1;
     for (const Op *op = trace->ops; op < trace->ops + trace->op_count; op++) {
         if (op->kind != OP_CALLBACK && op->device == 0) {
-            first = LEAST(first, op->start_ns);
-            last = MOST(last, op->end_ns);
-            figures = (Figures){.span_ns = last - first, .peak = 1};
+            first = MIN(first, op->start_ns);
+            last = MAX(last, op->end_ns);
+            figures = (OverlapMetrics){.span_ns = last - first, .peak = 1};
         }
     }
     for (int64_t t = 0; t < HORIZON; t++) {
         int64_t active = active_throughout(trace, t, t + least);
-        figures.peak = MOST(figures.peak, active);
+        figures.peak = MAX(figures.peak, active);
         figures.busy_ns += active_throughout(trace, t, t + 1) > 0;
         for (int64_t i = 0; active >= 2 && i < least; i++)
             overlapped[t + i] = true;
@@ -45,7 +45,7 @@ static Figures brute_force(const Trace *trace, int64_t least) {
     return figures;
 }
 
-static void expect_same(Figures got, Figures wanted) {
+static void expect_same(OverlapMetrics got, OverlapMetrics wanted) {
     EXPECT_EQUAL(got.span_ns, wanted.span_ns);
     EXPECT_EQUAL(got.busy_ns, wanted.busy_ns);
     EXPECT_EQUAL(got.overlap_ns, wanted.overlap_ns);
@@ -62,7 +62,7 @@ static void agrees_with_brute_force(void) {
             OpKind kind = kinds[random_below(COUNT_OF(kinds))];
             add(&trace, kind, random_below(5) == 0, start, end);
         }
-        Figures figures;
+        OverlapMetrics figures;
         EXPECT_OK(overlap_exact(&trace, 0, &figures, &error));
         expect_same(figures, brute_force(&trace, 1));
         int64_t tick = 1 + random_below(6);
@@ -82,7 +82,7 @@ static void a_coarse_clock_invents_no_overlap(void) {
         now += tick + random_below(3000);
         add(&trace, OP_KERNEL, 0, start, now - random_below(tick));
     }
-    Figures figures;
+    OverlapMetrics figures;
     EXPECT_OK(overlap_exact(&trace, 0, &figures, &error));
     EXPECT_EQUAL(figures.peak, 2);
     EXPECT_OK(overlap_resolved(&trace, 0, tick, &figures, &error));
@@ -95,10 +95,10 @@ static void two_ticks_are_enough(void) {
         Trace trace = {0};
         add(&trace, OP_KERNEL, 0, 0, 10000);
         add(&trace, OP_KERNEL, 0, 10000 - shared, 20000);
-        Figures figures;
+        OverlapMetrics figures;
         EXPECT_OK(overlap_resolved(&trace, 0, 1024, &figures, &error));
-        expect_same(figures, shared == 2048 ? (Figures){20000, 20000, 2048, 2}
-                                            : (Figures){20000, 20000, 0, 1});
+        expect_same(figures, shared == 2048 ? (OverlapMetrics){20000, 20000, 2048, 2}
+                                            : (OverlapMetrics){20000, 20000, 0, 1});
         trace_free(&trace);
     }
 }

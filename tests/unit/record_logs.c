@@ -62,7 +62,7 @@ int main(void) {
 
     Trace trace = {0};
     int processes = 0;
-    Figures figures[2];
+    OverlapMetrics figures[2];
     EXPECT_OK(read_logs("logs", &trace, &processes, &error) &&
               overlap_exact(&trace, 0, &figures[0], &error) &&
               overlap_exact(&trace, 1, &figures[1], &error));

@@ -4,7 +4,7 @@
 #include "table.h"
 
 static const About about = {"demo", 1, "Demo", "Why?", "So.", "order,streams", "span_ns,peak"};
-static Results results = {.about = &about, .card = {.name = "Card A"}};
+static Results results = {.about = &about, .gpu = {.name = "Card A"}};
 static Error error;
 
 static void expect_file(const char *name, const char *wanted) {
@@ -27,14 +27,14 @@ static void cases_are_checked(void) {
 }
 
 static void blocked_launches_confirm_only_controls(void) {
-    results.card.launches_block = true;
+    results.gpu.launches_block = true;
     Finding finding = {"a", CONFIRMED, false, 1.5, "ratio", {"It is."}, {"Yes, 1.5."}};
     EXPECT_OK(results_add_finding(&results, &finding, &error));
     finding.control = true;
     EXPECT_OK(results_add_finding(&results, &finding, &error));
     EXPECT(results.findings[0].verdict == INCONCLUSIVE && results.findings[1].verdict == CONFIRMED);
     EXPECT_OK(results_add_fact(&results, &(Fact){"depth", "Depth", {"1"}}, &error));
-    results.card.launches_block = false;
+    results.gpu.launches_block = false;
 }
 
 static void a_folder_appears_whole(void) {
@@ -59,9 +59,9 @@ static void a_sweep_grows_but_is_never_overwritten(void) {
     ResultsFolder folder;
     EXPECT_FAILS(results_folder_open(&folder, "new/sweep", "demo", &error), "never overwritten");
     EXPECT_OK(results_folder_open(&folder, "new/sweep", "second", &error));
-    EXPECT_FAILS(results_folder_accepts(&folder, &(Card){.name = "Card B"}, &error),
+    EXPECT_FAILS(results_folder_accepts(&folder, &(Gpu){.name = "Card B"}, &error),
                  "results of Card A, and this is Card B");
-    EXPECT_OK(results_folder_accepts(&folder, &results.card, &error));
+    EXPECT_OK(results_folder_accepts(&folder, &results.gpu, &error));
     results.facts[1] = (Fact){"queues", "Queues", {"8"}};
     EXPECT_OK(results_folder_finish(&folder, &results, &error));
     Pairs profile = {0};
@@ -75,7 +75,7 @@ static void a_sweep_grows_but_is_never_overwritten(void) {
 }
 
 static void a_disturbance_leaves_nothing_confirmed(void) {
-    static Results disturbed = {.about = &about, .card = {.name = "Card A"}};
+    static Results disturbed = {.about = &about, .gpu = {.name = "Card A"}};
     const Finding findings[] = {{"a", CONFIRMED, false, 1, "", {""}, {""}},
                                 {"b", NOT_SEEN, false, 1, "", {""}, {""}},
                                 {"c", SKIPPED, false, 1, "", {""}, {""}},

@@ -155,15 +155,15 @@ static void a_file_cannot_unhide_a_gpu(void) {
     EXPECT_EQUAL(scenario.env.count, 0);
 }
 
-static void grids_are_fitted_to_the_card(void) {
-    Card t4 = {.name = "T4",
-               .sm_count = 40,
-               .warp_size = 32,
-               .threads_per_block = 1024,
-               .threads_per_sm = 1024,
-               .blocks_per_sm = 16,
-               .shared_bytes_per_sm = 65536,
-               .shared_bytes_per_block = 65536};
+static void grids_are_fitted_to_the_gpu(void) {
+    Gpu t4 = {.name = "T4",
+              .sm_count = 40,
+              .warp_size = 32,
+              .threads_per_block = 1024,
+              .threads_per_sm = 1024,
+              .blocks_per_sm = 16,
+              .shared_bytes_per_sm = 65536,
+              .shared_bytes_per_block = 65536};
     int64_t totals[TOTAL_COUNT];
     EXPECT_OK(
         parse("kernel default 1ms waves=1.5 threads=200\nkernel default 1ms waves=1 smem=30KiB"));
@@ -205,7 +205,7 @@ int main(void) {
     a_thread_can_wait_for_an_event_from_further_down();
     mistakes_name_the_line_and_the_nearest_word();
     a_file_cannot_unhide_a_gpu();
-    grids_are_fitted_to_the_card();
+    grids_are_fitted_to_the_gpu();
     damage_is_survived();
     scenario_free(&scenario);
     return 0;

@@ -1,4 +1,4 @@
-/* Sizes must follow from a card's limits, also for cards that the project has not run on. */
+/* Sizes must follow from a GPU's limits, also for GPUs that the project has not run on. */
 #include "sizing.h"
 
 #include "check.h"
@@ -27,88 +27,88 @@ enum { H200, T4, SMALL_ORIN = 6, GTX_1060 };
 
 static Error error;
 
-static Card card_of(int row) {
+static Gpu gpu_of(int row) {
     int shared = table[row].shared_kib * 1024;
     int reserved = table[row].capability >= 80 ? 1024 : 0;
-    Card card = {.major = table[row].capability / 10,
-                 .minor = table[row].capability % 10,
-                 .sm_count = table[row].sms,
-                 .warp_size = 32,
-                 .threads_per_block = 1024,
-                 .threads_per_sm = table[row].threads,
-                 .blocks_per_sm = table[row].blocks,
-                 .shared_bytes_per_sm = shared,
-                 .shared_bytes_per_block = table[row].capability < 70 ? 49152 : shared - reserved,
-                 .shared_bytes_reserved = reserved,
-                 .l2_bytes = table[row].l2_kib * 1024,
-                 .integrated = table[row].integrated,
-                 .free_bytes = table[row].free_mib * MIB,
-                 .tick_ns = table[row].capability >= 90 ? 32 : 1024};
-    snprintf(card.name, sizeof card.name, "%s", table[row].name);
-    return card;
+    Gpu gpu = {.major = table[row].capability / 10,
+               .minor = table[row].capability % 10,
+               .sm_count = table[row].sms,
+               .warp_size = 32,
+               .threads_per_block = 1024,
+               .threads_per_sm = table[row].threads,
+               .blocks_per_sm = table[row].blocks,
+               .shared_bytes_per_sm = shared,
+               .shared_bytes_per_block = table[row].capability < 70 ? 49152 : shared - reserved,
+               .shared_bytes_reserved = reserved,
+               .l2_bytes = table[row].l2_kib * 1024,
+               .integrated = table[row].integrated,
+               .free_bytes = table[row].free_mib * MIB,
+               .tick_ns = table[row].capability >= 90 ? 32 : 1024};
+    snprintf(gpu.name, sizeof gpu.name, "%s", table[row].name);
+    return gpu;
 }
 
-static void grids_fill_their_share(const Card *card) {
-    for (int threads = 1; threads <= card->threads_per_block; threads++) {
-        int per_sm = blocks_on_sm(card, threads, 0);
-        int taken = threads_of_block(card, threads);
-        EXPECT_WITHIN(per_sm, 1, card->blocks_per_sm);
-        EXPECT(per_sm * taken <= card->threads_per_sm);
-        EXPECT(per_sm == card->blocks_per_sm || (per_sm + 1) * taken > card->threads_per_sm);
-        int wave = blocks_for_waves(card, per_sm, 1);
-        EXPECT_EQUAL(wave, per_sm * card->sm_count);
-        EXPECT_EQUAL(blocks_for_waves(card, per_sm, 0), 1);
-        EXPECT_WITHIN(2 * blocks_for_waves(card, per_sm, 0.5), wave - 1, wave);
+static void grids_fill_their_share(const Gpu *gpu) {
+    for (int threads = 1; threads <= gpu->threads_per_block; threads++) {
+        int per_sm = blocks_on_sm(gpu, threads, 0);
+        int taken = threads_of_block(gpu, threads);
+        EXPECT_WITHIN(per_sm, 1, gpu->blocks_per_sm);
+        EXPECT(per_sm * taken <= gpu->threads_per_sm);
+        EXPECT(per_sm == gpu->blocks_per_sm || (per_sm + 1) * taken > gpu->threads_per_sm);
+        int wave = blocks_for_waves(gpu, per_sm, 1);
+        EXPECT_EQUAL(wave, per_sm * gpu->sm_count);
+        EXPECT_EQUAL(blocks_for_waves(gpu, per_sm, 0), 1);
+        EXPECT_WITHIN(2 * blocks_for_waves(gpu, per_sm, 0.5), wave - 1, wave);
     }
 }
 
 /* The largest are grid_saturation's two grids of 4.5 waves, and stream_priority's 32 waves. */
-static void every_block_has_a_stamp(const Card *card) {
-    int room = blocks_in_timeline(card, 2);
-    EXPECT(2 * blocks_for_waves(card, card->blocks_per_sm, 4.5) <= room);
-    EXPECT(blocks_for_waves(card, blocks_on_sm(card, 256, 0), 32) + 1 <= room);
+static void every_block_has_a_stamp(const Gpu *gpu) {
+    int room = blocks_in_timeline(gpu, 2);
+    EXPECT(2 * blocks_for_waves(gpu, gpu->blocks_per_sm, 4.5) <= room);
+    EXPECT(blocks_for_waves(gpu, blocks_on_sm(gpu, 256, 0), 32) + 1 <= room);
 }
 
-static void just_so_many_blocks_fit(const Card *card) {
+static void just_so_many_blocks_fit(const Gpu *gpu) {
     for (int blocks = 1; blocks <= 8; blocks++) {
-        int bytes = shared_bytes_for_blocks(card, blocks);
-        EXPECT_WITHIN(bytes, KIB, card->shared_bytes_per_block);
-        if (bytes < card->shared_bytes_per_block || has_shared_split(card))
-            EXPECT_EQUAL(blocks_on_sm(card, 32, bytes), blocks);
+        int bytes = shared_bytes_for_blocks(gpu, blocks);
+        EXPECT_WITHIN(bytes, KIB, gpu->shared_bytes_per_block);
+        if (bytes < gpu->shared_bytes_per_block || has_shared_split(gpu))
+            EXPECT_EQUAL(blocks_on_sm(gpu, 32, bytes), blocks);
     }
-    int scarce = scarce_shared_bytes(card, 128);
-    EXPECT_WITHIN(scarce, KIB, card->shared_bytes_per_block);
-    EXPECT_EQUAL(2 * blocks_on_sm(card, 128, scarce), blocks_on_sm(card, 128, 0));
+    int scarce = scarce_shared_bytes(gpu, 128);
+    EXPECT_WITHIN(scarce, KIB, gpu->shared_bytes_per_block);
+    EXPECT_EQUAL(2 * blocks_on_sm(gpu, 128, scarce), blocks_on_sm(gpu, 128, 0));
 }
 
 /* copy_overlap holds its own buffers and those of its controls at once. */
-static void buffers_fit(const Card *card) {
-    int64_t bytes = bytes_beyond_cache(card);
-    EXPECT((bytes & (bytes - 1)) == 0 && 2 * bytes <= card->free_bytes / 4);
-    EXPECT(bytes >= 2 * (int64_t)card->l2_bytes);
+static void buffers_fit(const Gpu *gpu) {
+    int64_t bytes = bytes_beyond_cache(gpu);
+    EXPECT((bytes & (bytes - 1)) == 0 && 2 * bytes <= gpu->free_bytes / 4);
+    EXPECT(bytes >= 2 * (int64_t)gpu->l2_bytes);
     for (int64_t wanted = 16 * MIB; wanted <= 512 * MIB; wanted += 31 * MIB / 2) {
-        int64_t largest = bytes_that_fit(card, wanted, 2, 4);
-        int64_t part = bytes_that_fit(card, 16 * MIB, 12, 12);
-        int64_t on_host = card->integrated ? 4 * largest + 12 * part : 0;
-        EXPECT(2 * largest + 12 * part + on_host <= card->free_bytes * 2 / 3);
+        int64_t largest = bytes_that_fit(gpu, wanted, 2, 4);
+        int64_t part = bytes_that_fit(gpu, 16 * MIB, 12, 12);
+        int64_t on_host = gpu->integrated ? 4 * largest + 12 * part : 0;
+        EXPECT(2 * largest + 12 * part + on_host <= gpu->free_bytes * 2 / 3);
         EXPECT(largest % MIB == 0 && largest <= wanted && largest >= 8 * MIB);
     }
 }
 
-static void a_large_card_gets_what_is_asked_for(void) {
-    const Card card = card_of(H200);
-    EXPECT_EQUAL(bytes_that_fit(&card, 512 * MIB, 2, 4), 512 * MIB);
-    EXPECT_EQUAL(bytes_beyond_cache(&card), 256 * MIB);
-    EXPECT_EQUAL(scarce_shared_bytes(&card, 128), shared_bytes_for_blocks(&card, 8));
+static void a_large_gpu_gets_what_is_asked_for(void) {
+    const Gpu gpu = gpu_of(H200);
+    EXPECT_EQUAL(bytes_that_fit(&gpu, 512 * MIB, 2, 4), 512 * MIB);
+    EXPECT_EQUAL(bytes_beyond_cache(&gpu), 256 * MIB);
+    EXPECT_EQUAL(scarce_shared_bytes(&gpu, 128), shared_bytes_for_blocks(&gpu, 8));
     EXPECT_EQUAL(bytes_copied_within(16 * MIB, 400 * US, MS), 16 * MIB);
     EXPECT_EQUAL(outlasting(MS, 100 * 5.3 * US), MS);
-    EXPECT(has_shared_split(&card) && !timer_is_coarse(&card));
+    EXPECT(has_shared_split(&gpu) && !timer_is_coarse(&gpu));
 }
 
-static void small_cards_get_less(void) {
-    const Card t4 = card_of(T4);
-    const Card pascal = card_of(GTX_1060);
-    Card orin = card_of(SMALL_ORIN);
+static void small_gpus_get_less(void) {
+    const Gpu t4 = gpu_of(T4);
+    const Gpu pascal = gpu_of(GTX_1060);
+    Gpu orin = gpu_of(SMALL_ORIN);
     EXPECT(timer_is_coarse(&t4) && has_shared_split(&t4) && !has_shared_split(&pascal));
     EXPECT_EQUAL(bytes_beyond_cache(&t4), 16 * MIB);
     EXPECT_EQUAL(bytes_that_fit(&orin, 64 * MIB, 2, 4), 16 * MIB);
@@ -147,18 +147,18 @@ static void a_slow_host_refutes_nothing(void) {
     EXPECT_EQUAL(if_outlasts(SKIPPED, 200 * US, 32 * 50 * US), SKIPPED);
 }
 
-static bool fits(const Card *card, const char *source) {
+static bool fits(const Gpu *gpu, const char *source) {
     static Scenario scenario;
     const Pairs no_settings = {0};
     int64_t totals[TOTAL_COUNT];
     EXPECT_OK(scenario_parse(&scenario, "f.scn", source, &no_settings, &error));
-    bool ok = scenario_fit(&scenario, card, &run_limits, totals, &error);
+    bool ok = scenario_fit(&scenario, gpu, &run_limits, totals, &error);
     scenario_free(&scenario);
     return ok;
 }
 
 static void a_scenario_leaves_the_host_its_memory(void) {
-    Card orin = card_of(SMALL_ORIN);
+    Gpu orin = gpu_of(SMALL_ORIN);
     orin.memory_bytes = 3600 * MIB;
     const char both_ways[] = "copy default h2d 512MiB\ncopy default d2h 512MiB pageable";
     EXPECT_OK(fits(&orin, "copy default h2d 512MiB\ncopy default h2d 512MiB\nmemset default 1GiB"));
@@ -171,16 +171,16 @@ static void a_scenario_leaves_the_host_its_memory(void) {
 
 int main(void) {
     for (int row = 0; row < COUNT_OF(table); row++) {
-        const Card card = card_of(row);
-        fprintf(stderr, "%s\n", card.name);
-        grids_fill_their_share(&card);
-        every_block_has_a_stamp(&card);
-        just_so_many_blocks_fit(&card);
-        buffers_fit(&card);
-        EXPECT_EQUAL(documented_resident_kernels(&card), table[row].resident);
+        const Gpu gpu = gpu_of(row);
+        fprintf(stderr, "%s\n", gpu.name);
+        grids_fill_their_share(&gpu);
+        every_block_has_a_stamp(&gpu);
+        just_so_many_blocks_fit(&gpu);
+        buffers_fit(&gpu);
+        EXPECT_EQUAL(documented_resident_kernels(&gpu), table[row].resident);
     }
-    a_large_card_gets_what_is_asked_for();
-    small_cards_get_less();
+    a_large_gpu_gets_what_is_asked_for();
+    small_gpus_get_less();
     copies_shrink_with_the_bus();
     kernels_outlast_the_host_but_not_the_watchdog();
     a_slow_host_refutes_nothing();

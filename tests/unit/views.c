@@ -2,10 +2,10 @@
  * depends on the explainer. */
 #include "check.h"
 
-#include "view/chain.h"
-#include "view/fold.h"
-#include "view/tracks.h"
-#include "view/words.h"
+#include "render/chain.h"
+#include "render/fold.h"
+#include "render/tracks.h"
+#include "render/words.h"
 
 static Error error;
 static const int64_t origin = INT64_C(1766000000000000000);
@@ -86,7 +86,7 @@ static void check_column(const Trace *trace, const Fold *fold, int column, int64
     for (size_t i = 0; i < trace->op_count; i++) {
         const Op *op = &trace->ops[i];
         double share =
-            (double)MOST(LEAST(op->end_ns, to) - MOST(op->start_ns, from), 0) / (double)(to - from);
+            (double)MAX(MIN(op->end_ns, to) - MAX(op->start_ns, from), 0) / (double)(to - from);
         Window part = clipped(fold->lanes->overview, fold->lanes->window, op->start_ns, op->end_ns);
         small += length_of(part) < below_ns ? share : 0;
         all += share;
@@ -152,7 +152,7 @@ static void the_leading_cause_survives_folding(void) {
     EXPECT_EQUAL(chain.links[0]->row, 556);
     chain = chain_in_order(&overview, overview.devices, (Window){50000, 100000});
     EXPECT_EQUAL(chain.total, 499);
-    EXPECT_EQUAL(chain.count, MOST_LINKS);
+    EXPECT_EQUAL(chain.count, MAX_LINKS);
     for (int i = 0; i < chain.count; i++)
         EXPECT_EQUAL(chain.links[i]->row, 501 + i);
     fold_free(&fold);
@@ -178,7 +178,7 @@ static void slices_of_a_track_never_overlap(void) {
             if (a->owner != b->owner)
                 continue;
             EXPECT(a->level != b->level || (a->end_ns <= b->start_ns && a->start_ns < b->start_ns));
-            highest = MOST(highest, a->level);
+            highest = MAX(highest, a->level);
         }
         EXPECT_WITHIN(b->level, 0, b->owner == 0 ? 0 : highest + 1);
     }

@@ -22,7 +22,7 @@ static size_t length_without_ending(const char *name) {
     return has_it ? length - strlen(ending) : length;
 }
 
-/* A case that claims nothing would pass on any card. */
+/* A case that claims nothing would pass on any GPU. */
 static bool read_case(Behaviour *behaviour, Side side, Error *error) {
     Scenario *scenario = &behaviour->cases[side];
     Pairs *settings = &behaviour->settings[side];
@@ -46,8 +46,8 @@ static bool check_name(const Behaviours *behaviours, const Behaviour *added, Err
 }
 
 static bool add_file(Behaviours *behaviours, const char *file, Error *error) {
-    if (behaviours->count == MOST_BEHAVIOURS)
-        return FAIL(error, "%s is past the limit of %d scenarios", file, MOST_BEHAVIOURS);
+    if (behaviours->count == MAX_BEHAVIOURS)
+        return FAIL(error, "%s is past the limit of %d scenarios", file, MAX_BEHAVIOURS);
     Behaviour *grown =
         array_grow(behaviours->items, &behaviours->capacity, behaviours->count + 1, sizeof *grown);
     if (!grown)

@@ -6,7 +6,7 @@
 #include "files.h"
 #include "scenario/scenario.h"
 
-enum { MOST_BEHAVIOURS = 100 };
+enum { MAX_BEHAVIOURS = 100 };
 
 typedef enum { BROKEN, FIXED, SIDE_COUNT } Side;
 typedef enum { TITLE, LINK, SYMPTOM, FIX, CONTROL, NOTE, SLOWER, FIELD_COUNT } Field;

@@ -1,11 +1,11 @@
 #include "markdown.h"
 
-#include "report/sweep.h"
 #include "results.h"
+#include "results_read.h"
 
 #include <string.h>
 
-enum { MOST_SWEEPS = 8 };
+enum { MAX_SWEEPS = 8 };
 
 static void put_text(const char *string) {
     Text plain = plain_text(string);
@@ -22,8 +22,8 @@ static void put_title(const Behaviour *behaviour) {
         printf("](%s)", plain_text(link).s);
 }
 
-static Text recorded_outcome(const Sweep *sweep, const char *name) {
-    for (const Chapter *c = sweep->chapters; c < sweep->chapters + sweep->count; c++) {
+static Text recorded_outcome(const StoredSweep *sweep, const char *name) {
+    for (const StoredResults *c = sweep->experiments; c < sweep->experiments + sweep->count; c++) {
         for (size_t row = 0; row < c->behaviours.rows; row++) {
             if (strcmp(table_cell(&c->behaviours, row, "scenario"), name) != 0)
                 continue;
@@ -37,7 +37,7 @@ static Text recorded_outcome(const Sweep *sweep, const char *name) {
     return text("not recorded");
 }
 
-static void put_table(const Behaviours *behaviours, const Sweep *sweeps, int count) {
+static void put_table(const Behaviours *behaviours, const StoredSweep *sweeps, int count) {
     fputs("| report | scenario |", stdout);
     for (int s = 0; s < count; s++) {
         putchar(' ');
@@ -58,28 +58,28 @@ static void put_table(const Behaviours *behaviours, const Sweep *sweeps, int cou
 }
 
 /* A damaged catalogue must not pass for one that was not recorded. */
-static bool read_whole(Sweep *sweep, const char *folder, Error *error) {
-    if (!sweep_read(sweep, folder, error))
+static bool read_whole(StoredSweep *sweep, const char *folder, Error *error) {
+    if (!stored_sweep_read(sweep, folder, error))
         return false;
-    for (const Chapter *c = sweep->chapters; c < sweep->chapters + sweep->count; c++)
-        if (!chapter_is_readable(c))
+    for (const StoredResults *c = sweep->experiments; c < sweep->experiments + sweep->count; c++)
+        if (!stored_is_readable(c))
             return FAIL(error, "%s", c->problem.message);
     return true;
 }
 
 bool markdown_print(const Behaviours *behaviours, const char *folders, Error *error) {
-    Sweep sweeps[MOST_SWEEPS] = {0};
+    StoredSweep sweeps[MAX_SWEEPS] = {0};
     Path list = path("%s", folders);
     char *rest = NULL;
     int count = 0;
     bool ok = true;
     for (char *folder = strtok_r(list.s, ",", &rest); ok && folder;
          folder = strtok_r(NULL, ",", &rest))
-        ok = count < MOST_SWEEPS ? read_whole(&sweeps[count++], folder, error)
-                                 : FAIL(error, "--table takes up to %d folders", MOST_SWEEPS);
+        ok = count < MAX_SWEEPS ? read_whole(&sweeps[count++], folder, error)
+                                : FAIL(error, "--table takes up to %d folders", MAX_SWEEPS);
     if (ok)
         put_table(behaviours, sweeps, count);
     for (int s = 0; s < count; s++)
-        sweep_free(&sweeps[s]);
+        stored_sweep_free(&sweeps[s]);
     return ok;
 }

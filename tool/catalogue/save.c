@@ -1,13 +1,14 @@
 #include "save.h"
 
-#include "run/child.h"
+#include "commands/child.h"
 #include "table.h"
 
 #include <unistd.h>
 
-static void put_behaviour(CsvWriter *writer, const Behaviour *behaviour, const Outcome *outcome) {
+static void put_behaviour(CsvWriter *writer, const Behaviour *behaviour,
+                          const BehaviourResult *outcome) {
     csv_put(writer, behaviour->name.s);
-    csv_put(writer, ruling_name(outcome->ruling));
+    csv_put(writer, outcome_name(outcome->ruling));
     csv_put(writer, outcome->remark.s);
     for (int side = 0; side < SIDE_COUNT; side++) {
         csv_put_number(writer, outcome->span_ns[side]);
@@ -31,7 +32,7 @@ static bool write_behaviours(const Survey *survey, const char *folder, Error *er
     return output_close(&output, error);
 }
 
-/* A trace has the card's limits, but not its memory, driver or toolkit. */
+/* A trace has the GPU's limits, but not its memory, driver or toolkit. */
 static bool ask_gpu_info(const Survey *survey, const ResultsFolder *folder, Error *error) {
     const Path words[] = {path("%s/gpu_info", own_folder().s),
                           path("--device=%d", survey->bench.device)};

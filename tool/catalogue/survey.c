@@ -1,8 +1,8 @@
 #include "survey.h"
 
+#include "commands/child.h"
+#include "commands/measure.h"
 #include "explain/explain.h"
-#include "run/child.h"
-#include "run/measure.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -12,22 +12,21 @@ static const About about = {
     .name = "catalogue",
     .position = 1000,
     .title = "The catalogue",
-    .question = "Does this card show what people have reported, and do their fixes work?",
-    .meaning =
-        "Each scenario reduces a public report to a few calls, and is run as reported and "
-        "again with the fix. One that does not reproduce does not refute its report: the "
-        "card, the driver or the system may differ, or the reduction may miss what mattered.",
+    .question = "Does this GPU show what people have reported, and do their fixes work?",
+    .meaning = "Each scenario reduces a public report to a few calls, and is run as reported and "
+               "again with the fix. One that does not reproduce does not refute its report: the "
+               "GPU, the driver or the system may differ, or the reduction may miss what mattered.",
     .keys = "scenario,case,source,main_cause",
     .metrics = TRIAL_METRICS,
 };
 
 static const char probe[] = "kernel default 4ms\nexpect returns default 2ms\n";
 
-static bool take_card(const Trial *trial, Results *results, Error *error) {
-    const char *lacking = read_card(&trial->trace.meta, &results->card);
+static bool take_gpu(const Trial *trial, Results *results, Error *error) {
+    const char *lacking = read_gpu(&trial->trace.meta, &results->gpu);
     if (lacking)
-        return FAIL(error, "the card's trace has no usable %s", lacking);
-    results->card.launches_block = case_spread(&trial->runs, MET).median < 1;
+        return FAIL(error, "the GPU's trace has no usable %s", lacking);
+    results->gpu.launches_block = case_spread(&trial->runs, MET).median < 1;
     Finding blocking = {.id = "launches-return",
                         .verdict = NOT_SEEN,
                         .control = true,
@@ -35,7 +34,7 @@ static bool take_card(const Trial *trial, Results *results, Error *error) {
                         .expected = text("A launch returns before its kernel ends."),
                         .measured =
                             text("Here %s, so no behaviour can be judged.", why_launches_block())};
-    return !results->card.launches_block || results_add_finding(results, &blocking, error);
+    return !results->gpu.launches_block || results_add_finding(results, &blocking, error);
 }
 
 int survey_start(Survey *survey, Error *error) {
@@ -47,7 +46,7 @@ int survey_start(Survey *survey, Error *error) {
     int status = scenario_parse(&scenario, "one kernel", probe, &no_settings, error)
                      ? trial_run(&trial, &survey->bench, probe, &no_settings, error)
                      : STATUS_FAILED;
-    if (status == STATUS_DONE && !take_card(&trial, &survey->results, error))
+    if (status == STATUS_DONE && !take_gpu(&trial, &survey->results, error))
         status = STATUS_FAILED;
     survey->disturbance = text("%s", trace_disturbance(&trial.trace));
     trace_free(&trial.trace);
@@ -77,10 +76,10 @@ static bool keep_case(Survey *survey, const Behaviour *behaviour, Side side, Tri
     return !survey->traces || keep_trace(survey, behaviour, side, &trial->trace, error);
 }
 
-static Text remark_on(const Behaviour *behaviour, const Trial *trials, const Card *card) {
+static Text remark_on(const Behaviour *behaviour, const Trial *trials, const Gpu *gpu) {
     Spread slower =
         ratio(case_spread(&trials[BROKEN].runs, SPAN), case_spread(&trials[FIXED].runs, SPAN));
-    if (card->launches_block)
+    if (gpu->launches_block)
         return text("Kernels ran one at a time.");
     if (behaviour->slower == 0)
         return text("%s", "");
@@ -90,11 +89,11 @@ static Text remark_on(const Behaviour *behaviour, const Trial *trials, const Car
                 slower.median, range.s, behaviour->slower);
 }
 
-static bool keep_pair(Survey *survey, const Behaviour *behaviour, Trial *trials, Outcome *outcome,
-                      Error *error) {
-    const Card *card = &survey->results.card;
-    outcome->ruling = ruling_of(behaviour, &trials[BROKEN].runs, &trials[FIXED].runs, card);
-    outcome->remark = remark_on(behaviour, trials, card);
+static bool keep_pair(Survey *survey, const Behaviour *behaviour, Trial *trials,
+                      BehaviourResult *outcome, Error *error) {
+    const Gpu *gpu = &survey->results.gpu;
+    outcome->ruling = outcome_of(behaviour, &trials[BROKEN].runs, &trials[FIXED].runs, gpu);
+    outcome->remark = remark_on(behaviour, trials, gpu);
     for (Side side = BROKEN; side < SIDE_COUNT; side++) {
         outcome->span_ns[side] = case_spread(&trials[side].runs, SPAN).median;
         outcome->found[side] = trials[side].found;
@@ -112,21 +111,21 @@ static bool keep_pair(Survey *survey, const Behaviour *behaviour, Trial *trials,
     return results_add_plot(&survey->results, &plot, error);
 }
 
-static bool add_finding(Results *results, const Behaviour *behaviour, const Outcome *outcome,
-                        Error *error) {
+static bool add_finding(Results *results, const Behaviour *behaviour,
+                        const BehaviourResult *outcome, Error *error) {
     const double *spans = outcome->span_ns;
     Text figures = text("The span is %s as reported and %s %s.%s%s", time_text(spans[BROKEN]).s,
                         time_text(spans[FIXED]).s,
                         behaviour->fields[CONTROL].s[0] ? "in the control" : "with the fix",
                         outcome->remark.s[0] ? " " : "", outcome->remark.s);
     Finding finding = {.id = behaviour->name.s,
-                       .verdict = ruling_verdict(outcome->ruling),
+                       .verdict = outcome_verdict(outcome->ruling),
                        .value = spans[BROKEN] / spans[FIXED],
                        .unit = "times",
                        .expected = behaviour->fields[TITLE],
                        .measured =
                            text("%s%s. %s", results->predicted ? "predicted: " : "",
-                                ruling_name(outcome->ruling),
+                                outcome_name(outcome->ruling),
                                 outcome->ruling == NOT_RUN ? outcome->remark.s : figures.s)};
     finding.measured.s[0] = (char)toupper((unsigned char)finding.measured.s[0]);
     return results_add_finding(results, &finding, error);
@@ -145,19 +144,20 @@ static int try_case(const Survey *survey, Behaviour *behaviour, Side side, Trial
     int status =
         trial_run(trial, &survey->bench, behaviour->source, &behaviour->settings[side], error);
     const char *gpu = pairs_get(&trial->trace.meta, "gpu");
-    if (status != STATUS_DONE || strcmp(gpu, survey->results.card.name) == 0)
+    if (status != STATUS_DONE || strcmp(gpu, survey->results.gpu.name) == 0)
         return status;
-    error_set(error, "It chooses another card, %s", gpu);
+    error_set(error, "It chooses another GPU, %s", gpu);
     return STATUS_USAGE;
 }
 
-static bool try_behaviour(Survey *survey, Behaviour *behaviour, Outcome *outcome, Error *error) {
+static bool try_behaviour(Survey *survey, Behaviour *behaviour, BehaviourResult *outcome,
+                          Error *error) {
     Trial trials[SIDE_COUNT] = {0};
     int status = STATUS_DONE;
     for (Side side = BROKEN; status == STATUS_DONE && side < SIDE_COUNT; side++)
         status = try_case(survey, behaviour, side, &trials[side], error);
     if (status == STATUS_USAGE)
-        *outcome = (Outcome){
+        *outcome = (BehaviourResult){
             .ruling = NOT_RUN, .span_ns = {NAN, NAN}, .remark = reason_to_skip(behaviour, error)};
     bool ok = status == STATUS_USAGE ||
               (status == STATUS_DONE && keep_pair(survey, behaviour, trials, outcome, error));
@@ -173,7 +173,7 @@ static bool try_behaviour(Survey *survey, Behaviour *behaviour, Outcome *outcome
 static bool add_findings(Survey *survey, Error *error) {
     Results *results = &survey->results;
     for (size_t i = 0; i < survey->behaviours.count; i++) {
-        Outcome *outcome = &survey->outcomes[i];
+        BehaviourResult *outcome = &survey->outcomes[i];
         if (survey->disturbance.s[0] && outcome->ruling != NOT_RUN) {
             outcome->ruling = UNDECIDED;
             outcome->remark = survey->disturbance;

@@ -1,8 +1,8 @@
 #include "trial.h"
 
+#include "commands/measure.h"
 #include "model/predict.h"
 #include "overlap.h"
-#include "run/measure.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +28,7 @@ static bool judge(const Scenario *scenario, const Trace *trace, Judgement *all, 
 
 static bool add_repeat(const Trace *trace, int repeat, void *context, Error *error) {
     Trial *trial = context;
-    Figures figures;
+    OverlapMetrics figures;
     Judgement judgement;
     if (!overlap_exact(trace, trace_work(trace, 0)->device, &figures, error) ||
         !judge(trial->scenario, trace, &judgement, error))
@@ -59,10 +59,10 @@ static int measure(Trial *trial, const Bench *bench, const char *source, const P
                                      .inspect = add_repeat,
                                      .context = trial};
     int status = measure_scenario(&measurement, &trial->trace, error);
-    /* Only the runner's CUDA calls find out that the card's memory is too small. */
+    /* Only the runner's CUDA calls find out that the GPU's memory is too small. */
     if (status != STATUS_FAILED || !strstr(error->message, "cudaErrorMemoryAllocation"))
         return status;
-    error_set(error, "There is too little free memory on the card or the host");
+    error_set(error, "There is too little free memory on the GPU or the host");
     return STATUS_USAGE;
 }
 

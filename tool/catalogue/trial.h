@@ -21,6 +21,6 @@ typedef struct {
     Text found; /* what the median repeat showed of its first unmet expectation, or of its first */
 } Trial;
 
-/* Returns an exit status, which is STATUS_USAGE if the card cannot hold the scenario. */
+/* Returns an exit status, which is STATUS_USAGE if the GPU cannot hold the scenario. */
 int trial_run(Trial *trial, const Bench *bench, const char *source, const Pairs *settings,
               Error *error);

@@ -1,12 +1,12 @@
 #include "account.h"
 
 #include "phrases.h"
-#include "view/words.h"
+#include "render/words.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_GROUPS = 10 };
+enum { MAX_GROUPS = 10 };
 
 void account_say(Account *account, Tone tone, const char *format, ...) {
     Text said;
@@ -36,7 +36,7 @@ void account_groups(Account *account, Tone tone) {
         }
         if (names.count == 0)
             continue;
-        if (++groups > MOST_GROUPS && !account->all)
+        if (++groups > MAX_GROUPS && !account->all)
             left_out += names.count;
         else if (names.named < names.count)
             account_say(account, tone, "%s, such as %s: %s", counted(names.count, "sweep").s,

@@ -53,7 +53,7 @@ static Text joined(Text so_far, Text more) {
 }
 
 static Text figures_text(const Comparison *comparison, size_t sweep, Reference reference,
-                         Outcome outcome, bool splits) {
+                         ChangeKind outcome, bool splits) {
     Listing labels = {0};
     for (size_t f = 0; f < comparison->figure_count; f++) {
         const Figure *figure = &comparison->figures[f];
@@ -62,7 +62,7 @@ static Text figures_text(const Comparison *comparison, size_t sweep, Reference r
             listing_add(&labels, text("“%s”", figure->headline->label).s);
     }
     return labels.count == 0 ? text("%s", "")
-                             : text("%s than %s in %s", outcome_name(outcome),
+                             : text("%s than %s in %s", change_kind_name(outcome),
                                     reference_name(reference), listing_text(&labels).s);
 }
 
@@ -83,14 +83,14 @@ static void say_regressions(Account *account) {
     Listing names = {0};
     for (size_t s = 0; s < comparison->lineup.count; s++) {
         const Standing *standing = &comparison->standings[s];
-        const int (*figures)[OUTCOME_COUNT] = standing->figures;
+        const int (*figures)[CHANGE_KIND_COUNT] = standing->figures;
         if (!standing->regression)
             continue;
         Reference reference = figures[REST][WORSE] > figures[BASELINE][WORSE] ? REST : BASELINE;
         listing_add(&names, comparison->lineup.sweeps[s].label.s);
-        account->by_sweep[s] = joined(
-            troubles_text(standing, MOST(standing->broken[BASELINE], standing->broken[REST])),
-            figures_text(comparison, s, reference, WORSE, true));
+        account->by_sweep[s] =
+            joined(troubles_text(standing, MAX(standing->broken[BASELINE], standing->broken[REST])),
+                   figures_text(comparison, s, reference, WORSE, true));
     }
     if (names.count > 0)
         account_say(account, ALARM, "Regression in %s.", listing_text(&names).s);

@@ -49,7 +49,7 @@ double scatter_of(double *steps, size_t count) {
 }
 
 /* A small step is "the same" only if the noise could not hide one of twice the size. */
-Outcome outcome_of(Change change, double size, Direction direction) {
+ChangeKind change_kind_of(Change change, double size, Direction direction) {
     if (fabs(change.step) <= size)
         return change.noise <= 2 * size ? SAME : NOISY;
     if (fabs(change.step) <= change.noise)
@@ -59,12 +59,12 @@ Outcome outcome_of(Change change, double size, Direction direction) {
     return (change.step > 0) == (direction == HIGHER_IS_BETTER) ? BETTER : WORSE;
 }
 
-bool outcome_differs(Outcome outcome) {
+bool change_kind_differs(ChangeKind outcome) {
     return outcome == BETTER || outcome == WORSE || outcome == CHANGED;
 }
 
-const char *outcome_name(Outcome outcome) {
-    static const char *const names[OUTCOME_COUNT] = {
+const char *change_kind_name(ChangeKind outcome) {
+    static const char *const names[CHANGE_KIND_COUNT] = {
         "not compared", "same", "too noisy", "better", "worse", "changed", "disturbed"};
     return names[outcome];
 }

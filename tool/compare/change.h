@@ -5,7 +5,16 @@
 
 #include "stats.h"
 
-typedef enum { UNSHARED, SAME, NOISY, BETTER, WORSE, CHANGED, SPOILT, OUTCOME_COUNT } Outcome;
+typedef enum {
+    UNSHARED,
+    SAME,
+    NOISY,
+    BETTER,
+    WORSE,
+    CHANGED,
+    SPOILT,
+    CHANGE_KIND_COUNT
+} ChangeKind;
 typedef enum { LOWER_IS_BETTER = -1, NO_DIRECTION, HIGHER_IS_BETTER } Direction;
 
 typedef struct {
@@ -36,6 +45,6 @@ Change pool_change(const Pool *pool);
 double scatter_of(double *steps, size_t count);
 
 /* `size` is the smallest step that matters in practice. */
-Outcome outcome_of(Change change, double size, Direction direction);
-bool outcome_differs(Outcome outcome);
-const char *outcome_name(Outcome outcome);
+ChangeKind change_kind_of(Change change, double size, Direction direction);
+bool change_kind_differs(ChangeKind outcome);
+const char *change_kind_name(ChangeKind outcome);

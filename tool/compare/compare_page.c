@@ -3,7 +3,7 @@
 #include "overlay.h"
 #include "page_tables.h"
 #include "phrases.h"
-#include "report/html.h"
+#include "render/html.h"
 
 #include <string.h>
 #include <sys/stat.h>

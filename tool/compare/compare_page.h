@@ -3,7 +3,7 @@
 #pragma once
 
 #include "account.h"
-#include "view/gnuplot.h"
+#include "commands/gnuplot.h"
 
 #include <signal.h>
 

@@ -6,12 +6,12 @@ double shared_resolution_ns(const Lineup *lineup, size_t a, size_t b) {
     int64_t ticks[2] = {0};
     parse_integer(pairs_get(&lineup->sweeps[a].machine, "timer_tick_ns"), &ticks[0]);
     parse_integer(pairs_get(&lineup->sweeps[b].machine, "timer_tick_ns"), &ticks[1]);
-    int64_t tick = MOST(ticks[0], ticks[1]);
+    int64_t tick = MAX(ticks[0], ticks[1]);
     return tick > 0 && tick < SECOND ? (double)resolution_ns(tick) : 0;
 }
 
 size_t figure_count_of(const Comparison *comparison, const Figure *figure, Reference reference,
-                       Outcome outcome) {
+                       ChangeKind outcome) {
     size_t count = 0;
     for (size_t s = 0; s < comparison->lineup.count; s++)
         count += figure->by_sweep[s].against[reference].outcome == outcome;
@@ -21,7 +21,7 @@ size_t figure_count_of(const Comparison *comparison, const Figure *figure, Refer
 bool figure_differs(const Comparison *comparison, const Figure *figure) {
     for (size_t s = 0; s < comparison->lineup.count; s++)
         for (int r = 0; r < REFERENCE_COUNT; r++)
-            if (outcome_differs(figure->by_sweep[s].against[r].outcome))
+            if (change_kind_differs(figure->by_sweep[s].against[r].outcome))
                 return true;
     return false;
 }
@@ -63,9 +63,9 @@ static Standing standing_of(const Comparison *comparison, size_t sweep) {
     for (int r = 0; r < REFERENCE_COUNT; r++) {
         for (size_t f = 0; f < comparison->figure_count; f++) {
             const Figure *figure = &comparison->figures[f];
-            Outcome outcome = figure->by_sweep[sweep].against[r].outcome;
+            ChangeKind outcome = figure->by_sweep[sweep].against[r].outcome;
             standing.figures[r][outcome]++;
-            standing.odd |= r == REST && outcome_differs(outcome) && !figure->split;
+            standing.odd |= r == REST && change_kind_differs(outcome) && !figure->split;
         }
         for (size_t d = 0; d < comparison->dispute_count; d++)
             standing.broken[r] += comparison->disputes[d].broken[sweep][r];

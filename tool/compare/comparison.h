@@ -9,7 +9,7 @@
 typedef enum { BASELINE, REST, REFERENCE_COUNT } Reference;
 
 typedef struct {
-    Outcome outcome;
+    ChangeKind outcome;
     Change change;
     double from, to; /* over the cases that the two share */
 } Judgement;
@@ -29,7 +29,7 @@ typedef struct {
 } Figure;
 
 typedef struct {
-    Outcome outcome;
+    ChangeKind outcome;
     int shared, moved, noisy; /* cases */
     const Setting *example;   /* the one that moved most, with its step and values */
     double step, from, to;
@@ -51,7 +51,7 @@ typedef struct {
 } Dispute;
 
 typedef struct {
-    int figures[REFERENCE_COUNT][OUTCOME_COUNT];
+    int figures[REFERENCE_COUNT][CHANGE_KIND_COUNT];
     int broken[REFERENCE_COUNT]; /* findings */
     int disturbed, failed;       /* experiments; failed counts those that another sweep has */
     bool odd, regression;
@@ -79,7 +79,7 @@ bool curves_judge(Comparison *comparison, Error *error);
 bool disputes_find(Comparison *comparison, Error *error);
 
 size_t figure_count_of(const Comparison *comparison, const Figure *figure, Reference reference,
-                       Outcome outcome);
+                       ChangeKind outcome);
 bool figure_differs(const Comparison *comparison, const Figure *figure); /* in any sweep */
 bool curve_differs(const Comparison *comparison, const Curve *curve);    /* likewise */
 bool dispute_is_regression(const Comparison *comparison, const Dispute *dispute);

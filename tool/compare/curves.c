@@ -28,8 +28,8 @@ static double floor_of(const char *metric, const Reading *from, const Reading *t
     return least >= 2 && least == floor(least) ? 1 : 0;
 }
 
-static Outcome judge_cell(const Comparison *comparison, const char *metric, const Reading *from,
-                          const Reading *to, double *step) {
+static ChangeKind judge_cell(const Comparison *comparison, const char *metric, const Reading *from,
+                             const Reading *to, double *step) {
     Change change = change_between(from->spread, to->spread, floor_of(metric, from, to));
     *step = change.step;
     if (!from->trusted || !to->trusted)
@@ -40,7 +40,7 @@ static Outcome judge_cell(const Comparison *comparison, const char *metric, cons
     change.noise *= drift_in_spreads;
     if (change_between(from->spread, to->spread, 0).noise > unsteady)
         change.noise = fmax(change.noise, step_of_percent(host_drift));
-    return outcome_of(change, size, NO_DIRECTION);
+    return change_kind_of(change, size, NO_DIRECTION);
 }
 
 /* The reading with the median value, or NULL for fewer than three. */
@@ -61,7 +61,7 @@ static void add_case(const Comparison *comparison, Bend *bend, const Setting *se
     if (!from || !readings_match(from, to))
         return;
     double step = 0;
-    Outcome outcome = judge_cell(comparison, metric, from, to, &step);
+    ChangeKind outcome = judge_cell(comparison, metric, from, to, &step);
     bend->shared++;
     bend->noisy += outcome == NOISY;
     bend->moved += outcome == CHANGED;
@@ -74,7 +74,7 @@ static void add_case(const Comparison *comparison, Bend *bend, const Setting *se
 }
 
 /* A quarter of its cases make a curve's outcome. */
-static Outcome outcome_of_bend(const Bend *bend) {
+static ChangeKind outcome_of_bend(const Bend *bend) {
     if (bend->shared == 0)
         return UNSHARED;
     if (4 * bend->moved >= bend->shared)

@@ -2,7 +2,7 @@
 #include "account.h"
 #include "machines.h"
 #include "phrases.h"
-#include "report/machine_rows.h"
+#include "render/machine_rows.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "entrants.h"
 
-#include "report/sweep.h"
-#include "view/words.h"
+#include "render/words.h"
+#include "results_read.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -95,7 +95,7 @@ bool entrant_look(Entrant *entrant, Error *error) {
     for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
         const char *name = entry->d_name;
         empty = empty && name[0] == '.';
-        results = results || is_chapter(folder, name);
+        results = results || is_stored_results(folder, name);
         if (name[0] != '.' && path_exists(path("%s/%s/machine.csv", folder, name).s))
             inner = text("%s", name);
     }

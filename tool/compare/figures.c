@@ -12,7 +12,7 @@ static const double least_share = 0.02; /* of time: less than this is as good as
 /* The cells behind a figure, by source. */
 typedef struct {
     const Cell **cells;
-    size_t capacity, ends[MOST_SOURCES];
+    size_t capacity, ends[MAX_SOURCES];
 } Basis;
 
 typedef struct {
@@ -41,7 +41,7 @@ static bool is_chosen(const Setting *setting, const char *source) {
 
 static bool find_cells(const Lineup *lineup, const Headline *headline, Basis *basis, Error *error) {
     size_t count = 0;
-    for (int i = 0; i < MOST_SOURCES; i++) {
+    for (int i = 0; i < MAX_SOURCES; i++) {
         const char *source = headline->sources[i] ? headline->sources[i] : "";
         const Subject *subject = lineup_subject(lineup, word_of(source, 0).s);
         for (size_t s = 0; subject && s < subject->settings.count; s++) {
@@ -70,7 +70,7 @@ static Judgement pool_cells(const Figure *figure, const Basis *basis, size_t a, 
     Mean to = {0};
     size_t at = 0;
     bool disturbed = false;
-    for (int i = 0; i < MOST_SOURCES; i++) {
+    for (int i = 0; i < MAX_SOURCES; i++) {
         Pool cases = {0};
         Mean case_from = {0};
         Mean case_to = {0};
@@ -107,7 +107,7 @@ static Judgement measure(const Figure *figure, const Basis *basis, size_t a, siz
 static double quickest_step(const Basis *basis, size_t a, size_t b) {
     Pool experiments = {0};
     size_t at = 0;
-    for (int i = 0; i < MOST_SOURCES; i++) {
+    for (int i = 0; i < MAX_SOURCES; i++) {
         double from[MAX_CASES];
         double to[MAX_CASES];
         size_t count = 0;
@@ -139,7 +139,7 @@ static Judgement judge(const Lineup *lineup, const Figure *figure, const Basis *
         quickest_step(basis, a, b) * copysign(1, change->step) <= figure->size)
         change->noise = fmax(change->noise, fabs(change->step));
     change->noise = fmax(change->noise, scatter);
-    judgement.outcome = outcome_of(*change, figure->size, figure->headline->direction);
+    judgement.outcome = change_kind_of(*change, figure->size, figure->headline->direction);
     return judgement;
 }
 
@@ -186,12 +186,12 @@ static void judge_figure(const Comparison *comparison, Figure *figure, const Bas
         if (has_middle)
             against[REST] = judge(lineup, figure, basis, figure->middle, s, scatter);
     }
-    size_t apart = MOST(figure_count_of(comparison, figure, REST, BETTER),
-                        figure_count_of(comparison, figure, REST, WORSE));
+    size_t apart = MAX(figure_count_of(comparison, figure, REST, BETTER),
+                       figure_count_of(comparison, figure, REST, WORSE));
     size_t along = 0;
     for (size_t s = 0; s < lineup->count; s++)
         along += figure->by_sweep[s].trusted &&
-                 !outcome_differs(figure->by_sweep[s].against[REST].outcome);
+                 !change_kind_differs(figure->by_sweep[s].against[REST].outcome);
     figure->split = apart > 0 && apart >= along;
 }
 
@@ -204,7 +204,7 @@ bool figures_judge(Comparison *comparison, Error *error) {
     for (const Headline *headline = headlines; ok && headline < headlines + headline_count;
          headline++) {
         ok = find_cells(&comparison->lineup, headline, &basis, error);
-        if (!ok || basis.ends[MOST_SOURCES - 1] == 0)
+        if (!ok || basis.ends[MAX_SOURCES - 1] == 0)
             continue;
         double size = comparison->threshold > 0 ? comparison->threshold : headline->tolerance->size;
         Figure *figure = &comparison->figures[comparison->figure_count++];

@@ -3,7 +3,7 @@
 
 #include "change.h"
 
-enum { MOST_SOURCES = 4 };
+enum { MAX_SOURCES = 4 };
 
 /* What a figure depends on decides how far it must move. Both are percentages. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     Direction direction;
     const Tolerance *tolerance;
     /* Each is an experiment, a metric, and words that choose cases as setting_passes does. */
-    const char *sources[MOST_SOURCES];
+    const char *sources[MAX_SOURCES];
 } Headline;
 
 extern const Headline headlines[];

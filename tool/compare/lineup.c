@@ -38,9 +38,9 @@ static Subject *place_subject(Lineup *lineup, const char *name) {
     return added->by_sweep ? added : NULL;
 }
 
-static Claim *place_claim(Subject *subject, const Chapter *chapter, size_t row) {
-    const char *id = table_cell(&chapter->findings, row, "id");
-    const char *expected = table_cell(&chapter->findings, row, "expected");
+static Claim *place_claim(Subject *subject, const StoredResults *stored, size_t row) {
+    const char *id = table_cell(&stored->findings, row, "id");
+    const char *expected = table_cell(&stored->findings, row, "expected");
     id = id[0] ? id : expected;
     for (size_t i = 0; i < subject->claim_count; i++)
         if (strcmp(subject->claims[i].id, id) == 0)
@@ -51,7 +51,7 @@ static Claim *place_claim(Subject *subject, const Chapter *chapter, size_t row) 
         return NULL;
     subject->claims = grown;
     Claim *added = &grown[subject->claim_count++];
-    *added = (Claim){strdup(id), strdup(expected), chapter_is_control(chapter, row),
+    *added = (Claim){strdup(id), strdup(expected), stored_is_control(stored, row),
                      calloc(subject->settings.sweeps, sizeof(Answer))};
     return added->id && added->expected && added->by_sweep ? added : NULL;
 }
@@ -63,40 +63,40 @@ static bool keep(char **kept, const char *string, Error *error) {
 }
 
 /* The first sweep to have an experiment names it, and hands over its list of plots. */
-static void introduce(Subject *subject, Chapter *chapter) {
-    const char *title = pairs_get(&chapter->about, "title");
-    subject->title = text("%s", title[0] ? title : chapter->name.s);
-    subject->question = text("%s", pairs_get(&chapter->about, "question"));
-    subject->catalogue = chapter_is_catalogue(chapter);
-    parse_integer(pairs_get(&chapter->about, "position"), &subject->position);
-    subject->plots = chapter->plots;
-    chapter->plots = (Table){0};
+static void introduce(Subject *subject, StoredResults *stored) {
+    const char *title = pairs_get(&stored->about, "title");
+    subject->title = text("%s", title[0] ? title : stored->name.s);
+    subject->question = text("%s", pairs_get(&stored->about, "question"));
+    subject->catalogue = stored_is_catalogue(stored);
+    parse_integer(pairs_get(&stored->about, "position"), &subject->position);
+    subject->plots = stored->plots;
+    stored->plots = (Table){0};
 }
 
-static bool add_chapter(Lineup *lineup, size_t sweep, Chapter *chapter, Error *error) {
-    if (!chapter_is_readable(chapter))
-        return FAIL(error, "%s", chapter->problem.message);
-    Subject *subject = place_subject(lineup, chapter->name.s);
+static bool add_chapter(Lineup *lineup, size_t sweep, StoredResults *stored, Error *error) {
+    if (!stored_is_readable(stored))
+        return FAIL(error, "%s", stored->problem.message);
+    Subject *subject = place_subject(lineup, stored->name.s);
     if (!subject)
         return OUT_OF_MEMORY(error);
     if (!subject->title.s[0])
-        introduce(subject, chapter);
+        introduce(subject, stored);
     Attempt *attempt = &subject->by_sweep[sweep];
-    attempt->presence = chapter_says(chapter, "disturbed") ? DISTURBED : MEASURED;
-    attempt->quick = chapter_says(chapter, "quick");
-    const char *warning = pairs_get(&chapter->about, "warning");
+    attempt->presence = stored_says(stored, "disturbed") ? DISTURBED : MEASURED;
+    attempt->quick = stored_says(stored, "quick");
+    const char *warning = pairs_get(&stored->about, "warning");
     if (warning[0] && !keep(&attempt->remark, warning, error))
         return false;
-    for (size_t row = 0; attempt->presence == MEASURED && row < chapter->findings.rows; row++) {
-        Claim *claim = place_claim(subject, chapter, row);
+    for (size_t row = 0; attempt->presence == MEASURED && row < stored->findings.rows; row++) {
+        Claim *claim = place_claim(subject, stored, row);
         if (!claim)
             return OUT_OF_MEMORY(error);
         Answer *answer = &claim->by_sweep[sweep];
-        answer->verdict = chapter_verdict(chapter, row);
-        if (!keep(&answer->measured, table_cell(&chapter->findings, row, "measured"), error))
+        answer->verdict = stored_verdict(stored, row);
+        if (!keep(&answer->measured, table_cell(&stored->findings, row, "measured"), error))
             return false;
     }
-    return samples_read(&subject->settings, sweep, chapter, error);
+    return samples_read(&subject->settings, sweep, stored, error);
 }
 
 static bool add_failure(Lineup *lineup, size_t sweep, const Table *failures, size_t row,
@@ -113,18 +113,18 @@ static bool add_failure(Lineup *lineup, size_t sweep, const Table *failures, siz
 
 static bool add_sweep(Lineup *lineup, size_t index, Error *error) {
     Entrant *entrant = &lineup->sweeps[index];
-    Sweep sweep;
-    bool ok = sweep_read(&sweep, entrant->folder, error) &&
+    StoredSweep sweep;
+    bool ok = stored_sweep_read(&sweep, entrant->folder, error) &&
               (!sweep.predicted ||
                FAIL(error, "%s is predicted, and only measured sweeps can be compared",
                     entrant->folder)) &&
               pairs_set_all(&entrant->machine, &sweep.machine, error);
     entrant->recorded = sweep.recorded;
     for (size_t c = 0; ok && c < sweep.count; c++)
-        ok = add_chapter(lineup, index, &sweep.chapters[c], error);
+        ok = add_chapter(lineup, index, &sweep.experiments[c], error);
     for (size_t row = 0; ok && row < sweep.failures.rows; row++)
         ok = add_failure(lineup, index, &sweep.failures, row, error);
-    sweep_free(&sweep);
+    stored_sweep_free(&sweep);
     return ok;
 }
 

@@ -1,6 +1,6 @@
 #include "machines.h"
 
-#include "report/machine_rows.h"
+#include "render/machine_rows.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,14 +1,14 @@
 #include "overlay.h"
 
 #include "phrases.h"
-#include "view/words.h"
+#include "render/words.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_PANELS = 24 };
+enum { MAX_PANELS = 24 };
 enum { BAND = 0 }; /* the series of those that are not featured */
 
 typedef struct {
@@ -39,9 +39,9 @@ Featured featured_of(const Comparison *comparison) {
     size_t sweeps = comparison->lineup.count;
     Featured featured = {0};
     for (int pass = 0; pass < 3; pass++) {
-        for (size_t s = 0; s < sweeps && featured.count < MOST_FEATURED; s++) {
+        for (size_t s = 0; s < sweeps && featured.count < MAX_FEATURED; s++) {
             const Standing *standing = &comparison->standings[s];
-            const bool wanted[] = {s == 0 || sweeps <= MOST_FEATURED ||
+            const bool wanted[] = {s == 0 || sweeps <= MAX_FEATURED ||
                                        (standing->odd && standing->regression),
                                    standing->odd, standing->figures[REST][WORSE] > 0};
             if (wanted[pass] && !is_featured(&featured, s))
@@ -138,8 +138,8 @@ static bool find_points(Overlay *overlay, const Settings *settings, Error *error
         }
     }
     array_sort(overlay->points, overlay->count, sizeof(Point), by_x);
-    return overlay->panels.count <= MOST_PANELS ||
-           FAIL(error, "it would need more than %d panels", MOST_PANELS);
+    return overlay->panels.count <= MAX_PANELS ||
+           FAIL(error, "it would need more than %d panels", MAX_PANELS);
 }
 
 static void put_row(FILE *file, const char *kind, size_t panel, size_t series, double x, Spread y,

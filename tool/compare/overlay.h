@@ -2,15 +2,15 @@
  * apart, so what the report draws as several curves becomes several panels. */
 #pragma once
 
+#include "commands/gnuplot.h"
 #include "comparison.h"
-#include "view/gnuplot.h"
 
-enum { MOST_FEATURED = 6 };
+enum { MAX_FEATURED = 6 };
 
 /* The sweeps that get a colour and a column of their own: all of a few, or else the baseline and
  * the odd ones. The others become one grey band. */
 typedef struct {
-    size_t sweeps[MOST_FEATURED];
+    size_t sweeps[MAX_FEATURED];
     size_t count;
 } Featured;
 

@@ -3,12 +3,12 @@
 #include "machines.h"
 #include "overlay.h"
 #include "phrases.h"
-#include "report/html.h"
-#include "report/machine_rows.h"
-#include "view/words.h"
+#include "render/html.h"
+#include "render/machine_rows.h"
+#include "render/words.h"
 
 /* In the colours of the report's verdicts. */
-static void put_badge(FILE *file, Outcome outcome, const char *words) {
+static void put_badge(FILE *file, ChangeKind outcome, const char *words) {
     const char *look = outcome == WORSE                        ? "v1"
                        : outcome == BETTER                     ? "v0"
                        : outcome == NOISY || outcome == SPOILT ? "v2"
@@ -26,7 +26,7 @@ static void put_header(FILE *file, const Lineup *lineup, const Featured *feature
 static void put_score(FILE *file, const Comparison *comparison, const Figure *figure,
                       size_t sweep) {
     const Judgement *judgement = &figure->by_sweep[sweep].against[BASELINE];
-    Outcome outcome = judgement->outcome;
+    ChangeKind outcome = judgement->outcome;
     Text percent = percent_text(figure, judgement);
     html(file, "<td>%s",
          value_text(figure->headline->id, figure_value(comparison, figure, sweep)).s);
@@ -35,7 +35,7 @@ static void put_score(FILE *file, const Comparison *comparison, const Figure *fi
     if (outcome == SAME)
         html(file, "<span class=\"quiet\">%s same</span>", percent.s);
     else if (outcome != UNSHARED)
-        put_badge(file, outcome, text("%s %s", percent.s, outcome_name(outcome)).s);
+        put_badge(file, outcome, text("%s %s", percent.s, change_kind_name(outcome)).s);
     html(file, "</td>");
 }
 
@@ -121,10 +121,10 @@ static void put_standing(FILE *file, const Standing *standing, bool baseline) {
     if (baseline)
         put_badge(file, SAME, "baseline");
     const int *counts = standing->figures[BASELINE];
-    for (int outcome = SAME, said = 0; outcome < OUTCOME_COUNT; outcome++)
+    for (int outcome = SAME, said = 0; outcome < CHANGE_KIND_COUNT; outcome++)
         if (counts[outcome] > 0)
             html(file, "%s%s %s", said++ ? ", " : "", text("%d", counts[outcome]).s,
-                 outcome_name((Outcome)outcome));
+                 change_kind_name((ChangeKind)outcome));
 }
 
 void put_sweep_table(FILE *file, const Comparison *comparison) {

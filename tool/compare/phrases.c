@@ -1,18 +1,18 @@
 #include "phrases.h"
 
-#include "report/machine_rows.h"
-#include "view/words.h"
+#include "render/machine_rows.h"
+#include "render/words.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { MOST_NAMED = 6, LONGEST_LISTING = 200 };
+enum { MAX_NAMED = 6, LONGEST_LISTING = 200 };
 
 const char *const range_names[RANGE_COLUMNS] = {"lowest", "middle", "highest"};
 
 void listing_add(Listing *listing, const char *item) {
     size_t length = strlen(listing->head.s) + strlen(listing->last.s) + strlen(item);
-    bool room = listing->named == listing->count && listing->named < MOST_NAMED &&
+    bool room = listing->named == listing->count && listing->named < MAX_NAMED &&
                 (listing->named == 0 || length < LONGEST_LISTING);
     listing->count++;
     if (!room)
@@ -100,11 +100,11 @@ const char *reference_name(Reference reference) {
 Text figure_remark(const Comparison *comparison, const Figure *figure, int n) {
     static const struct {
         Reference reference;
-        Outcome outcome;
+        ChangeKind outcome;
     } kinds[FIGURE_REMARKS] = {
         {BASELINE, WORSE}, {REST, WORSE}, {BASELINE, BETTER}, {REST, BETTER}, {BASELINE, NOISY}};
     Reference reference = kinds[n].reference;
-    Outcome outcome = kinds[n].outcome;
+    ChangeKind outcome = kinds[n].outcome;
     Listing sweeps = {0};
     for (size_t s = 0; s < comparison->lineup.count; s++) {
         const Judgement *against = figure->by_sweep[s].against;
@@ -118,7 +118,7 @@ Text figure_remark(const Comparison *comparison, const Figure *figure, int n) {
         return text("%s", "");
     if (outcome == NOISY)
         return text("too noisy to call: %s", listing_text(&sweeps).s);
-    return text("%s than %s: %s", outcome_name(outcome), reference_name(reference),
+    return text("%s than %s: %s", change_kind_name(outcome), reference_name(reference),
                 listing_text(&sweeps).s);
 }
 
@@ -152,13 +152,13 @@ int figure_rank(const Comparison *comparison, const Figure *figure) {
 
 /* A figure counts once, by the gravest that any sweep shows. */
 Text figure_tally(const Comparison *comparison) {
-    static const Outcome gravest_first[] = {WORSE, BETTER, NOISY, SAME, SPOILT};
-    int counts[OUTCOME_COUNT] = {0};
+    static const ChangeKind gravest_first[] = {WORSE, BETTER, NOISY, SAME, SPOILT};
+    int counts[CHANGE_KIND_COUNT] = {0};
     for (size_t f = 0; f < comparison->figure_count; f++) {
-        Outcome gravest = UNSHARED;
+        ChangeKind gravest = UNSHARED;
         for (int i = 0; gravest == UNSHARED && i < COUNT_OF(gravest_first); i++) {
             const Figure *figure = &comparison->figures[f];
-            Outcome outcome = gravest_first[i];
+            ChangeKind outcome = gravest_first[i];
             if (figure_count_of(comparison, figure, BASELINE, outcome) > 0 ||
                 (outcome != NOISY && figure_count_of(comparison, figure, REST, outcome) > 0))
                 gravest = outcome;

@@ -1,7 +1,7 @@
 #include "machines.h"
 #include "phrases.h"
 #include "print.h"
-#include "view/json.h"
+#include "render/json.h"
 
 #include <math.h>
 
@@ -121,7 +121,7 @@ static void put_score(const Score *score) {
             continue;
         }
         printf(", \"%s\": {\"outcome\": \"%s\"", reference_keys[r],
-               outcome_name(judgement->outcome));
+               change_kind_name(judgement->outcome));
         put_number("change_percent", 100 * (judgement->to / judgement->from - 1));
         put_number("noise_percent", percent_of_step(judgement->change.noise));
         putchar('}');

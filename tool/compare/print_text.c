@@ -1,6 +1,6 @@
 #include "phrases.h"
 #include "print.h"
-#include "view/words.h"
+#include "render/words.h"
 
 #include <string.h>
 
@@ -32,16 +32,16 @@ static void print_right(const char *string, int width) {
 }
 
 static void print_label(const char *label) {
-    printf("  %s%*s", label, MOST(LABEL_WIDTH - 2 - letter_count(label), 0), "");
+    printf("  %s%*s", label, MAX(LABEL_WIDTH - 2 - letter_count(label), 0), "");
 }
 
 /* The width of a column if each sweep can have one, or else 0. */
 static int column_width(const Lineup *lineup) {
     int width = VALUE_WIDTH;
     for (size_t s = 0; s < lineup->count; s++)
-        width = MOST(width, letter_count(lineup->sweeps[s].label.s) + 2);
+        width = MAX(width, letter_count(lineup->sweeps[s].label.s) + 2);
     if (lineup->count == 2)
-        return LEAST(width, PAIR_WIDTH);
+        return MIN(width, PAIR_WIDTH);
     return (size_t)width * lineup->count <= WIDTH - LABEL_WIDTH ? width : 0;
 }
 
@@ -70,7 +70,7 @@ static void print_figure(const Comparison *comparison, const Figure *figure, int
     if (sweeps == 2) {
         const Judgement *judgement = &figure->by_sweep[1].against[BASELINE];
         print_right(percent_text(figure, judgement).s, 9);
-        printf("  %s", outcome_name(judgement->outcome));
+        printf("  %s", change_kind_name(judgement->outcome));
     }
     putchar('\n');
     for (int n = 0; sweeps > 2 && n < FIGURE_REMARKS; n++)

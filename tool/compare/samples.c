@@ -1,6 +1,6 @@
 #include "samples.h"
 
-#include "view/words.h"
+#include "render/words.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,7 +15,7 @@ typedef struct {
 } Repeat;
 
 typedef struct {
-    const Chapter *chapter;
+    const StoredResults *stored;
     Table table;
     Repeat *repeats; /* one for each row */
     double *values;  /* room for as many */
@@ -26,16 +26,16 @@ static bool is_listed(const char *list, const char *name) {
 }
 
 /* With --quick this experiment's loop has fewer rounds, which no key of a case records. */
-static bool is_shortened(const Chapter *chapter, const char *metric) {
-    return chapter_says(chapter, "quick") && strcmp(chapter->name.s, "launch_overhead") == 0 &&
+static bool is_shortened(const StoredResults *stored, const char *metric) {
+    return stored_says(stored, "quick") && strcmp(stored->name.s, "launch_overhead") == 0 &&
            is_listed("events_ns,busy_ns,gpu_gaps_ns,waiting_for_host_ns,unexplained_ns", metric);
 }
 
 /* A number has one spelling, so that "0.50" and "0.5" are one case. The catalogue lists main_cause
  * among its keys, but that is an outcome. */
-static bool read_keys(const Chapter *chapter, const Table *table, size_t row, Pairs *keys,
+static bool read_keys(const StoredResults *stored, const Table *table, size_t row, Pairs *keys,
                       Error *error) {
-    Text names = lower_case(pairs_get(&chapter->about, "keys"));
+    Text names = lower_case(pairs_get(&stored->about, "keys"));
     char *rest = NULL;
     for (char *name = strtok_r(names.s, ",", &rest); name; name = strtok_r(NULL, ",", &rest)) {
         const char *cell = table_cell(table, row, name);
@@ -51,12 +51,11 @@ static bool read_keys(const Chapter *chapter, const Table *table, size_t row, Pa
     return true;
 }
 
-static Setting *case_of(const Chapter *chapter, const Table *table, size_t row, Settings *settings,
-                        Error *error) {
+static Setting *case_of(const StoredResults *stored, const Table *table, size_t row,
+                        Settings *settings, Error *error) {
     Pairs keys = {0};
-    Setting *setting = read_keys(chapter, table, row, &keys, error)
-                           ? settings_place(settings, &keys, error)
-                           : NULL;
+    Setting *setting =
+        read_keys(stored, table, row, &keys, error) ? settings_place(settings, &keys, error) : NULL;
     pairs_free(&keys);
     return setting;
 }
@@ -71,14 +70,14 @@ static int by_case_then_repeat(const void *left, const void *right) {
 
 /* The summary's own length is vouched for by about.csv, so it says what the samples must hold. */
 static bool list_cases(const Samples *samples, Settings *settings, size_t sweep, Error *error) {
-    const Table *summary = &samples->chapter->summary;
+    const Table *summary = &samples->stored->summary;
     double promised = 0;
     for (size_t row = 0; row < summary->rows; row++) {
         double repeats = 0;
         if (!parse_number(table_cell(summary, row, "repeats"), &repeats))
             return FAIL(error, "%s:%ld: repeats is not a number", summary->reader.name,
                         summary->lines[row]);
-        Setting *setting = case_of(samples->chapter, summary, row, settings, error);
+        Setting *setting = case_of(samples->stored, summary, row, settings, error);
         if (!setting)
             return false;
         setting->listed_by = sweep + 1;
@@ -93,13 +92,13 @@ static bool sort_rows(Samples *samples, Settings *settings, size_t sweep, Error 
     const Table *table = &samples->table;
     for (size_t row = 0; row < table->rows; row++) {
         const char *number = table_cell(table, row, "repeat");
-        const Setting *setting = case_of(samples->chapter, table, row, settings, error);
+        const Setting *setting = case_of(samples->stored, table, row, settings, error);
         if (!setting)
             return false;
         if (setting->listed_by != sweep + 1)
             return FAIL(error, "%s:%ld: summary.csv has no case with this row's %s",
                         table->reader.name, table->lines[row],
-                        pairs_get(&samples->chapter->about, "keys"));
+                        pairs_get(&samples->stored->about, "keys"));
         samples->repeats[row] = (Repeat){(size_t)(setting - settings->items), row, 0};
         if (!parse_number(number, &samples->repeats[row].repeat))
             return FAIL(error, "%s:%ld: repeat is '%.80s', and must be a number",
@@ -128,7 +127,7 @@ static bool read_metric(const Samples *samples, const Repeat *first, size_t coun
             return FAIL(error, "%s:%ld: %s is %.80s, which is too large to be a measurement",
                         samples->table.reader.name, samples->table.lines[r->row], metric, cell);
     }
-    bool disturbed = chapter_says(samples->chapter, "disturbed");
+    bool disturbed = stored_says(samples->stored, "disturbed");
     *reading = (Reading){.spread = spread_of(samples->values, found),
                          .measured = found > 0,
                          .disturbed = disturbed,
@@ -139,7 +138,7 @@ static bool read_metric(const Samples *samples, const Repeat *first, size_t coun
 static bool keep_metric(const Samples *samples, Settings *settings, size_t sweep,
                         const char *metric, Error *error) {
     const Repeat *end = samples->repeats + samples->table.rows;
-    bool shortened = is_shortened(samples->chapter, metric);
+    bool shortened = is_shortened(samples->stored, metric);
     size_t count = 0;
     for (const Repeat *first = samples->repeats; first < end; first += count) {
         for (count = 1; first + count < end && first[count].setting == first->setting;)
@@ -161,7 +160,7 @@ static bool keep_metric(const Samples *samples, Settings *settings, size_t sweep
 
 /* The metrics are the columns that have quartiles in the summary. */
 static bool keep_metrics(const Samples *samples, Settings *settings, size_t sweep, Error *error) {
-    const CsvCells *header = &samples->chapter->summary.reader.header;
+    const CsvCells *header = &samples->stored->summary.reader.header;
     for (size_t c = 0; c < header->count; c++) {
         Text name = lower_case(header->items[c]);
         if (!starts_with(name.s, "q1_"))
@@ -175,11 +174,11 @@ static bool keep_metrics(const Samples *samples, Settings *settings, size_t swee
     return true;
 }
 
-bool samples_read(Settings *settings, size_t sweep, const Chapter *chapter, Error *error) {
-    Samples samples = {.chapter = chapter};
-    const char *keys = pairs_get(&chapter->about, "keys");
-    bool ok = (keys[0] || FAIL(error, "%s/about.csv names no keys", chapter->folder.s)) &&
-              table_read(&samples.table, path("%s/samples.csv", chapter->folder.s).s,
+bool samples_read(Settings *settings, size_t sweep, const StoredResults *stored, Error *error) {
+    Samples samples = {.stored = stored};
+    const char *keys = pairs_get(&stored->about, "keys");
+    bool ok = (keys[0] || FAIL(error, "%s/about.csv names no keys", stored->folder.s)) &&
+              table_read(&samples.table, path("%s/samples.csv", stored->folder.s).s,
                          text("repeat,%s", keys).s, error) &&
               list_cases(&samples, settings, sweep, error);
     samples.repeats = calloc(samples.table.rows + 1, sizeof *samples.repeats);

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_SETTINGS = 8 * MAX_CASES }; /* sweeps of different cards bring cases of their own */
+enum { MAX_SETTINGS = 8 * MAX_CASES }; /* sweeps of different GPUs bring cases of their own */
 
 static bool same_keys(const Pairs *a, const Pairs *b) {
     for (size_t i = 0; i < a->count; i++)
@@ -23,8 +23,8 @@ Setting *settings_place(Settings *settings, const Pairs *keys, Error *error) {
             return &settings->items[at];
         }
     }
-    if (settings->count == MOST_SETTINGS) {
-        error_set(error, "an experiment has more than %d different cases", MOST_SETTINGS);
+    if (settings->count == MAX_SETTINGS) {
+        error_set(error, "an experiment has more than %d different cases", MAX_SETTINGS);
         return NULL;
     }
     Setting *grown =

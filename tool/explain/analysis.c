@@ -25,7 +25,7 @@ static bool sort_keyed(Keyed *keyed, size_t count) {
     Keyed *scratch = array_new(count + 1, sizeof *scratch);
     for (size_t width = 1; scratch && width < count; width *= 2)
         for (size_t i = 0; i + width < count; i += 2 * width)
-            merge(keyed + i, width, LEAST(2 * width, count - i), scratch);
+            merge(keyed + i, width, MIN(2 * width, count - i), scratch);
     bool ok = scratch != NULL;
     free(scratch);
     return ok;
@@ -68,7 +68,7 @@ void find_releases(Analysis *a) {
         for (uint8_t e = 0; e < node->edge_count; e++) {
             int64_t ns = release_by(a, row, e).due_ns;
             node->last_edge = ns > due_ns ? e : node->last_edge;
-            due_ns = MOST(due_ns, ns);
+            due_ns = MAX(due_ns, ns);
         }
         node->overdue = a->ops[row].start_ns > due_ns + a->tolerance_ns + HANDOFF_NS;
     }

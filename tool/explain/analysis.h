@@ -9,7 +9,7 @@
 #include "explain.h"
 #include "machine.h"
 
-/* Times that any card and host need, with room to spare. */
+/* Times that any GPU and host need, with room to spare. */
 #define HANDOFF_NS (2 * US)         /* from one kernel's end until the next can start */
 #define COPY_HANDOFF_NS (6 * US)    /* the same to or from a copy */
 #define ARRIVAL_NS (3 * US)         /* from a launch call's return */
@@ -60,7 +60,7 @@ typedef struct {
     const Trace *trace;
     const Op *ops;
     int64_t device;
-    Card card;
+    Gpu gpu;
     bool has_limits, imported, only_migrations;
     int64_t first_ns, span_ns; /* of the device's work */
     int64_t origin_ns;         /* the first call */
@@ -109,7 +109,7 @@ static inline int64_t length_of(const Op *op) {
 /* The nth to start. Those rows lie scattered, and fetching them ahead saves a good part of the
  * time. */
 static inline int32_t nth_running(const Analysis *a, size_t n) {
-    int32_t ahead = a->running.rows[LEAST(n + 16, a->running.count - 1)];
+    int32_t ahead = a->running.rows[MIN(n + 16, a->running.count - 1)];
     __builtin_prefetch(&a->ops[ahead].call_start_ns);
     __builtin_prefetch(&a->ops[ahead].end_ns);
     __builtin_prefetch(&a->ops[ahead].kind);
@@ -139,7 +139,7 @@ static inline int64_t own_part_ns(const Analysis *a, int32_t call) {
     int64_t ns = call_length_of(&a->ops[call]);
     if (a->nodes[call].hold == CAUSE_NONE)
         return ns;
-    return a->nodes[call].polls ? 0 : LEAST(ns, a->usual_call_ns);
+    return a->nodes[call].polls ? 0 : MIN(ns, a->usual_call_ns);
 }
 
 /* A call that waits for its own work has issued it near its start. UNKNOWN with no call. */

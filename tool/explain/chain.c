@@ -25,7 +25,7 @@ static int32_t step_through_host(const Analysis *a, int32_t own_call, Bounds *bo
             bounds->ns[node->hold] += (double)a->span_ns;
             return node->awaited;
         }
-        int64_t gap_ns = MOST(gap_before_ns(a, call), 0);
+        int64_t gap_ns = MAX(gap_before_ns(a, call), 0);
         bounds->ns[node->hold] += (double)call_length_of(&a->ops[call]);
         bounds->ns[CAUSE_LAUNCH_RATE] += (double)own_part_ns(a, call);
         bounds->ns[gap_cause(a, call)] += (double)gap_ns;

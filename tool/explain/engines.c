@@ -15,7 +15,7 @@ typedef struct {
 } Engine;
 
 static int engine_of(const Analysis *a, const Op *copy) {
-    return copy->direction == COPY_D2H && a->card.copy_engines != 1;
+    return copy->direction == COPY_D2H && a->gpu.copy_engines != 1;
 }
 
 static bool follows(const Analysis *a, int32_t earlier, const Op *op) {
@@ -25,8 +25,8 @@ static bool follows(const Analysis *a, int32_t earlier, const Op *op) {
 
 static int64_t idle_since_ns(const Engine *engine, int64_t since_ns) {
     int64_t ns = 0;
-    for (unsigned p = 0; p < LEAST(engine->pause_count, PAUSES_KEPT); p++)
-        ns += MOST(engine->pauses[p].to_ns - MOST(engine->pauses[p].from_ns, since_ns), 0);
+    for (unsigned p = 0; p < MIN(engine->pause_count, PAUSES_KEPT); p++)
+        ns += MAX(engine->pauses[p].to_ns - MAX(engine->pauses[p].from_ns, since_ns), 0);
     return ns;
 }
 
@@ -74,7 +74,7 @@ static void find_staging(Analysis *a, const Engine *engines) {
         double pinned_ns = engines[engine_of(a, op)].best_ns_per_byte * (double)op->bytes;
         node->lost = CAUSE_PAGEABLE_COPY;
         if (pinned_ns == HUGE_VAL)
-            pinned_ns = (double)length_of(op) / (a->card.major >= 8 ? 3 : 2);
+            pinned_ns = (double)length_of(op) / (a->gpu.major >= 8 ? 3 : 2);
         node->lost_ns = (int64_t)fmax((double)length_of(op) - pinned_ns, 0);
     }
 }
@@ -96,7 +96,7 @@ void find_engines(Analysis *a) {
             continue;
         int own = engine_of(a, op);
         judge_copy(a, &engines[own], row, true);
-        if (a->card.copy_engines == 0) /* the card may have only one */
+        if (a->gpu.copy_engines == 0) /* the GPU may have only one */
             judge_copy(a, &engines[!own], row, false);
         use(a, &engines[own], row);
     }
@@ -104,6 +104,6 @@ void find_engines(Analysis *a) {
     for (const Engine *e = engines; e < engines + 2; e++)
         if (e->best_ns_per_byte < HUGE_VAL)
             a->engine_floor_ns =
-                MOST(a->engine_floor_ns,
-                     (int64_t)fmin(e->bytes * e->best_ns_per_byte, (double)a->span_ns));
+                MAX(a->engine_floor_ns,
+                    (int64_t)fmin(e->bytes * e->best_ns_per_byte, (double)a->span_ns));
 }

@@ -13,7 +13,7 @@ static Text short_name(const char *name) {
     Text plain = plain_text(name);
     size_t length = 0;
     while (plain.s[length] && length < LONGEST)
-        length += MOST(utf8_length(plain.s + length), 1);
+        length += MAX(utf8_length(plain.s + length), 1);
     return text("%.*s%s", (int)length, plain.s, plain.s[length] ? "…" : "");
 }
 
@@ -221,12 +221,12 @@ static Text launch_rate_text(const Analysis *a) {
         int32_t call = a->calls.rows[i];
         call_ns += (double)own_part_ns(a, call);
         call_ns +=
-            gap_cause(a, call) == CAUSE_LAUNCH_RATE ? (double)MOST(gap_before_ns(a, call), 0) : 0;
+            gap_cause(a, call) == CAUSE_LAUNCH_RATE ? (double)MAX(gap_before_ns(a, call), 0) : 0;
     }
     for (size_t i = 0; i < a->running.count; i++)
         work_ns += (double)length_of(&a->ops[a->running.rows[i]]);
     return text("the host needed %s a call, for work of %s on average",
-                TIME(call_ns / (double)MOST(a->calls.count, 1)),
+                TIME(call_ns / (double)MAX(a->calls.count, 1)),
                 TIME(work_ns / (double)a->running.count));
 }
 

@@ -5,10 +5,10 @@
 #include <string.h>
 #include <strings.h>
 
-/* Whatever of the card's limits the trace has. The room on an SM needs all of them. */
+/* Whatever of the GPU's limits the trace has. The room on an SM needs all of them. */
 static void read_facts(Analysis *a) {
     const Pairs *meta = &a->trace->meta;
-    const char *lacking = read_card(meta, &a->card);
+    const char *lacking = read_gpu(meta, &a->gpu);
     a->has_limits =
         !lacking || strcmp(lacking, "copy_engines") == 0 || strcmp(lacking, "timer_tick_ns") == 0;
     a->imported = strcasecmp(pairs_get(meta, "source"), "imported") == 0;
@@ -18,9 +18,9 @@ static void read_facts(Analysis *a) {
     parse_integer(pairs_get(meta, "timer_tick_ns"), &tick_ns);
     parse_integer(pairs_get(meta, "copy_engines"), &engines);
     parse_integer(pairs_get(meta, "CUDA_DEVICE_MAX_CONNECTIONS"), &connections);
-    a->tolerance_ns = US + 2 * LEAST(MOST(tick_ns, 0), MS);
-    a->card.copy_engines = (int)LEAST(MOST(engines, 0), 2);
-    a->connections = (int)LEAST(MOST(connections, 1), 32);
+    a->tolerance_ns = US + 2 * MIN(MAX(tick_ns, 0), MS);
+    a->gpu.copy_engines = (int)MIN(MAX(engines, 0), 2);
+    a->connections = (int)MIN(MAX(connections, 1), 32);
 }
 
 /* Sums of times along a chain must not overflow. */
@@ -37,13 +37,13 @@ static bool find_span(Analysis *a, Error *error) {
         if (counts_as_work(a, op) && is_within(a, op)) {
             a->host_work_ns =
                 op->timing == TIMED_BY_PROFILER ? 15 * US : 8 * US; /* tracing adds some */
-            first_ns = LEAST(first_ns, op->start_ns);
-            last_ns = MOST(last_ns, op->end_ns);
+            first_ns = MIN(first_ns, op->start_ns);
+            last_ns = MAX(last_ns, op->end_ns);
         }
-        earliest_ns = LEAST(earliest_ns, op->start_ns == UNKNOWN ? INT64_MAX : op->start_ns);
+        earliest_ns = MIN(earliest_ns, op->start_ns == UNKNOWN ? INT64_MAX : op->start_ns);
         earliest_ns =
-            LEAST(earliest_ns, op->call_start_ns == UNKNOWN ? INT64_MAX : op->call_start_ns);
-        latest_ns = MOST(latest_ns, MOST(op->end_ns, op->call_end_ns));
+            MIN(earliest_ns, op->call_start_ns == UNKNOWN ? INT64_MAX : op->call_start_ns);
+        latest_ns = MAX(latest_ns, MAX(op->end_ns, op->call_end_ns));
     }
     if (first_ns > last_ns)
         return FAIL(error, "the trace has no kernel, copy or memset on that device in that time");
@@ -112,9 +112,9 @@ static bool judge_streams(const Analysis *a, Explanation *e, Error *error) {
         Use *use = &uses[a->nodes[row].stream];
         if (op->kind == OP_CALLBACK)
             continue;
-        int64_t from_ns = use->busy_ns > 0 ? MOST(use->until_ns, op->start_ns) : op->start_ns;
-        *use = (Use){use->busy_ns + (double)MOST(op->end_ns - from_ns, 0),
-                     MOST(from_ns, op->end_ns), row};
+        int64_t from_ns = use->busy_ns > 0 ? MAX(use->until_ns, op->start_ns) : op->start_ns;
+        *use = (Use){use->busy_ns + (double)MAX(op->end_ns - from_ns, 0), MAX(from_ns, op->end_ns),
+                     row};
         all_ns += (double)length_of(op);
         most = !most || use->busy_ns > most->busy_ns ? use : most;
     }
@@ -159,7 +159,7 @@ static void list_missing(const Analysis *a, Explanation *e) {
          "Which stream waited for which event. PyTorch needs enable_cuda_sync_events for that, and "
          "Nsight Systems --cuda-event-trace=true."},
         {several && (!a->has_limits || lacks_shapes),
-         "The card's limits or the grids' shapes, which show a full GPU."},
+         "The GPU's limits or the grids' shapes, which show a full GPU."},
         {graphs && several,
          "The edges of graphs: a node that waited may pass for one that had to follow."},
         {unknown && inferred, "When copies really started: only their ends were measured."},

@@ -1,5 +1,5 @@
 /* Why a trace's work waited, and what each cause cost. It uses only what a profiler could know:
- * times, streams, events, launch shapes and the card's limits.
+ * times, streams, events, launch shapes and the GPU's limits.
  * An Explanation owns its waits until explanation_free, which is also safe after a failure. */
 #pragma once
 
@@ -7,7 +7,7 @@
 #include "text.h"
 #include "trace.h"
 
-enum { NO_ROW = -1, MOST_MISSING = 8 };
+enum { NO_ROW = -1, MAX_MISSING = 8 };
 
 /* A time in which an operation did not run, although its own stream was ready for it. The waits
  * of one stream do not overlap, except among a graph's kernels. */
@@ -36,7 +36,7 @@ typedef struct {
     int cost_count;
     Text remark; /* a sentence or two if the main cause is `none` or `single-stream`, and otherwise
                     "" */
-    const char *missing[MOST_MISSING]; /* sentences on what the trace lacks */
+    const char *missing[MAX_MISSING]; /* sentences on what the trace lacks */
     int missing_count;
     Wait *waits; /* in the order of their operations' starts */
     size_t wait_count;

@@ -53,8 +53,8 @@ static void measure_branches(const Analysis *a, Place *places) {
         if (root == NO_ROW)
             continue;
         int64_t *longest = places[root].waiters_ns;
-        longest[1] = MOST(longest[1], LEAST(longest[0], place->to_come_ns));
-        longest[0] = MOST(longest[0], place->to_come_ns);
+        longest[1] = MAX(longest[1], MIN(longest[0], place->to_come_ns));
+        longest[0] = MAX(longest[0], place->to_come_ns);
     }
 }
 
@@ -92,7 +92,7 @@ static bool is_join(const Analysis *a, const Place *places, int32_t branch, int3
     int32_t origin = a->nodes[branch].origin;
     bool returns = origin != NO_ROW && a->nodes[origin].stream == a->nodes[row].stream;
     int64_t began_ns = a->ops[branch].end_ns - places[branch].so_far_ns;
-    int64_t token_ns = LEAST(places[branch].so_far_ns / 3, places[row].to_come_ns / 2);
+    int64_t token_ns = MIN(places[branch].so_far_ns / 3, places[row].to_come_ns / 2);
     const Edge *edges = edges_of(a, row);
     for (const Edge *other = edges; other < edges + a->nodes[row].edge_count; other++)
         if (other->row != branch &&

@@ -1,7 +1,7 @@
 /* A kernel's first launch loads it. The call is slow, the kernel waits for all earlier work, and
  * all later work waits with it. */
 #include "analysis.h"
-#include "numbering.h"
+#include "id_map.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +13,7 @@ typedef struct {
 static bool is_slow(const Analysis *a, const Op *op, bool plainly) {
     int64_t ns = call_length_of(op);
     if (plainly)
-        return ns >= MOST(4 * a->usual_call_ns, 20 * US);
+        return ns >= MAX(4 * a->usual_call_ns, 20 * US);
     /* Where the usual launch is slow, each may be a first one. */
     return ns >= 10 * US && (2 * ns >= 3 * a->usual_call_ns || a->usual_call_ns >= 10 * US);
 }
@@ -39,24 +39,24 @@ static bool follow_load(Analysis *a, Load load, int32_t row, bool plainly) {
 }
 
 /* Only a profiler's names are those of functions. The trace keeps one copy of each. */
-static bool may_be_first(Numbering *names, const Op *op, bool *ok) {
+static bool may_be_first(IdMap *names, const Op *op, bool *ok) {
     size_t known = names->count;
     if (op->timing != TIMED_BY_PROFILER)
         return true;
-    *ok = number_of(names, (Key){{op->process, (int64_t)(intptr_t)op->name}}) >= 0;
+    *ok = id_map_add(names, (IdKey){{op->process, (int64_t)(intptr_t)op->name}}) >= 0;
     return names->count > known;
 }
 
 static int32_t later_of(const Analysis *a, int32_t first, int32_t second) {
     if (first == NO_ROW || second == NO_ROW)
-        return MOST(first, second);
+        return MAX(first, second);
     return a->ops[second].end_ns > a->ops[first].end_ns ? second : first;
 }
 
 bool find_loading(Analysis *a, bool only_if_plain, Error *error) {
     if (strcmp(pairs_get(&a->trace->meta, "CUDA_MODULE_LOADING"), "EAGER") == 0)
         return true;
-    Numbering names = {0};
+    IdMap names = {0};
     Load load = {NO_ROW, NO_ROW};
     int32_t last_to_end = NO_ROW;
     bool ok = true;
@@ -79,6 +79,6 @@ bool find_loading(Analysis *a, bool only_if_plain, Error *error) {
             a->nodes[load.launch].hold = CAUSE_LAZY_LOADING;
         last_to_end = later_of(a, last_to_end, row);
     }
-    free(names.slots);
+    id_map_free(&names);
     return ok || OUT_OF_MEMORY(error);
 }

@@ -1,14 +1,14 @@
 /* What each operation and each synchronising call was told to wait for: its stream, events, the
  * default stream or the whole device. */
 #include "analysis.h"
-#include "numbering.h"
+#include "id_map.h"
 
 #include <stdlib.h>
 
 /* The last work of some streams. If there are more streams, those that end last are kept. */
-enum { MOST_EDGES = 8, NODES_SEARCHED = 64 };
+enum { MAX_EDGES = 8, NODES_SEARCHED = 64 };
 typedef struct {
-    Edge edges[MOST_EDGES];
+    Edge edges[MAX_EDGES];
     int count;
 } Frontier;
 
@@ -27,7 +27,7 @@ typedef struct {
     Stream *streams;
     Context *contexts; /* there are no more of them than streams */
     int32_t *records;  /* each event's latest */
-    Numbering context_numbers, event_numbers;
+    IdMap context_numbers, event_numbers;
 } Order;
 
 static void add(const Analysis *a, Frontier *to, Edge edge) {
@@ -42,7 +42,7 @@ static void add(const Analysis *a, Frontier *to, Edge edge) {
         if (a->ops[old->row].end_ns < a->ops[to->edges[first_to_end].row].end_ns)
             first_to_end = i;
     }
-    if (to->count < MOST_EDGES)
+    if (to->count < MAX_EDGES)
         to->edges[to->count++] = edge;
     else if (a->ops[edge.row].end_ns > a->ops[to->edges[first_to_end].row].end_ns)
         to->edges[first_to_end] = edge;
@@ -59,8 +59,7 @@ static void add_all(const Analysis *a, Frontier *to, const Edge *edges, int coun
 /* Leaves out what had not ended `by_ns`, since that was evidently not waited for. A kernel can
  * start before the one ahead of it in its own stream ends, if it is launched so. */
 static bool keep_edges(Analysis *a, int32_t row, const Frontier *frontier, int64_t by_ns) {
-    Edge *edges =
-        array_grow(a->edges, &a->edge_capacity, a->edge_count + MOST_EDGES, sizeof *edges);
+    Edge *edges = array_grow(a->edges, &a->edge_capacity, a->edge_count + MAX_EDGES, sizeof *edges);
     if (!edges)
         return false;
     a->edges = edges;
@@ -126,7 +125,7 @@ static bool issue_graph(Order *o, Context *context, const int32_t *nodes, int co
     for (int n = 0; n < count; n++) {
         int64_t start_ns = a->ops[nodes[n]].start_ns;
         Frontier parent = {.count = 0};
-        for (int p = MOST(n - NODES_SEARCHED, 0); p < n; p++) {
+        for (int p = MAX(n - NODES_SEARCHED, 0); p < n; p++) {
             int64_t end_ns = a->ops[nodes[p]].end_ns;
             if (end_ns <= start_ns && !are_rivals(a, nodes[p], nodes[n]) &&
                 (parent.count == 0 || end_ns > a->ops[parent.edges[0].row].end_ns))
@@ -148,7 +147,7 @@ static bool issue_graph(Order *o, Context *context, const int32_t *nodes, int co
 }
 
 static int32_t record_of(const Order *o, const Op *op) {
-    int32_t event = number_if_known(&o->event_numbers, (Key){{op->process, op->event}});
+    int32_t event = id_map_find(&o->event_numbers, (IdKey){{op->process, op->event}});
     return event < 0 || op->event == UNKNOWN ? NO_ROW : o->records[event];
 }
 
@@ -168,7 +167,7 @@ static bool follow_event(Order *o, Context *context, int32_t row) {
     publish(o, context, a->nodes[row].stream);
     if (op->kind == OP_EVENT_WAIT)
         return true;
-    int32_t event = number_of(&o->event_numbers, (Key){{op->process, op->event}});
+    int32_t event = id_map_add(&o->event_numbers, (IdKey){{op->process, op->event}});
     if (event >= 0)
         o->records[event] = row;
     return event >= 0 && keep_edges(a, row, &stream->next, INT64_MAX);
@@ -191,7 +190,7 @@ static bool follow_waiting_call(Order *o, const Context *context, int32_t row) {
 }
 
 static Context *context_of(Order *o, const Op *op) {
-    int32_t number = number_if_known(&o->context_numbers, (Key){{op->process}});
+    int32_t number = id_map_find(&o->context_numbers, (IdKey){{op->process}});
     return number < 0 ? NULL : &o->contexts[number];
 }
 
@@ -224,7 +223,7 @@ static int64_t issue_time(const Analysis *a, int32_t row) {
     const Op *op = &a->ops[call];
     bool queued = a->nodes[call].contended && op->call_end_ns <= op->start_ns + ARRIVAL_NS &&
                   a->nodes[call].runs;
-    return queued ? MOST(op->call_end_ns - 1, op->call_start_ns) : op->call_start_ns;
+    return queued ? MAX(op->call_end_ns - 1, op->call_start_ns) : op->call_start_ns;
 }
 
 static const Op *sorted_ops; /* qsort passes no context */
@@ -285,13 +284,13 @@ bool find_order(Analysis *a, Error *error) {
                .records = calloc(a->calls.count + 1, sizeof(int32_t))};
     bool ok = o.streams && o.contexts && o.records && sorted_rows(a, issue_time, &rows, error);
     for (size_t i = 0; ok && i < a->running.count; i++)
-        ok = number_of(&o.context_numbers, (Key){{a->ops[a->running.rows[i]].process}}) >= 0;
+        ok = id_map_add(&o.context_numbers, (IdKey){{a->ops[a->running.rows[i]].process}}) >= 0;
     ok = ok && follow_all(&o, rows) && mend_order(&o);
     free(rows.rows);
     free(o.streams);
     free(o.contexts);
     free(o.records);
-    free(o.context_numbers.slots);
-    free(o.event_numbers.slots);
+    id_map_free(&o.context_numbers);
+    id_map_free(&o.event_numbers);
     return ok || OUT_OF_MEMORY(error);
 }

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_SEARCHED = 24 };
+enum { MAX_SEARCHED = 24 };
 
 /* Work leaves its queue as it starts, and a host function as soon as it is due. An event behind a
  * memset or a copy keeps the queue until that ends. */
@@ -33,8 +33,8 @@ static bool may_be_ahead(const Analysis *a, int32_t ahead, int32_t row) {
 static int32_t find_ahead(const Analysis *a, size_t place) {
     int32_t row = a->running.rows[place];
     int32_t best = NO_ROW;
-    size_t last = LEAST(place + MOST_SEARCHED, a->running.count - 1);
-    for (size_t i = place - LEAST(place, MOST_SEARCHED); i <= last; i++) {
+    size_t last = MIN(place + MAX_SEARCHED, a->running.count - 1);
+    for (size_t i = place - MIN(place, MAX_SEARCHED); i <= last; i++) {
         int32_t other = a->running.rows[i];
         if (a->ops[other].kind == OP_KERNEL &&
             llabs(a->ops[other].start_ns - a->ops[row].start_ns) > 2 * NEAR_NS)

@@ -45,7 +45,7 @@ static bool unmask(const Analysis *a, Explanation *e, uint32_t listed, Error *er
         return false;
     for (int c = 0; c < e->cost_count; c++) {
         Cost *cost = &e->costs[c];
-        int64_t alone_ns = LEAST(spans_ns[c], a->span_ns) - best_ns;
+        int64_t alone_ns = MIN(spans_ns[c], a->span_ns) - best_ns;
         cost->masked = is_large(a, alone_ns) && alone_ns > 2 * cost->cost_ns;
         cost->cost_ns = cost->masked ? alone_ns : cost->cost_ns;
     }
@@ -75,7 +75,7 @@ bool rank_causes(Analysis *a, Explanation *e, Error *error) {
     if (on_chain && !any_large && !unmask(a, e, on_chain, error))
         return false;
     qsort(e->costs, (size_t)e->cost_count, sizeof *e->costs, by_cost);
-    while (e->cost_count > 0 && 100 * e->costs[e->cost_count - 1].cost_ns < MOST(a->span_ns, 1))
+    while (e->cost_count > 0 && 100 * e->costs[e->cost_count - 1].cost_ns < MAX(a->span_ns, 1))
         e->cost_count--;
     return true;
 }

@@ -35,17 +35,17 @@ static int64_t new_return_ns(const Replay *r, int32_t call) {
     if (node->awaited == NO_ROW || r->times[node->awaited].end_ns == UNKNOWN)
         at_ns += call_length_of(op) - own_part_ns(a, call);
     else
-        at_ns = MOST(start_ns, r->times[node->awaited].end_ns) + op->call_end_ns -
+        at_ns = MAX(start_ns, r->times[node->awaited].end_ns) + op->call_end_ns -
                 a->ops[node->awaited].end_ns;
     /* What had ended in time for a sync may no longer do so. */
     bool waits = op->kind == OP_SYNC || op->kind == OP_FREE;
     for (int e = 0; waits && e < node->edge_count; e++) {
         int32_t work = edges_of(a, call)[e].row;
         if (r->times[work].end_ns != UNKNOWN)
-            at_ns = MOST(at_ns,
-                         r->times[work].end_ns + LEAST(op->call_end_ns - a->ops[work].end_ns, 0));
+            at_ns =
+                MAX(at_ns, r->times[work].end_ns + MIN(op->call_end_ns - a->ops[work].end_ns, 0));
     }
-    return MOST(at_ns, start_ns);
+    return MAX(at_ns, start_ns);
 }
 
 static void play_call(Replay *r, int32_t call) {
@@ -105,18 +105,18 @@ static int64_t new_start_ns(const Replay *r, int32_t row) {
     int64_t is_ns = node->call == NO_ROW ? a->first_ns : new_issued_ns(r, row);
     int64_t delay_ns = op->start_ns - was_ns;
     if (is_ns != UNKNOWN)
-        at_ns = MOST(at_ns,
-                     is_ns + (keeps_delay && !last_edge ? delay_ns : LEAST(delay_ns, ARRIVAL_NS)));
+        at_ns =
+            MAX(at_ns, is_ns + (keeps_delay && !last_edge ? delay_ns : MIN(delay_ns, ARRIVAL_NS)));
     const Edge *edges = edges_of(a, row);
     for (const Edge *edge = edges; edge < edges + node->edge_count; edge++) {
         const Op *from = &a->ops[edge->row];
         delay_ns = op->start_ns - from->end_ns;
         if (!keeps_delay || edge != last_edge)
-            delay_ns = LEAST(delay_ns, handoff_ns(from, op));
+            delay_ns = MIN(delay_ns, handoff_ns(from, op));
         /* Without an edge, the stream still has its own order. */
         if (r->times[edge->row].end_ns != UNKNOWN &&
             (stays(r, edge->cause) || a->nodes[edge->row].stream == node->stream))
-            at_ns = MOST(at_ns, r->times[edge->row].end_ns + delay_ns);
+            at_ns = MAX(at_ns, r->times[edge->row].end_ns + delay_ns);
     }
     return at_ns == UNKNOWN ? op->start_ns : at_ns;
 }
@@ -135,17 +135,17 @@ int64_t replay(const Analysis *a, uint32_t without, Replayed *scratch) {
         int32_t row = nth_running(a, i);
         int32_t call = a->nodes[row].call;
         int64_t until_ns =
-            MOST(a->ops[row].start_ns - 1, call == NO_ROW ? UNKNOWN : a->ops[call].call_start_ns);
+            MAX(a->ops[row].start_ns - 1, call == NO_ROW ? UNKNOWN : a->ops[call].call_start_ns);
         while (played < a->calls.count && a->ops[a->calls.rows[played]].call_start_ns <= until_ns)
             play_call(&r, a->calls.rows[played++]);
         int64_t start_ns = new_start_ns(&r, row);
         scratch[row].end_ns = start_ns + new_length_ns(&r, row);
         if (a->ops[row].kind != OP_CALLBACK) {
-            first_ns = LEAST(first_ns, start_ns);
-            last_ns = MOST(last_ns, scratch[row].end_ns);
+            first_ns = MIN(first_ns, start_ns);
+            last_ns = MAX(last_ns, scratch[row].end_ns);
         }
     }
-    int64_t floor_ns = MOST(stays(&r, CAUSE_GPU_FULL) ? a->sm_floor_ns : 0,
-                            stays(&r, CAUSE_COPY_ENGINE) ? a->engine_floor_ns : 0);
-    return MOST(last_ns - first_ns, floor_ns);
+    int64_t floor_ns = MAX(stays(&r, CAUSE_GPU_FULL) ? a->sm_floor_ns : 0,
+                           stays(&r, CAUSE_COPY_ENGINE) ? a->engine_floor_ns : 0);
+    return MAX(last_ns - first_ns, floor_ns);
 }

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { MOST_THREADS = 3, ROWS_FOR_THREADS = 50000 };
+enum { MAX_USED_THREADS = 3, ROWS_FOR_THREADS = 50000 };
 
 typedef struct {
     const Analysis *a;
@@ -27,9 +27,9 @@ static void *work(void *argument) {
 bool replay_each(const Analysis *a, const uint32_t *withouts, int64_t *spans_ns, int count,
                  Error *error) {
     Job job = {a, withouts, spans_ns, count, 0};
-    pthread_t helpers[MOST_THREADS];
+    pthread_t helpers[MAX_USED_THREADS];
     int wanted =
-        a->trace->op_count < ROWS_FOR_THREADS ? 1 : LEAST(LEAST(count, host_cores()), MOST_THREADS);
+        a->trace->op_count < ROWS_FOR_THREADS ? 1 : MIN(MIN(count, host_cores()), MAX_USED_THREADS);
     int started = 0;
     while (started + 1 < wanted && pthread_create(&helpers[started], NULL, work, &job) == 0)
         started++;

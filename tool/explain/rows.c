@@ -1,6 +1,6 @@
 /* Which stream, thread and call each row belongs to. */
 #include "analysis.h"
-#include "numbering.h"
+#include "id_map.h"
 
 #include <stdlib.h>
 
@@ -13,9 +13,9 @@ static int64_t start_if_running(const Analysis *a, int32_t row) {
     return a->nodes[row].runs ? a->ops[row].start_ns : UNKNOWN;
 }
 
-static bool find_stream(Analysis *a, Numbering *numbering, int32_t row) {
+static bool find_stream(Analysis *a, IdMap *id_map, int32_t row) {
     const Op *op = &a->ops[row];
-    int32_t number = number_of(numbering, (Key){{op->process, op->context, op->stream}});
+    int32_t number = id_map_add(id_map, (IdKey){{op->process, op->context, op->stream}});
     StreamFacts *streams =
         array_grow(a->streams, &a->stream_capacity, a->stream_count + 1, sizeof *streams);
     a->streams = streams ? streams : a->streams;
@@ -30,7 +30,7 @@ static bool find_stream(Analysis *a, Numbering *numbering, int32_t row) {
 }
 
 static bool start_nodes(Analysis *a) {
-    Numbering streams = {0};
+    IdMap streams = {0};
     bool ok = true;
     for (int32_t row = 0; ok && (size_t)row < a->trace->op_count; row++) {
         const Op *op = &a->ops[row];
@@ -46,25 +46,25 @@ static bool start_nodes(Analysis *a) {
         if (here && (runs || op->stream != UNKNOWN))
             ok = find_stream(a, &streams, row);
     }
-    free(streams.slots);
+    id_map_free(&streams);
     return ok;
 }
 
 /* Each call learns its thread's previous one, and the work of a graph or of a copy in pieces
  * the call that it came from. */
 static bool link_calls(Analysis *a, int32_t *last_of_thread, int32_t *launches) {
-    Numbering threads = {0};
-    Numbering graphs = {0};
+    IdMap threads = {0};
+    IdMap graphs = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < a->calls.count; i++) {
         int32_t row = a->calls.rows[i];
         const Op *op = &a->ops[row];
         size_t known = threads.count;
-        int32_t thread = number_of(&threads, (Key){{op->process, op->thread}});
+        int32_t thread = id_map_add(&threads, (IdKey){{op->process, op->thread}});
         bool is_graph = (op->kind == OP_GRAPH_LAUNCH ||
                          (op->kind == OP_COPY && op->timing == TIMED_BY_PROFILER)) &&
                         op->correlation != UNKNOWN;
-        int32_t graph = is_graph ? number_of(&graphs, (Key){{op->process, op->correlation}}) : 0;
+        int32_t graph = is_graph ? id_map_add(&graphs, (IdKey){{op->process, op->correlation}}) : 0;
         ok = thread >= 0 && graph >= 0;
         if (ok && threads.count == known)
             a->nodes[row].previous = last_of_thread[thread];
@@ -76,13 +76,13 @@ static bool link_calls(Analysis *a, int32_t *last_of_thread, int32_t *launches) 
     for (size_t i = 0; ok && i < a->running.count; i++) {
         const Op *op = &a->ops[nth_running(a, i)];
         Node *node = &a->nodes[a->running.rows[i]];
-        int32_t graph = number_if_known(&graphs, (Key){{op->process, op->correlation}});
+        int32_t graph = id_map_find(&graphs, (IdKey){{op->process, op->correlation}});
         if (node->call == NO_ROW && graph >= 0)
             node->call = launches[graph];
         a->lacks_calls |= node->call == NO_ROW;
     }
-    free(threads.slots);
-    free(graphs.slots);
+    id_map_free(&threads);
+    id_map_free(&graphs);
     return ok;
 }
 

@@ -50,7 +50,7 @@ static bool follow_stalls(Analysis *a, Stream *streams, bool marks) {
         int32_t row = nth_running(a, i);
         Stream *stream = &streams[a->nodes[row].stream];
         int64_t stretch = stretch_ns(a, stream->previous, row);
-        int64_t ns = MOST(stretch, delay_ns(a, row));
+        int64_t ns = MAX(stretch, delay_ns(a, row));
         stream->previous = row;
         if (ns < 2 * SHORTEST_SLICE_NS)
             continue;

@@ -24,7 +24,7 @@ static void find_delayed_calls(const Analysis *a, int32_t *delayed) {
 }
 
 static int64_t shared_ns(const Wait *wait, int64_t from_ns, int64_t to_ns) {
-    return MOST(LEAST(to_ns, wait->to_ns) - MOST(from_ns, wait->from_ns), 0);
+    return MAX(MIN(to_ns, wait->to_ns) - MAX(from_ns, wait->from_ns), 0);
 }
 
 /* What the thread mostly did while the stream waited for its call. The rest was launching. */
@@ -52,14 +52,14 @@ static void blame_host(const List *list, Wait *wait) {
             totals[kinds[k]] += parts[k];
             totals[CAUSE_LAUNCH_RATE] -= parts[k];
             calls[kinds[k]] = parts[k] > longest[kinds[k]] ? call : calls[kinds[k]];
-            longest[kinds[k]] = MOST(longest[kinds[k]], parts[k]);
+            longest[kinds[k]] = MAX(longest[kinds[k]], parts[k]);
         }
         call = a->nodes[call].previous == NO_ROW ? NO_ROW : list->delayed[a->nodes[call].previous];
     }
     totals[CAUSE_LAUNCH_RATE] += wait->to_ns - seen_from_ns;
     wait->cause = CAUSE_LAUNCH_RATE;
     for (int c = CAUSE_LAUNCH_RATE; c < CAUSE_COUNT; c++)
-        if (totals[c] > MOST(totals[wait->cause], 0))
+        if (totals[c] > MAX(totals[wait->cause], 0))
             wait->cause = (uint8_t)c;
     wait->blocker = wait->cause == CAUSE_LAUNCH_RATE ? NO_ROW : calls[wait->cause];
     wait->proved = wait->cause == CAUSE_LAUNCH_RATE || wait->cause == CAUSE_HOST_WORK ||
@@ -89,12 +89,12 @@ static bool add_waits(List *list, int32_t row, int64_t idle_ns) {
     bool late = node->late != CAUSE_NONE;
     bool by_callback = release.edge && a->ops[release.edge->row].kind == OP_CALLBACK;
     bool by_other = release.edge && (!release.edge->own || by_callback);
-    int64_t ready_ns = MOST(late ? LEAST(release.at_ns, start_ns) : start_ns, idle_ns);
+    int64_t ready_ns = MAX(late ? MIN(release.at_ns, start_ns) : start_ns, idle_ns);
     int64_t called_ns =
-        release.edge || node->call == NO_ROW ? MOST(issued_ns(a, row), idle_ns) : ready_ns;
+        release.edge || node->call == NO_ROW ? MAX(issued_ns(a, row), idle_ns) : ready_ns;
 
     Wait wait = {idle_ns,
-                 LEAST(called_ns, ready_ns),
+                 MIN(called_ns, ready_ns),
                  row,
                  NO_ROW,
                  CAUSE_NONE,
@@ -117,13 +117,13 @@ static int64_t idle_since_ns(const Analysis *a, int32_t row, int64_t stream_idle
     for (int e = 0; e < a->nodes[row].edge_count; e++) {
         const Edge *edge = &edges_of(a, row)[e];
         if (edge->own && a->ops[edge->row].kind != OP_CALLBACK)
-            stream_idle_ns = MOST(stream_idle_ns, a->ops[edge->row].end_ns);
+            stream_idle_ns = MAX(stream_idle_ns, a->ops[edge->row].end_ns);
     }
     return stream_idle_ns;
 }
 
 bool list_waits(const Analysis *a, Explanation *explanation, Error *error) {
-    List list = {a, explanation, 0, MOST(a->span_ns / 20, HANDOFF_NS),
+    List list = {a, explanation, 0, MAX(a->span_ns / 20, HANDOFF_NS),
                  array_new(a->trace->op_count, sizeof(int32_t))};
     for (int c = 0; c < explanation->cost_count; c++)
         if (explanation->costs[c].cause == CAUSE_LAUNCH_RATE)
@@ -140,7 +140,7 @@ bool list_waits(const Analysis *a, Explanation *explanation, Error *error) {
         if (a->ops[row].kind == OP_CALLBACK)
             continue;
         ok = add_waits(&list, row, idle_since_ns(a, row, *idle));
-        *idle = MOST(*idle, a->ops[row].end_ns);
+        *idle = MAX(*idle, a->ops[row].end_ns);
     }
     free(list.delayed);
     free(idle_ns);

@@ -55,15 +55,15 @@ static bool count_from_zero(Trace *trace, Error *error) {
     int64_t first_ns = INT64_MAX;
     for (size_t i = 0; i < trace->op_count; i++) {
         const Op *op = &trace->ops[i];
-        first_ns = op->call_start_ns == UNKNOWN ? first_ns : LEAST(first_ns, op->call_start_ns);
-        first_ns = op->start_ns == UNKNOWN ? first_ns : LEAST(first_ns, op->start_ns);
+        first_ns = op->call_start_ns == UNKNOWN ? first_ns : MIN(first_ns, op->call_start_ns);
+        first_ns = op->start_ns == UNKNOWN ? first_ns : MIN(first_ns, op->start_ns);
     }
     for (size_t i = 0; i < trace->op_count; i++) {
         Op *op = &trace->ops[i];
         int64_t *times[] = {&op->call_start_ns, &op->call_end_ns, &op->start_ns, &op->end_ns};
         for (int t = 0; t < COUNT_OF(times); t++)
             *times[t] -= *times[t] == UNKNOWN ? 0 : first_ns;
-        if (MOST(op->call_end_ns, op->end_ns) > INT64_MAX / 2)
+        if (MAX(op->call_end_ns, op->end_ns) > INT64_MAX / 2)
             return FAIL(error, "its times lie over a century apart");
         op->id = (int64_t)i + 1;
     }

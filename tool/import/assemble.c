@@ -40,7 +40,7 @@ static int32_t name_number(Assembler *assembler, const char *name, bool of_call)
     assembler->names = names ? names : assembler->names;
     if (!kept || !names)
         return -1;
-    int32_t number = number_of(&assembler->name_numbers, (Key){{(intptr_t)kept, of_call}});
+    int32_t number = id_map_add(&assembler->name_numbers, (IdKey){{(intptr_t)kept, of_call}});
     if (assembler->name_numbers.count > known)
         names[number] = study_name(assembler->trace, kept, of_call);
     return number >= 0 && names[number].shown ? number : -1;
@@ -91,13 +91,13 @@ bool assemble_stream(Assembler *assembler, const StreamRecord *stream, Error *er
     return true;
 }
 
-bool assemble_card(Assembler *assembler, const CardRecord *card, Error *error) {
-    APPEND(assembler, card, *card, error);
+bool assemble_gpu(Assembler *assembler, const GpuRecord *gpu, Error *error) {
+    APPEND(assembler, gpu, *gpu, error);
     return true;
 }
 
 static bool warn_of_gaps(const Assembler *assembler, Error *error) {
-    size_t hollow_graphs = MOST(assembler->hollow_graphs, assembler->whole_graphs);
+    size_t hollow_graphs = MAX(assembler->hollow_graphs, assembler->whole_graphs);
     Text incomplete = text("Records without a proper start and end were left out (%zu), so the "
                            "figures may be too low.",
                            assembler->incomplete);
@@ -114,7 +114,7 @@ bool assemble_finish(Assembler *assembler, Error *error) {
     if (assembler->trace->op_count + assembler->call_count > INT32_MAX / 2)
         return FAIL(error, "there are over a billion records");
     CallIndex index = {0};
-    bool ok = describe_used_card(assembler, error) && index_calls(assembler, &index, error) &&
+    bool ok = describe_used_gpu(assembler, error) && index_calls(assembler, &index, error) &&
               join_calls(assembler, &index, error) && join_streams(assembler, &index, error) &&
               arrange_rows(assembler, &index, error) && warn_of_gaps(assembler, error);
     free(index.keys);
@@ -126,7 +126,7 @@ void assembler_free(Assembler *assembler) {
     free(assembler->names);
     free(assembler->syncs);
     free(assembler->streams);
-    free(assembler->cards);
-    free(assembler->name_numbers.slots);
+    free(assembler->gpus);
+    id_map_free(&assembler->name_numbers);
     *assembler = (Assembler){0};
 }

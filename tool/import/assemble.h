@@ -8,8 +8,8 @@
  * trace's warnings (trace_warn). */
 #pragma once
 
+#include "id_map.h"
 #include "machine.h"
-#include "numbering.h"
 #include "trace.h"
 
 /* A call of the runtime or driver API. Its name may have suffixes such as _v7000 and _ptsz. */
@@ -38,8 +38,8 @@ typedef struct {
 
 typedef struct {
     int64_t device;
-    Card card; /* 0 for a limit that is not known */
-} CardRecord;
+    Gpu gpu; /* 0 for a limit that is not known */
+} GpuRecord;
 
 typedef struct {
     Trace *trace;
@@ -47,10 +47,10 @@ typedef struct {
     struct Name *names;
     SyncRecord *syncs;
     StreamRecord *streams;
-    CardRecord *cards;
-    size_t call_count, sync_count, stream_count, card_count;
-    size_t call_capacity, name_capacity, sync_capacity, stream_capacity, card_capacity;
-    Numbering name_numbers;
+    GpuRecord *gpus;
+    size_t call_count, sync_count, stream_count, gpu_count;
+    size_t call_capacity, name_capacity, sync_capacity, stream_capacity, gpu_capacity;
+    IdMap name_numbers;
     size_t incomplete;        /* records without proper times. A source may add those it drops */
     size_t hollow_graphs;     /* launches without nodes, known after assemble_finish */
     size_t whole_graphs;      /* that the source saw run as a whole */
@@ -68,9 +68,9 @@ bool assemble_work(Assembler *assembler, const Op *work, Error *error);
 bool assemble_sync(Assembler *assembler, const SyncRecord *sync, Error *error);
 bool assemble_stream(Assembler *assembler, const StreamRecord *stream, Error *error);
 
-/* The trace describes the card of the devices that have work. Limits that follow from the compute
+/* The trace describes the GPU of the devices that have work. Limits that follow from the compute
  * capability are filled in. */
-bool assemble_card(Assembler *assembler, const CardRecord *card, Error *error);
+bool assemble_gpu(Assembler *assembler, const GpuRecord *gpu, Error *error);
 
 bool assemble_finish(Assembler *assembler, Error *error);
 void assembler_free(Assembler *assembler);

@@ -39,4 +39,4 @@ bool join_streams(Assembler *assembler, const CallIndex *index, Error *error);
 /* Puts the rows in time order, numbers them, and counts their times from 0. */
 bool arrange_rows(Assembler *assembler, const CallIndex *index, Error *error);
 
-bool describe_used_card(const Assembler *assembler, Error *error);
+bool describe_used_gpu(const Assembler *assembler, Error *error);

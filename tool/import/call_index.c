@@ -82,13 +82,13 @@ static bool is_nested(const Assembler *assembler, const Call *inner, const Call 
 }
 
 static bool drop_nested(Assembler *assembler, CallIndex *index, size_t *last_of_thread) {
-    Numbering threads = {0};
+    IdMap threads = {0};
     size_t kept = 0;
     int32_t thread = 0;
     for (size_t i = 0; i < assembler->call_count; i++) {
         Call call = assembler->calls[i];
         size_t known = threads.count;
-        thread = number_of(&threads, (Key){{call.process, call.thread}});
+        thread = id_map_add(&threads, (IdKey){{call.process, call.thread}});
         if (thread < 0)
             break;
         size_t *last = &last_of_thread[thread];
@@ -100,7 +100,7 @@ static bool drop_nested(Assembler *assembler, CallIndex *index, size_t *last_of_
             index->keys[index->count++] = (CallKey){call.process, call.correlation, *last};
     }
     assembler->call_count = kept;
-    free(threads.slots);
+    id_map_free(&threads);
     return thread >= 0;
 }
 

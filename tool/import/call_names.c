@@ -19,7 +19,7 @@ bool is_driver_call(const char *name) {
     return starts_with(name, "cu") && isupper((unsigned char)name[2]);
 }
 
-/* PyTorch's traces of AMD cards have HIP's calls, which are named as the runtime's are. */
+/* PyTorch's traces of AMD GPUs have HIP's calls, which are named as the runtime's are. */
 static const char *without_api(const char *name) {
     if (is_driver_call(name))
         return name + strlen("cu");

@@ -42,7 +42,7 @@ static int page_size(const Database *database) {
     sqlite3_prepare_v2(database->handle, "PRAGMA page_size", -1, &statement, NULL);
     int size = sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int(statement, 0) : 1;
     sqlite3_finalize(statement);
-    return MOST(size, 1);
+    return MAX(size, 1);
 }
 
 bool database_open(Database *database, const char *file_name, Error *error) {

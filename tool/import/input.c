@@ -36,7 +36,7 @@ static bool read_piece(Input *input, Error *error) {
                     status == Z_BUF_ERROR ? "cut off: its gzip data ends early"
                                           : "damaged: its gzip data cannot be unpacked");
     input->is_gzip = !gzdirect(input->file);
-    input->size = (size_t)MOST(size, 0);
+    input->size = (size_t)MAX(size, 0);
     return true;
 }
 

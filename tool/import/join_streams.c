@@ -39,40 +39,40 @@ static void apply_sync(const Assembler *assembler, const CallIndex *index, const
 
 /* An event that has no record in the trace says nothing about what was waited for. */
 static bool forget_unrecorded(Trace *trace) {
-    Numbering events = {0};
+    IdMap events = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < trace->op_count; i++) {
         const Op *op = &trace->ops[i];
         if (op->kind == OP_EVENT_RECORD && op->stream != UNKNOWN)
-            ok = number_of(&events, (Key){{op->process, op->event}}) >= 0;
+            ok = id_map_add(&events, (IdKey){{op->process, op->event}}) >= 0;
     }
     for (size_t i = 0; ok && i < trace->op_count; i++) {
         Op *op = &trace->ops[i];
-        if (op->event != UNKNOWN && number_if_known(&events, (Key){{op->process, op->event}}) < 0)
+        if (op->event != UNKNOWN && id_map_find(&events, (IdKey){{op->process, op->event}}) < 0)
             op->event = UNKNOWN;
     }
-    free(events.slots);
+    id_map_free(&events);
     return ok;
 }
 
 /* The first row of each stream, by its context and also without one. */
 typedef struct {
-    Numbering numbers;
+    IdMap numbers;
     size_t *rows, capacity;
 } Homes;
 
-static bool add_home(Homes *homes, Key key, size_t row) {
+static bool add_home(Homes *homes, IdKey key, size_t row) {
     size_t known = homes->numbers.count;
     size_t *rows = array_grow(homes->rows, &homes->capacity, known + 1, sizeof *rows);
     if (!rows)
         return false;
     homes->rows = rows;
     rows[known] = row;
-    return number_of(&homes->numbers, key) >= 0;
+    return id_map_add(&homes->numbers, key) >= 0;
 }
 
-static const Op *home_of(const Homes *homes, const Trace *trace, Key key) {
-    int32_t number = number_if_known(&homes->numbers, key);
+static const Op *home_of(const Homes *homes, const Trace *trace, IdKey key) {
+    int32_t number = id_map_find(&homes->numbers, key);
     return number < 0 || !homes->rows ? NULL : &trace->ops[homes->rows[number]];
 }
 
@@ -82,13 +82,13 @@ static bool settle_streams(Homes *homes, Trace *trace) {
         Op *op = &trace->ops[i];
         if (op->stream == UNKNOWN)
             continue;
-        const Op *home = home_of(homes, trace, (Key){{op->process, op->context, op->stream}});
+        const Op *home = home_of(homes, trace, (IdKey){{op->process, op->context, op->stream}});
         if (home && !op_is_work(op)) {
             op->context = home->context;
             learn(&op->device, home->device);
         }
-        if (!home && (!add_home(homes, (Key){{op->process, op->context, op->stream}}, i) ||
-                      !add_home(homes, (Key){{op->process, UNKNOWN, op->stream}}, i)))
+        if (!home && (!add_home(homes, (IdKey){{op->process, op->context, op->stream}}, i) ||
+                      !add_home(homes, (IdKey){{op->process, UNKNOWN, op->stream}}, i)))
             return false;
     }
     return true;
@@ -98,7 +98,7 @@ static bool settle_streams(Homes *homes, Trace *trace) {
 static bool add_stream_row(Trace *trace, const Homes *homes, const StreamRecord *stream,
                            const char *name, Error *error) {
     const Op *home =
-        home_of(homes, trace, (Key){{stream->process, stream->context, stream->stream}});
+        home_of(homes, trace, (IdKey){{stream->process, stream->context, stream->stream}});
     if (!home)
         return true;
     Op op = op_of_kind(OP_STREAM_CREATE);
@@ -119,7 +119,7 @@ static bool name_migrations(Trace *trace, const Homes *homes, Error *error) {
         const Op *op = &trace->ops[row];
         StreamRecord none = {op->process, op->context, 0, UNKNOWN, STREAM_NONBLOCKING};
         if (op->stream == 0 && op->host_memory == MEMORY_MANAGED && op->call_start_ns == UNKNOWN &&
-            op == home_of(homes, trace, (Key){{op->process, op->context, 0}}) &&
+            op == home_of(homes, trace, (IdKey){{op->process, op->context, 0}}) &&
             !add_stream_row(trace, homes, &none, "migrations", error))
             return false;
     }
@@ -138,7 +138,7 @@ bool join_streams(Assembler *assembler, const CallIndex *index, Error *error) {
                             stream->type == STREAM_LEGACY ? "default" : "", error);
     }
     ok = ok && name_migrations(assembler->trace, &homes, error);
-    free(homes.numbers.slots);
+    id_map_free(&homes.numbers);
     free(homes.rows);
     return ok;
 }

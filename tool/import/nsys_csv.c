@@ -20,7 +20,7 @@ typedef struct {
     Assembler *assembler;
     NsysTable table;
     int columns[COLUMNS];
-    Numbering devices; /* by the text of their cells */
+    IdMap devices; /* by the text of their cells */
 } Report;
 
 static const char *cell_of(const Report *report, int column) {
@@ -28,32 +28,32 @@ static const char *cell_of(const Report *report, int column) {
 }
 
 /* "NVIDIA H200 (1)". Where there is no number, the names are counted. */
-static CardRecord card_in(const char *cell, int32_t ordinal) {
-    CardRecord record = {.device = ordinal};
+static GpuRecord gpu_in(const char *cell, int32_t ordinal) {
+    GpuRecord record = {.device = ordinal};
     const char *bracket = strrchr(cell, '(');
-    int length = (int)LEAST(strlen(cell), sizeof record.card.name - 1);
+    int length = (int)MIN(strlen(cell), sizeof record.gpu.name - 1);
     if (parse_integer(cell, &record.device))
         length = 0;
     else if (bracket && ends_with(cell, ")") &&
              parse_integer(text("%.*s", (int)strcspn(bracket + 1, ")"), bracket + 1).s,
                            &record.device))
-        length = (int)LEAST(length, bracket - cell - (bracket > cell && bracket[-1] == ' '));
-    memcpy(record.card.name, cell, (size_t)length);
+        length = (int)MIN(length, bracket - cell - (bracket > cell && bracket[-1] == ' '));
+    memcpy(record.gpu.name, cell, (size_t)length);
     return record;
 }
 
 static bool find_device(Report *report, int64_t *device, Error *error) {
     Assembler *assembler = report->assembler;
     const char *cell = trace_name(assembler->trace, cell_of(report, DEVICE));
-    int32_t number = cell ? number_of(&report->devices, (Key){{(intptr_t)cell}}) : -1;
+    int32_t number = cell ? id_map_add(&report->devices, (IdKey){{(intptr_t)cell}}) : -1;
     if (number < 0)
         return OUT_OF_MEMORY(error);
-    if ((size_t)number == assembler->card_count) {
-        CardRecord record = card_in(cell, number);
-        if (!assemble_card(assembler, &record, error))
+    if ((size_t)number == assembler->gpu_count) {
+        GpuRecord record = gpu_in(cell, number);
+        if (!assemble_gpu(assembler, &record, error))
             return false;
     }
-    *device = assembler->cards[number].device;
+    *device = assembler->gpus[number].device;
     return true;
 }
 
@@ -211,7 +211,7 @@ bool read_nsys_csv(Assembler *assembler, const char *file_name, char *content, s
     bool ok = nsys_table_open(&report.table, file_name, content, size, "Strm", error) &&
               read_gpu_rows(&report, error) && (copy || !has_calls || OUT_OF_MEMORY(error));
     csv_close(&report.table.csv);
-    free(report.devices.slots);
+    id_map_free(&report.devices);
     if (ok && copy)
         ok = read_calls(assembler, file_name, copy, size, error);
     else

@@ -18,7 +18,7 @@ typedef struct {
     Assembler *assembler;
     Database database;
     sqlite3_stmt *find_string;
-    Numbering string_numbers;
+    IdMap string_numbers;
     const char **strings;
     size_t string_capacity;
     Alias aliases[1024];
@@ -74,7 +74,7 @@ static bool string_cell(Export *e, const char *column, const char **string, Erro
     const char **strings = (const char **)array_grow((void *)e->strings, &e->string_capacity,
                                                      known + 1, sizeof *strings);
     e->strings = strings ? strings : e->strings;
-    int32_t number = number_of(&e->string_numbers, (Key){{id}});
+    int32_t number = id_map_add(&e->string_numbers, (IdKey){{id}});
     if (!strings || number < 0)
         return OUT_OF_MEMORY(error);
     if ((size_t)number == known && !fetch_string(e, id, &strings[number], error))
@@ -105,7 +105,7 @@ static bool read_kernel(void *context, Error *error) {
     op.registers = id_cell(e, "registersPerThread");
     if (cell(e, "staticSharedMemory") != UNKNOWN)
         op.shared_bytes =
-            card_limit(cell(e, "staticSharedMemory")) + card_limit(cell(e, "dynamicSharedMemory"));
+            gpu_limit(cell(e, "staticSharedMemory")) + gpu_limit(cell(e, "dynamicSharedMemory"));
     return string_cell(e, "demangledName", &op.name, error) &&
            (op.name[0] || string_cell(e, "shortName", &op.name, error)) &&
            assemble_work(e->assembler, &op, error);
@@ -202,25 +202,25 @@ static int64_t device_of_gpu(const Export *e, int64_t gpu) {
     return -1;
 }
 
-static bool read_gpu(void *context, Error *error) {
+static bool read_gpu_row(void *context, Error *error) {
     Export *e = context;
-    int warp_size = card_limit(cell(e, "threadsPerWarp"));
-    CardRecord record = {
+    int warp_size = gpu_limit(cell(e, "threadsPerWarp"));
+    GpuRecord record = {
         device_of_gpu(e, cell(e, "id")),
-        {.major = card_limit(cell(e, "computeMajor")),
-         .minor = card_limit(cell(e, "computeMinor")),
-         .sm_count = card_limit(cell(e, "smCount")),
+        {.major = gpu_limit(cell(e, "computeMajor")),
+         .minor = gpu_limit(cell(e, "computeMinor")),
+         .sm_count = gpu_limit(cell(e, "smCount")),
          .warp_size = warp_size,
-         .threads_per_block = card_limit(cell(e, "maxThreadsPerBlock")),
-         .threads_per_sm = card_limit((int64_t)warp_size * card_limit(cell(e, "maxWarpsPerSm"))),
-         .blocks_per_sm = card_limit(cell(e, "maxBlocksPerSm")),
-         .registers_per_sm = card_limit(cell(e, "maxRegistersPerSm")),
-         .shared_bytes_per_sm = card_limit(cell(e, "maxShmemPerSm")),
+         .threads_per_block = gpu_limit(cell(e, "maxThreadsPerBlock")),
+         .threads_per_sm = gpu_limit((int64_t)warp_size * gpu_limit(cell(e, "maxWarpsPerSm"))),
+         .blocks_per_sm = gpu_limit(cell(e, "maxBlocksPerSm")),
+         .registers_per_sm = gpu_limit(cell(e, "maxRegistersPerSm")),
+         .shared_bytes_per_sm = gpu_limit(cell(e, "maxShmemPerSm")),
          .shared_bytes_per_block =
-             card_limit(MOST(cell(e, "maxShmemPerBlockOptin"), cell(e, "maxShmemPerBlock"))),
-         .copy_engines = card_limit(cell(e, "asyncEngines"))}};
-    snprintf(record.card.name, sizeof record.card.name, "%s", database_text(&e->database, "name"));
-    return assemble_card(e->assembler, &record, error);
+             gpu_limit(MAX(cell(e, "maxShmemPerBlockOptin"), cell(e, "maxShmemPerBlock"))),
+         .copy_engines = gpu_limit(cell(e, "asyncEngines"))}};
+    snprintf(record.gpu.name, sizeof record.gpu.name, "%s", database_text(&e->database, "name"));
+    return assemble_gpu(e->assembler, &record, error);
 }
 
 static bool count_graph(void *context, Error *error) {
@@ -235,7 +235,7 @@ static bool read_tables(Export *e, Error *error) {
         RowReader *read;
     } tables[] = {
         {"TARGET_INFO_CUDA_DEVICE", read_alias},
-        {"TARGET_INFO_GPU", read_gpu},
+        {"TARGET_INFO_GPU", read_gpu_row},
         {"TARGET_INFO_CUDA_STREAM", read_stream},
         {"TARGET_INFO_CUDA_NULL_STREAM", read_null_stream},
         {"CUPTI_ACTIVITY_KIND_KERNEL", read_kernel},
@@ -268,7 +268,7 @@ bool read_nsys_sqlite(Assembler *assembler, const Input *input, Error *error) {
     bool ok = database_open(&e.database, input->name, error) && read_tables(&e, error);
     sqlite3_finalize(e.find_string);
     database_close(&e.database);
-    free(e.string_numbers.slots);
+    id_map_free(&e.string_numbers);
     free((void *)e.strings);
     return ok && finish_import(assembler, input->name,
                                "Is it an export of nsys profile --trace=cuda?", error);

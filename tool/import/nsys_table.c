@@ -56,7 +56,7 @@ bool nsys_table_open(NsysTable *table, const char *file_name, char *content, siz
     bool ok = csv_open_content(&table->csv, file_name, content, size, known_column, error);
     if (!ok && table->csv.next && !*table->csv.next && table->csv.header.count == 0)
         return FAIL(error, "%s. Did nsys stats have --format csv?", error->message);
-    table->habits.separator = table->csv.separator;
+    table->locale.separator = table->csv.separator;
     return ok && find_time(table, "Start", &table->start, &table->start_shift, error) &&
            find_time(table, "Duration", &table->duration, &table->duration_shift, error);
 }
@@ -81,7 +81,7 @@ static bool refuse_cell(const NsysTable *table, int column, const char *problem,
 
 static bool read_number(NsysTable *table, int column, int shift, Decimal *number, Error *error) {
     const char *problem =
-        sheet_decimal(&table->habits, csv_cell(&table->csv, column), shift, number);
+        sheet_decimal(&table->locale, csv_cell(&table->csv, column), shift, number);
     return !problem || refuse_cell(table, column, problem, error);
 }
 
@@ -99,7 +99,7 @@ bool nsys_times(NsysTable *table, int64_t *start_ns, int64_t *end_ns, Error *err
     if (!read_number(table, table->start, table->start_shift, &start, error) ||
         !read_number(table, table->duration, table->duration_shift, &duration, error))
         return false;
-    table->finest_place = LEAST(table->finest_place, start.place);
+    table->finest_place = MIN(table->finest_place, start.place);
     *start_ns = start.value;
     *end_ns = start.value + duration.value;
     return duration.value >= 0 || refuse_cell(table, table->duration, "is negative", error);
@@ -114,7 +114,7 @@ int64_t nsys_bytes(NsysTable *table, int column) {
         !unit.s[0] || strcasecmp(unit.s, "B") == 0 || strncasecmp(unit.s, "byte", 4) == 0;
     char plain[64];
     int64_t bytes = UNKNOWN;
-    if (sheet_number(&table->habits, cell, in_bytes, plain))
+    if (sheet_number(&table->locale, cell, in_bytes, plain))
         parse_size(text("%s%s", plain, in_bytes ? "B" : unit.s).s, &bytes);
     return bytes < 0 ? UNKNOWN : bytes;
 }

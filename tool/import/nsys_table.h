@@ -2,11 +2,11 @@
 #pragma once
 
 #include "csv.h"
-#include "sheet_number.h"
+#include "number_locale.h"
 
 typedef struct {
     CsvReader csv;
-    Habits habits;
+    NumberLocale locale;
     int start, duration;             /* columns */
     int start_shift, duration_shift; /* the power of ten that gives nanoseconds */
     int finest_place;                /* the power of ten of the finest digit in any start, in ns */

@@ -168,17 +168,17 @@ bool add_event(EventSink *sink, const Event *event, Error *error) {
 
 bool add_device(EventSink *sink, const Event *device, Error *error) {
     const int64_t *numbers = device->numbers;
-    CardRecord record = {numbers[FIELD_ID],
-                         {.major = card_limit(numbers[FIELD_MAJOR]),
-                          .minor = card_limit(numbers[FIELD_MINOR]),
-                          .sm_count = card_limit(numbers[FIELD_SM_COUNT]),
-                          .warp_size = card_limit(numbers[FIELD_WARP_SIZE]),
-                          .threads_per_block = card_limit(numbers[FIELD_THREADS_PER_BLOCK]),
-                          .threads_per_sm = card_limit(numbers[FIELD_THREADS_PER_SM]),
-                          .registers_per_sm = card_limit(numbers[FIELD_REGISTERS_PER_SM]),
-                          .shared_bytes_per_sm = card_limit(numbers[FIELD_SHARED_PER_SM]),
-                          .shared_bytes_per_block = card_limit(
-                              either(device, FIELD_OPT_IN_PER_BLOCK, FIELD_SHARED_PER_BLOCK))}};
-    snprintf(record.card.name, sizeof record.card.name, "%s", device->name);
-    return assemble_card(sink->assembler, &record, error);
+    GpuRecord record = {numbers[FIELD_ID],
+                        {.major = gpu_limit(numbers[FIELD_MAJOR]),
+                         .minor = gpu_limit(numbers[FIELD_MINOR]),
+                         .sm_count = gpu_limit(numbers[FIELD_SM_COUNT]),
+                         .warp_size = gpu_limit(numbers[FIELD_WARP_SIZE]),
+                         .threads_per_block = gpu_limit(numbers[FIELD_THREADS_PER_BLOCK]),
+                         .threads_per_sm = gpu_limit(numbers[FIELD_THREADS_PER_SM]),
+                         .registers_per_sm = gpu_limit(numbers[FIELD_REGISTERS_PER_SM]),
+                         .shared_bytes_per_sm = gpu_limit(numbers[FIELD_SHARED_PER_SM]),
+                         .shared_bytes_per_block = gpu_limit(
+                             either(device, FIELD_OPT_IN_PER_BLOCK, FIELD_SHARED_PER_BLOCK))}};
+    snprintf(record.gpu.name, sizeof record.gpu.name, "%s", device->name);
+    return assemble_gpu(sink->assembler, &record, error);
 }

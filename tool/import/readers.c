@@ -25,6 +25,6 @@ int64_t shape_product(const int64_t sizes[3]) {
     return product;
 }
 
-int card_limit(int64_t value) {
+int gpu_limit(int64_t value) {
     return value > 0 && value <= 16 * MIB ? (int)value : 0;
 }

@@ -11,10 +11,10 @@ static Batch *new_batch(Simulation *sim) {
         d->free_batch = batch->next_free;
         return batch;
     }
-    const Card *card = &sim->profile->card;
+    const Gpu *gpu = &sim->profile->gpu;
     Batch **batches = (Batch **)array_grow((void *)d->batches, &d->batch_capacity,
                                            (size_t)d->batch_count + 1, sizeof(Batch *));
-    Batch *batch = batches ? malloc(sizeof *batch + sizeof(Run) * (size_t)card->sm_count) : NULL;
+    Batch *batch = batches ? malloc(sizeof *batch + sizeof(Run) * (size_t)gpu->sm_count) : NULL;
     d->batches = batches ? batches : d->batches;
     sim->out_of_memory |= !batch;
     if (batch) {

@@ -7,15 +7,15 @@
  * enough to find the level at which the blocks run out. */
 static void spread(Simulation *sim) {
     Dispatcher *d = &sim->dispatcher;
-    const Card *card = &sim->profile->card;
+    const Gpu *gpu = &sim->profile->gpu;
     const Shape shape = d->shape;
     Run *restrict offers = d->offers;
     int count = 0;
-    int most_threads = MOST(card->threads_per_sm - shape.threads, 0);
-    for (int s = 0, sms = card->sm_count; s < sms; s++) {
+    int most_threads = MAX(gpu->threads_per_sm - shape.threads, 0);
+    for (int s = 0, sms = gpu->sm_count; s < sms; s++) {
         if (d->sms[s].threads > most_threads) /* as most are, on a busy GPU */
             continue;
-        int room = room_on(card, &d->sms[s], &shape);
+        int room = room_on(gpu, &d->sms[s], &shape);
         offers[count] = (Run){s, room};
         count += room > 0;
     }
@@ -86,7 +86,7 @@ void grid_arrives(Simulation *sim, int grid) {
     Dispatcher *d = &sim->dispatcher;
     d->draining |= d->resident == sim->profile->resident_kernels && d->resident_high == 0 &&
                    is_high(sim, grid);
-    d->unplaced[grid] = MOST(sim->steps[grid].blocks, 1);
+    d->unplaced[grid] = MAX(sim->steps[grid].blocks, 1);
     list_append(sim, &d->unadmitted, grid);
     admit(sim);
 }
@@ -95,7 +95,7 @@ void grid_arrives(Simulation *sim, int grid) {
  * Returns how many runs that took. */
 static int refill_runs(Simulation *sim, const Shape ended, const Run *runs, int count) {
     Dispatcher *d = &sim->dispatcher;
-    const Card *card = &sim->profile->card;
+    const Gpu *gpu = &sim->profile->gpu;
     const Shape next = d->shape;
     Sm *restrict sms = d->sms;
     Run *restrict filled = d->offers;
@@ -103,7 +103,7 @@ static int refill_runs(Simulation *sim, const Shape ended, const Run *runs, int 
     int r = 0;
     int taken = 0;
     for (; r < count && left > 0; r++) {
-        int blocks = refill(card, &sms[runs[r].sm], &ended, runs[r].blocks, &next, left);
+        int blocks = refill(gpu, &sms[runs[r].sm], &ended, runs[r].blocks, &next, left);
         filled[taken] = (Run){runs[r].sm, blocks};
         taken += blocks > 0;
         left -= blocks;
@@ -149,7 +149,7 @@ static bool order_matters(const Dispatcher *d, int runs) {
 /* Until it does run out, many turns can be taken at once. */
 static int turns_at_once(const Dispatcher *d, const Shape *ended, int runs) {
     int for_each = (d->shape.per_sm + ended->per_sm - 1) / ended->per_sm;
-    return MOST(d->unplaced[d->grid] / (runs * for_each), 1);
+    return MAX(d->unplaced[d->grid] / (runs * for_each), 1);
 }
 
 /* Blocks that started together end one by one, with the SMs taking turns. */
@@ -168,7 +168,7 @@ static void end_in_turns(Simulation *sim, Batch *batch) {
         for (int r = 0; r < count; r++) {
             Run run = runs[r];
             int lag = lag_of(d->slowness[run.sm], &batch->shape);
-            int blocks = MOST(LEAST(turn - MOST(lag, before), run.blocks), 0);
+            int blocks = MAX(MIN(turn - MAX(lag, before), run.blocks), 0);
             ending[ends] = (Run){run.sm, blocks};
             ends += blocks > 0;
             runs[kept] = (Run){run.sm, run.blocks - blocks};

@@ -1,6 +1,6 @@
 #include "model.h"
 
-int model_caveats(const Scenario *scenario, const char *notes[MOST_CAVEATS]) {
+int model_caveats(const Scenario *scenario, const char *notes[MAX_CAVEATS]) {
     static const char *const all[] = {
         "Host threads: their calls interleave differently in each run.",
         "Pageable copies: their rate varies with size, and the profile has one.",

@@ -4,7 +4,7 @@
 #include <math.h>
 
 int engine_of(const Simulation *sim, Unit unit) {
-    return unit == DOWNLOAD_ENGINE && sim->profile->card.copy_engines > 1;
+    return unit == DOWNLOAD_ENGINE && sim->profile->gpu.copy_engines > 1;
 }
 
 static double rate_of(const Simulation *sim, const Step *copy, bool both_ways) {
@@ -13,7 +13,7 @@ static double rate_of(const Simulation *sim, const Step *copy, bool both_ways) {
     int64_t rate = up ? p->h2d_bytes_per_s : p->d2h_bytes_per_s;
     if (copy->pageable && !(up && copy->bytes <= p->pageable_h2d_async_bytes))
         rate = up ? p->pageable_h2d_bytes_per_s : p->pageable_d2h_bytes_per_s;
-    return (double)(both_ways ? LEAST(rate, p->both_ways_bytes_per_s / 2) : rate) / 1e9;
+    return (double)(both_ways ? MIN(rate, p->both_ways_bytes_per_s / 2) : rate) / 1e9;
 }
 
 /* A copy's end moves whenever the other engine starts or stops. */
@@ -37,7 +37,7 @@ static void share_bus(Simulation *sim) {
 /* What one more copy adds, less the time of its bytes. */
 static int64_t start_up_ns(const Profile *p) {
     enum { MEASURED_BYTES = 64 * KIB }; /* in handoff_gaps */
-    return MOST(
+    return MAX(
         p->two_copies_gap_ns - p->copy_gap_ns - transfer_ns(MEASURED_BYTES, p->h2d_bytes_per_s), 0);
 }
 
@@ -46,7 +46,7 @@ void engine_chooses(Simulation *sim, int index) {
     Engine *engine = &sim->engines[index];
     for (int i = 0; engine->copy == NONE && i < sim->copy_connections; i++) {
         int queue = (engine->queue + i) % sim->copy_connections;
-        List *nodes = &sim->queues[(1 + index) * MOST_CONNECTIONS + queue].nodes;
+        List *nodes = &sim->queues[(1 + index) * MAX_CONNECTIONS + queue].nodes;
         if (!is_ready(sim, nodes->first))
             continue;
         engine->queue = queue;

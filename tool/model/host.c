@@ -63,11 +63,11 @@ static int64_t contention_ns(const Simulation *sim, int thread, const Step *step
     if (others == 0 || step->stream == NONE)
         return 0;
     const Profile *p = sim->profile;
-    double many = (double)MOST(p->launching_threads, 2);
+    double many = (double)MAX(p->launching_threads, 2);
     double slower =
-        many * 1e9 / (double)p->threaded_launches_per_s / (double)MOST(p->launch_call_ns, 1);
+        many * 1e9 / (double)p->threaded_launches_per_s / (double)MAX(p->launch_call_ns, 1);
     double power = fmin(fmax(log(slower) / log(many), 0), 1);
-    return llround((double)LEAST(own_ns, p->launch_call_ns) * (pow(others + 1, power) - 1));
+    return llround((double)MIN(own_ns, p->launch_call_ns) * (pow(others + 1, power) - 1));
 }
 
 /* The gaps in the profile last until the next kernel starts, so that part is taken off. */
@@ -81,7 +81,7 @@ void host_wake(Simulation *sim, int thread) {
     if (kind != OP_COPY)
         at_ns = (unmaps ? at_ns : sim->nodes[waiting->awaited].source_ns) + gap_ns -
                 p->launch_to_start_ns;
-    schedule(sim, MOST(at_ns, waiting->earliest_return_ns), HOST_GOES_ON, thread);
+    schedule(sim, MAX(at_ns, waiting->earliest_return_ns), HOST_GOES_ON, thread);
 }
 
 static void call(Simulation *sim, int thread) {
@@ -91,8 +91,7 @@ static void call(Simulation *sim, int thread) {
     int64_t ns = call_ns(sim, step);
     bool waits = waits_for_gpu(sim, step);
     me->earliest_return_ns = sim->now_ns + ns + contention_ns(sim, thread, step, ns);
-    int64_t arrives_ns =
-        me->earliest_return_ns + MOST(p->launch_to_start_ns - p->launch_call_ns, 0);
+    int64_t arrives_ns = me->earliest_return_ns + MAX(p->launch_to_start_ns - p->launch_call_ns, 0);
     me->awaited = me->calling;
     if (step->kind == OP_GRAPH_LAUNCH)
         me->awaited = order_graph(sim, me->calling, arrives_ns);

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-void schedule(Simulation *sim, int64_t at_ns, Happening what, int who) {
-    sim->out_of_memory |= !agenda_add(&sim->agenda, MOST(at_ns, sim->now_ns), (int)what, who);
+void schedule(Simulation *sim, int64_t at_ns, EventKind what, int who) {
+    sim->out_of_memory |= !event_queue_add(&sim->events, MAX(at_ns, sim->now_ns), (int)what, who);
 }
 
 void list_append(Simulation *sim, List *list, int node) {
@@ -26,7 +26,7 @@ int list_take(Simulation *sim, List *list) {
 static int number_or(const Pairs *env, const char *variable, int64_t usual) {
     int64_t value = usual;
     parse_integer(pairs_get(env, variable), &value);
-    return (int)LEAST(value, MOST_CONNECTIONS);
+    return (int)MIN(value, MAX_CONNECTIONS);
 }
 
 static void read_variables(Simulation *sim) {
@@ -46,7 +46,7 @@ static bool allocate(Simulation *sim) {
     size_t joins = 0;
     for (size_t i = 0; i < count; i++)
         joins += sim->steps[i].cold || sim->steps[i].kind == OP_GRAPH_LAUNCH;
-    size_t sms = (size_t)sim->profile->card.sm_count;
+    size_t sms = (size_t)sim->profile->gpu.sm_count;
     Dispatcher *dispatcher = &sim->dispatcher;
     sim->node_count = (int)count;
     sim->nodes = array_new(count + joins + 1, sizeof(Node));
@@ -54,7 +54,7 @@ static bool allocate(Simulation *sim) {
     dispatcher->sms = calloc(sms, sizeof(Sm));
     dispatcher->slowness = calloc(sms, sizeof(int));
     dispatcher->offers = calloc(sms, sizeof(Run));
-    dispatcher->with_room = calloc((size_t)sim->profile->card.blocks_per_sm + 1, sizeof(int));
+    dispatcher->with_room = calloc((size_t)sim->profile->gpu.blocks_per_sm + 1, sizeof(int));
     dispatcher->ending = calloc(sms, sizeof(Run));
     dispatcher->run_of = calloc(sms, sizeof(int));
     dispatcher->unplaced = calloc(count + 1, sizeof(int));
@@ -67,7 +67,7 @@ static bool allocate(Simulation *sim) {
 static void start_idle(Simulation *sim) {
     for (int e = 0; e < sim->scenario->events.count; e++)
         sim->order.events[e] = NONE;
-    for (int s = 0; s <= MOST_STREAMS; s++)
+    for (int s = 0; s <= MAX_STREAMS; s++)
         sim->order.streams[s] = (Stream){NONE, NONE, false, false};
     sim->order.last_join = sim->order.last_load = NONE;
     for (int q = 0; q < QUEUE_COUNT; q++)
@@ -76,7 +76,7 @@ static void start_idle(Simulation *sim) {
         sim->dispatcher.admitted[i].first = NONE;
         sim->engines[i].copy = NONE;
     }
-    for (int s = 0; s < sim->profile->card.sm_count; s++)
+    for (int s = 0; s < sim->profile->gpu.sm_count; s++)
         sim->dispatcher.slowness[s] = slowness_of(s);
     sim->dispatcher.grid = sim->dispatcher.free_batch = sim->dispatcher.unadmitted.first = NONE;
     for (int t = 0; t < sim->scenario->threads.count; t++) {
@@ -101,13 +101,13 @@ static void release(Simulation *sim) {
     free(sim->order.events);
     free(sim->nodes);
     free(sim->edges);
-    free(sim->agenda.items);
+    free(sim->events.items);
     free(sim);
 }
 
-static void happen(Simulation *sim, const Appointment *next) {
+static void happen(Simulation *sim, const Event *next) {
     sim->now_ns = next->at_ns;
-    switch ((Happening)next->what) {
+    switch ((EventKind)next->what) {
     case HOST_GOES_ON:
         host_goes_on(sim, next->who);
         break;
@@ -148,7 +148,7 @@ bool model_predict(const Scenario *scenario, const Profile *profile, Times *time
     sim->out_of_memory = !allocate(sim);
     if (!sim->out_of_memory)
         start_idle(sim);
-    for (Appointment next; !sim->out_of_memory && agenda_take(&sim->agenda, &next);)
+    for (Event next; !sim->out_of_memory && event_queue_take(&sim->events, &next);)
         happen(sim, &next);
     bool ok = sim->out_of_memory ? OUT_OF_MEMORY(error) : check_finished(sim, error);
     release(sim);

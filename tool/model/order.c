@@ -15,13 +15,13 @@ static int64_t gap_ns(const Simulation *sim, const Node *from, const Node *to, L
     if (from->source == GRAPHS_START || (is_engine(from->source) && from->source == to->unit))
         return 0;
     if (is_engine(from->source) || is_engine(to->unit))
-        return MOST(2 * p->copy_gap_ns - p->two_copies_gap_ns, 0) / 2;
+        return MAX(2 * p->copy_gap_ns - p->two_copies_gap_ns, 0) / 2;
     return gaps[link];
 }
 
 static void pass_on(Simulation *sim, const Node *from, Node *to, Link link) {
-    link = MOST(link, (Link)from->link);
-    to->ready_ns = MOST(to->ready_ns, from->source_ns + gap_ns(sim, from, to, link));
+    link = MAX(link, (Link)from->link);
+    to->ready_ns = MAX(to->ready_ns, from->source_ns + gap_ns(sim, from, to, link));
     if (to->unit == NO_UNIT && from->source_ns >= to->source_ns) {
         to->source_ns = from->source_ns;
         to->source = from->source;
@@ -166,7 +166,7 @@ int order_graph(Simulation *sim, int launch, int64_t arrives_ns) {
     for (int node = launch + 1; node <= launch + step->nodes; node++) {
         int *last = &streams[sim->steps[node].stream].graph_last;
         open_node(sim, node, unit_of(sim, &sim->steps[node]), arrives_ns);
-        wait_for(sim, node, MOST(*last, launch), IN_GRAPH);
+        wait_for(sim, node, MAX(*last, launch), IN_GRAPH);
         follow_event(sim, node, &sim->steps[node]);
         close_node(sim, node);
         if (sim->steps[node].kind == OP_KERNEL)

@@ -1,9 +1,7 @@
-/* `streamscope predict`, and the prediction for other commands. */
+/* A scenario and a profile, as a predicted trace. */
 #pragma once
 
 #include "model.h"
 
-int predict_main(int argc, char **argv);
-
-/* Fits the scenario to the card, and fills a zeroed trace. Returns an exit status. */
+/* Fits the scenario to the GPU, and fills a zeroed trace. Returns an exit status. */
 int predict_trace(Scenario *scenario, const char *gpu, Trace *trace, Error *error);

@@ -97,14 +97,14 @@ static bool refuse(const Pairs *pairs, const char *file, const char *key, const 
 static bool read_splits(Profile *profile, const char *list) {
     int64_t last = -1;
     for (int64_t bytes = 0; word_of(list, profile->split_count).s[0]; last = bytes) {
-        if (profile->split_count == MOST_SPLITS - 1 ||
+        if (profile->split_count == MAX_SPLITS - 1 ||
             !parse_integer(word_of(list, profile->split_count).s, &bytes) || bytes <= last ||
-            bytes > profile->card.shared_bytes_per_sm)
+            bytes > profile->gpu.shared_bytes_per_sm)
             return false;
         profile->splits[profile->split_count++] = (int)bytes;
     }
-    if (last < profile->card.shared_bytes_per_sm)
-        profile->splits[profile->split_count++] = profile->card.shared_bytes_per_sm;
+    if (last < profile->gpu.shared_bytes_per_sm)
+        profile->splits[profile->split_count++] = profile->gpu.shared_bytes_per_sm;
     return last >= 0;
 }
 
@@ -112,7 +112,7 @@ static bool read_keys(Profile *profile, const Pairs *pairs, const char *file,
                       const Scenario *scenario, Error *error) {
     bool uses[USE_COUNT] = {false};
     find_uses(scenario, uses);
-    const char *bad = read_card(pairs, &profile->card);
+    const char *bad = read_gpu(pairs, &profile->gpu);
     if (bad)
         return refuse(pairs, file, bad, "api_latency", error);
     for (int k = 0; k < COUNT_OF(keys); k++) {
@@ -149,8 +149,8 @@ static bool find_profile(Pairs *pairs, const char *gpu, Path *file, Error *error
         names = text("%s%s%s", names.s, names.s[0] ? ", " : "", recorded->name);
     }
     if (!path_exists(gpu))
-        return FAIL(error, "--gpu needs a recorded card (%s) or a sweep's folder, not '%s'",
-                    names.s, gpu);
+        return FAIL(error, "--gpu needs a recorded GPU (%s) or a sweep's folder, not '%s'", names.s,
+                    gpu);
     *file = is_folder(gpu) ? path("%s/profile.csv", gpu) : path("%s", gpu);
     return pairs_read(pairs, file->s, error);
 }

@@ -1,15 +1,14 @@
-/* A card's data sheet, as the model reads it. A Profile holds no pointers. */
+/* A GPU's data sheet, as the model reads it. A Profile holds no pointers. */
 #pragma once
 
 #include "scenario/scenario.h"
 
-enum { MOST_SPLITS = 32 };
+enum { MAX_SPLITS = 32 };
 
 /* Each number is named as its key in profile.csv. Those that a scenario does not need may be 0. */
 typedef struct {
-    Card card;
-    int splits[MOST_SPLITS],
-        split_count; /* the sizes that an SM's shared memory can have, rising */
+    Gpu gpu;
+    int splits[MAX_SPLITS], split_count; /* the sizes that an SM's shared memory can have, rising */
     int64_t launch_call_ns, launch_to_start_ns, threaded_launches_per_s, launching_threads;
     int64_t copy_call_ns, memset_call_ns, event_record_call_ns, stream_wait_call_ns;
     int64_t callback_call_ns, malloc_call_ns, cold_launch_call_ns, graph_launch_call_ns;
@@ -25,7 +24,7 @@ typedef struct {
 
 extern const char *const default_gpu;
 
-/* `gpu` is a recorded card's name, a results folder or a profile.csv. If a key that the scenario
+/* `gpu` is a recorded GPU's name, a results folder or a profile.csv. If a key that the scenario
  * needs is missing, the error names the experiment that measures it. */
 bool profile_read(Profile *profile, const char *gpu, const Scenario *scenario, Error *error);
 

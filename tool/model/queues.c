@@ -25,8 +25,8 @@ Unit unit_of(const Simulation *sim, const Step *step) {
 
 /* A copy leaves its queue only when it ends. Anything else leaves as it is handed on. */
 static bool is_idle(const Simulation *sim, int queue) {
-    return queue >= MOST_CONNECTIONS ? sim->queues[queue].unfinished == 0
-                                     : sim->queues[queue].nodes.first == NONE;
+    return queue >= MAX_CONNECTIONS ? sim->queues[queue].unfinished == 0
+                                    : sim->queues[queue].nodes.first == NONE;
 }
 
 /* A stream keeps its queue until another stream uses it. It then takes an idle one if there is
@@ -36,7 +36,7 @@ int queue_of(const Simulation *sim, const Step *step) {
     if (unit == NO_UNIT)
         return NONE;
     bool copies = unit == UPLOAD_ENGINE || unit == DOWNLOAD_ENGINE;
-    int first = copies ? (1 + engine_of(sim, unit)) * MOST_CONNECTIONS : 0;
+    int first = copies ? (1 + engine_of(sim, unit)) * MAX_CONNECTIONS : 0;
     int count = copies ? sim->copy_connections : sim->connections;
     int best = first;
     for (int q = first; q < first + count && step->stream != DEFAULT_STREAM; q++) {
@@ -82,8 +82,8 @@ static int64_t host_function_start_ns(const Simulation *sim) {
     const Profile *p = sim->profile;
     int64_t free_ns = sim->host_functions_free_ns;
     if (free_ns > 0 && sim->now_ns < free_ns + p->sync_gap_ns)
-        return MOST(sim->now_ns, free_ns) + p->stream_gap_ns;
-    return sim->now_ns + MOST(p->callback_gap_ns - 2 * p->stream_gap_ns, 0);
+        return MAX(sim->now_ns, free_ns) + p->stream_gap_ns;
+    return sim->now_ns + MAX(p->callback_gap_ns - 2 * p->stream_gap_ns, 0);
 }
 
 static void start(Simulation *sim, int node) {
@@ -116,8 +116,8 @@ void node_ready(Simulation *sim, int node) {
         node_done(sim, node);
     } else if (queue == NONE) {
         start(sim, node);
-    } else if (queue >= MOST_CONNECTIONS) {
-        engine_chooses(sim, queue / MOST_CONNECTIONS - 1);
+    } else if (queue >= MAX_CONNECTIONS) {
+        engine_chooses(sim, queue / MAX_CONNECTIONS - 1);
     } else {
         List *nodes = &sim->queues[queue].nodes;
         while (is_ready(sim, nodes->first))

@@ -4,7 +4,7 @@
  * the hardware queues to blocks.c and engines.c, which say when they end. */
 #pragma once
 
-#include "agenda.h"
+#include "event_queue.h"
 #include "model.h"
 #include "sm.h"
 
@@ -51,7 +51,7 @@ typedef struct {
 } Queue;
 
 /* Each connection has a queue for kernels and one for each copy engine. */
-enum { MOST_CONNECTIONS = 32, QUEUE_KINDS = 3, QUEUE_COUNT = QUEUE_KINDS * MOST_CONNECTIONS };
+enum { MAX_CONNECTIONS = 32, QUEUE_KINDS = 3, QUEUE_COUNT = QUEUE_KINDS * MAX_CONNECTIONS };
 
 typedef struct {
     int last;                       /* its latest node */
@@ -60,12 +60,12 @@ typedef struct {
 } Stream;
 
 typedef struct {
-    Stream streams[MOST_STREAMS + 1];
+    Stream streams[MAX_STREAMS + 1];
     int *events;
-    int since_default[MOST_STREAMS + 1], since_default_count; /* blocking streams with new work */
-    int since_join[MOST_STREAMS + 1], since_join_count;       /* any streams with new work */
-    int last_join;                                            /* waits for the whole device */
-    int last_load;                                            /* of a cold kernel */
+    int since_default[MAX_STREAMS + 1], since_default_count; /* blocking streams with new work */
+    int since_join[MAX_STREAMS + 1], since_join_count;       /* any streams with new work */
+    int last_join;                                           /* waits for the whole device */
+    int last_load;                                           /* of a cold kernel */
 } Order;
 
 typedef struct {
@@ -118,7 +118,7 @@ typedef struct {
     int64_t since_ns, end_ns;
 } Engine;
 
-typedef enum { HOST_GOES_ON, NODE_READY, NODE_ENDS, BLOCKS_END, COPY_ENDS } Happening;
+typedef enum { HOST_GOES_ON, NODE_READY, NODE_ENDS, BLOCKS_END, COPY_ENDS } EventKind;
 
 typedef struct {
     const Scenario *scenario;
@@ -129,14 +129,14 @@ typedef struct {
     bool launches_block, lazy_loading;
 
     int64_t now_ns;
-    Agenda agenda;
+    EventQueue events;
     Node *nodes;
     int node_count;
     Edge *edges;
     size_t edge_count, edge_capacity;
     bool out_of_memory;
 
-    Thread threads[MOST_HOST_THREADS];
+    Thread threads[MAX_HOST_THREADS];
     Order order;
     Queue queues[QUEUE_COUNT];
     int64_t queue_uses;
@@ -147,7 +147,7 @@ typedef struct {
 } Simulation;
 
 /* ---- model.c ---- */
-void schedule(Simulation *sim, int64_t at_ns, Happening what, int who);
+void schedule(Simulation *sim, int64_t at_ns, EventKind what, int who);
 void list_append(Simulation *sim, List *list, int node);
 int list_take(Simulation *sim, List *list);
 

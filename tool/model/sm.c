@@ -12,14 +12,14 @@ static int split_for(const Profile *profile, int64_t bytes) {
 }
 
 static uint64_t reciprocal_of(int divisor) {
-    return (UINT64_C(1) << RECIPROCAL_BITS) / (uint64_t)MOST(divisor, 1) + 1;
+    return (UINT64_C(1) << RECIPROCAL_BITS) / (uint64_t)MAX(divisor, 1) + 1;
 }
 
 static int64_t block_ns(const Profile *p, const Step *step) {
     if (step->kind == OP_KERNEL)
         return step->ns + p->block_gap_ns;
     bool set = step->kind == OP_MEMSET;
-    return MOST((set ? p->memset_gap_ns : p->d2d_gap_ns) - 2 * p->stream_gap_ns, 0) +
+    return MAX((set ? p->memset_gap_ns : p->d2d_gap_ns) - 2 * p->stream_gap_ns, 0) +
            transfer_ns(step->bytes, set ? p->memset_bytes_per_s : p->d2d_bytes_per_s);
 }
 
@@ -27,17 +27,16 @@ static int64_t block_ns(const Profile *p, const Step *step) {
  * asks for more: the reserved part of four times as many blocks.
  * The driver runs a memset or a d2d copy as a kernel, which counts as one small block here. */
 Shape shape_of(const Profile *profile, const Step *step) {
-    const Card *card = &profile->card;
+    const Gpu *gpu = &profile->gpu;
     bool kernel = step->kind == OP_KERNEL;
-    int threads = kernel ? step->threads : card->warp_size;
-    Shape shape = {.threads = threads_of_block(card, threads),
-                   .shared_bytes = step->shared_bytes + card->shared_bytes_reserved,
-                   .per_sm = MOST(blocks_on_sm(card, threads, step->shared_bytes), 1),
-                   .ns = MOST(block_ns(profile, step), 1)};
-    int64_t spare =
-        (int64_t)LEAST(4 * shape.per_sm, card->blocks_per_sm) * card->shared_bytes_reserved;
+    int threads = kernel ? step->threads : gpu->warp_size;
+    Shape shape = {.threads = threads_of_block(gpu, threads),
+                   .shared_bytes = step->shared_bytes + gpu->shared_bytes_reserved,
+                   .per_sm = MAX(blocks_on_sm(gpu, threads, step->shared_bytes), 1),
+                   .ns = MAX(block_ns(profile, step), 1)};
+    int64_t spare = (int64_t)MIN(4 * shape.per_sm, gpu->blocks_per_sm) * gpu->shared_bytes_reserved;
     shape.least_split = kernel ? split_for(profile, (int64_t)shape.per_sm * shape.shared_bytes) : 0;
-    shape.own_split = MOST(shape.least_split, split_for(profile, spare));
+    shape.own_split = MAX(shape.least_split, split_for(profile, spare));
     shape.lag_scale = (int)lround(256 * sqrt(shape.per_sm / 8.0));
     shape.by_threads = reciprocal_of(shape.threads);
     shape.by_bytes = reciprocal_of(shape.shared_bytes);

@@ -44,12 +44,12 @@ static inline int divided(int dividend, uint64_t reciprocal) {
 }
 
 /* How many more such blocks the SM can take. Only an empty SM can change its split. */
-static inline int room_on(const Card *card, const Sm *sm, const Shape *shape) {
-    int by_threads = divided(card->threads_per_sm - sm->threads, shape->by_threads);
+static inline int room_on(const Gpu *gpu, const Sm *sm, const Shape *shape) {
+    int by_threads = divided(gpu->threads_per_sm - sm->threads, shape->by_threads);
     int by_bytes = shape->shared_bytes == 0
                        ? by_threads
-                       : divided(MOST(sm->split - sm->shared_bytes, 0), shape->by_bytes);
-    int room = LEAST(LEAST(by_threads, by_bytes), card->blocks_per_sm - sm->blocks);
+                       : divided(MAX(sm->split - sm->shared_bytes, 0), shape->by_bytes);
+    int room = MIN(MIN(by_threads, by_bytes), gpu->blocks_per_sm - sm->blocks);
     room = sm->split < shape->least_split ? 0 : room;
     return sm->blocks == 0 ? shape->per_sm : room;
 }
@@ -66,16 +66,16 @@ static inline void occupy(Sm *sm, const Shape *shape, int blocks) {
 /* So many blocks of one shape end, and up to `most` of the next take their places. Returns how
  * many did. Each place is filled as soon as it is free, so the SM keeps its split if it gets a new
  * block before its last one ends. */
-static inline int refill(const Card *card, Sm *sm, const Shape *ended, int blocks,
-                         const Shape *next, int most) {
+static inline int refill(const Gpu *gpu, Sm *sm, const Shape *ended, int blocks, const Shape *next,
+                         int most) {
     Sm rest = {sm->threads - blocks * ended->threads, sm->blocks - blocks,
                sm->shared_bytes - blocks * ended->shared_bytes, sm->split};
-    int room = room_on(card, &rest, next);
-    int placed = LEAST(room, most);
+    int room = room_on(gpu, &rest, next);
+    int placed = MIN(room, most);
     bool drains = rest.blocks == 0;
     if (drains && blocks > 1) {
         Sm last = {ended->threads, 1, ended->shared_bytes, rest.split};
-        drains = room_on(card, &last, next) == 0;
+        drains = room_on(gpu, &last, next) == 0;
     }
     *sm = (Sm){rest.threads + placed * next->threads, rest.blocks + placed,
                rest.shared_bytes + placed * next->shared_bytes,

@@ -14,7 +14,7 @@ typedef enum {
     LOG_WORK,
     LOG_ABOUT,   /* the stream or event that a call was about */
     LOG_STREAM,  /* its type is in `detail` */
-    LOG_CARD,    /* a Card follows */
+    LOG_GPU,     /* a Gpu follows */
     LOG_SETTING, /* NAME=VALUE follows */
     LOG_PROBLEM, /* a sentence follows */
     LOG_DROPPED, /* `count` records found no room */

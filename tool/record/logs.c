@@ -1,9 +1,9 @@
 #include "logs.h"
 
 #include "files.h"
+#include "id_map.h"
 #include "import/assemble.h"
 #include "log.h"
-#include "numbering.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -11,11 +11,11 @@
 
 typedef struct {
     Assembler assembler;
-    Numbering threads;
+    IdMap threads;
     const char *names[NAME_SLOTS];
     union {
         char words[LONGEST_LOGGED_TEXT + 1];
-        Card card;
+        Gpu gpu;
     } extra;
     int64_t dropped;
     int unfinished; /* processes */
@@ -51,7 +51,7 @@ static bool add_work(Reader *reader, const LogEntry *entry, const char *name, Er
 
 /* CUPTI's numbers for threads are long, and asking it for the system's would slow each call. */
 static bool add_call(Reader *reader, const LogEntry *entry, const char *name, Error *error) {
-    int32_t thread = number_of(&reader->threads, (Key){{entry->process, entry->thread}});
+    int32_t thread = id_map_add(&reader->threads, (IdKey){{entry->process, entry->thread}});
     HostCall call = {name,         entry->process, thread + 1, entry->correlation, entry->start_ns,
                      entry->end_ns};
     return thread < 0 ? OUT_OF_MEMORY(error) : assemble_call(&reader->assembler, &call, error);
@@ -95,9 +95,9 @@ static bool add_entry(Reader *reader, const LogEntry *entry, Error *error) {
                                &(StreamRecord){entry->process, entry->context, entry->stream,
                                                entry->priority, entry->detail},
                                error);
-    case LOG_CARD:
-        reader->extra.card.name[sizeof reader->extra.card.name - 1] = '\0';
-        return assemble_card(assembler, &(CardRecord){entry->device, reader->extra.card}, error);
+    case LOG_GPU:
+        reader->extra.gpu.name[sizeof reader->extra.gpu.name - 1] = '\0';
+        return assemble_gpu(assembler, &(GpuRecord){entry->device, reader->extra.gpu}, error);
     case LOG_SETTING:
         return add_setting(assembler->trace, reader->extra.words, error);
     case LOG_PROBLEM:
@@ -128,7 +128,7 @@ static bool read_log(Reader *reader, const char *file_name, Error *error) {
          ok && file && fread(&entry, sizeof entry, 1, file) == 1 && is_sound(&entry);) {
         if (fread(reader->extra.words, 1, entry.extra_bytes, file) != entry.extra_bytes)
             break;
-        reader->extra.words[LEAST(entry.extra_bytes, LONGEST_LOGGED_TEXT)] = '\0';
+        reader->extra.words[MIN(entry.extra_bytes, LONGEST_LOGGED_TEXT)] = '\0';
         ended |= entry.kind == LOG_END;
         ok = add_entry(reader, &entry, error);
     }
@@ -170,7 +170,7 @@ bool read_logs(const char *folder, Trace *trace, int *processes, Error *error) {
     if (logs)
         closedir(logs);
     assembler_free(&reader->assembler);
-    free(reader->threads.slots);
+    id_map_free(&reader->threads);
     free(reader);
     return ok;
 }

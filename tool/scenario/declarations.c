@@ -66,8 +66,8 @@ bool read_stream(Reader *reader) {
         return MISTAKE(reader, "'%s' is built in, and cannot be declared", name);
     if (names_find(&scenario->streams, name) >= 0)
         return MISTAKE(reader, "the stream '%s' is declared already", name);
-    if (scenario->streams.count > MOST_STREAMS)
-        return MISTAKE(reader, "the scenario passes the limit of %d streams", MOST_STREAMS);
+    if (scenario->streams.count > MAX_STREAMS)
+        return MISTAKE(reader, "the scenario passes the limit of %d streams", MAX_STREAMS);
     if (!names_add(&scenario->streams, name, &index, reader->error))
         return false;
     while (peek_word(reader)[0]) {
@@ -94,9 +94,9 @@ bool open_thread(Reader *reader) {
     if (!take_new_name(reader, "a thread's name", &name) || !take_end(reader) ||
         !names_add(&reader->scenario->threads, name, &reader->thread, reader->error))
         return false;
-    return reader->thread < MOST_HOST_THREADS ||
+    return reader->thread < MAX_HOST_THREADS ||
            MISTAKE(reader, "the scenario passes the limit of %d threads, with the main one",
-                   MOST_HOST_THREADS);
+                   MAX_HOST_THREADS);
 }
 
 bool open_graph(Reader *reader) {
@@ -139,9 +139,9 @@ static bool take_subject(Reader *reader, char *subject) {
 bool read_expectation(Reader *reader) {
     static const char *const claims[] = {"overlaps", "serial", "blocks", "returns"};
     Scenario *scenario = reader->scenario;
-    if (scenario->expectation_count == MOST_EXPECTATIONS)
+    if (scenario->expectation_count == MAX_EXPECTATIONS)
         return MISTAKE(reader, "the scenario passes the limit of %d expectations",
-                       MOST_EXPECTATIONS);
+                       MAX_EXPECTATIONS);
     char (*subjects)[LONGEST_NAME + 1] = reader->subjects[scenario->expectation_count];
     Expectation *expectation = &scenario->expectations[scenario->expectation_count++];
     Text words = rest_of_line(reader);

@@ -13,18 +13,18 @@ const Limits run_limits = {"run",
                             [EVENTS] = 1000,
                             [MALLOCS] = 1000,
                             [GRAPHS] = 1000,
-                            [COLD] = MOST_COLD_KERNELS,
+                            [COLD] = MAX_COLD_KERNELS,
                             [TIME_NS] = 10 * SECOND}};
 
 const Limits predict_limits = {"predict",
-                               {[STEPS] = MOST_STEPS,
+                               {[STEPS] = MAX_STEPS,
                                 [BLOCKS] = 2000000000,
-                                [TRANSFERS] = MOST_STEPS,
+                                [TRANSFERS] = MAX_STEPS,
                                 [BYTES] = 16 * MIB * MIB,
-                                [EVENTS] = MOST_STEPS,
-                                [MALLOCS] = MOST_STEPS,
-                                [GRAPHS] = MOST_STEPS,
-                                [COLD] = MOST_COLD_KERNELS,
+                                [EVENTS] = MAX_STEPS,
+                                [MALLOCS] = MAX_STEPS,
+                                [GRAPHS] = MAX_STEPS,
+                                [COLD] = MAX_COLD_KERNELS,
                                 [TIME_NS] = 3600 * SECOND}};
 
 static Text limit_text(Total total, int64_t most) {
@@ -39,37 +39,37 @@ static Text limit_text(Total total, int64_t most) {
 }
 
 /* Also gives the kernel's time on an empty GPU. */
-static bool fit_grid(Step *kernel, const Card *card, int64_t *ns, Error *error) {
-    if (kernel->threads > card->threads_per_block)
-        return FAIL(error, "%s allows at most %d threads a block", card->name,
-                    card->threads_per_block);
-    int per_sm = blocks_on_sm(card, kernel->threads, kernel->shared_bytes);
-    if (kernel->shared_bytes > card->shared_bytes_per_block || per_sm < 1)
-        return FAIL(error, "%s allows at most %s of shared memory a block", card->name,
-                    size_text(card->shared_bytes_per_block).s);
-    double wave = (double)per_sm * card->sm_count;
-    if (kernel->waves * wave > MOST_BLOCKS_IN_GRID)
+static bool fit_grid(Step *kernel, const Gpu *gpu, int64_t *ns, Error *error) {
+    if (kernel->threads > gpu->threads_per_block)
+        return FAIL(error, "%s allows at most %d threads a block", gpu->name,
+                    gpu->threads_per_block);
+    int per_sm = blocks_on_sm(gpu, kernel->threads, kernel->shared_bytes);
+    if (kernel->shared_bytes > gpu->shared_bytes_per_block || per_sm < 1)
+        return FAIL(error, "%s allows at most %s of shared memory a block", gpu->name,
+                    size_text(gpu->shared_bytes_per_block).s);
+    double wave = (double)per_sm * gpu->sm_count;
+    if (kernel->waves * wave > MAX_BLOCKS_IN_GRID)
         return FAIL(error, "these waves are past the limit of %d blocks in a grid",
-                    MOST_BLOCKS_IN_GRID);
+                    MAX_BLOCKS_IN_GRID);
     if (kernel->waves > 0)
-        kernel->blocks = blocks_for_waves(card, per_sm, kernel->waves);
+        kernel->blocks = blocks_for_waves(gpu, per_sm, kernel->waves);
     *ns = kernel->ns * (int64_t)ceil(kernel->blocks / wave);
-    return !card->watchdog || *ns <= LONGEST_KERNEL_NS ||
+    return !gpu->watchdog || *ns <= LONGEST_KERNEL_NS ||
            FAIL(error, "this GPU drives a display, so the limit for a kernel is %s",
                 time_text(LONGEST_KERNEL_NS).s);
 }
 
-static bool add_step(Step *step, const Card *card, const Limits *limits, int64_t *totals,
+static bool add_step(Step *step, const Gpu *gpu, const Limits *limits, int64_t *totals,
                      Error *error) {
     int64_t ns = step->waves > 1 ? step->ns * (int64_t)ceil(step->waves) : step->ns;
-    if (step->kind == OP_KERNEL && card && !fit_grid(step, card, &ns, error))
+    if (step->kind == OP_KERNEL && gpu && !fit_grid(step, gpu, &ns, error))
         return false;
     bool transfer = step->kind == OP_COPY || step->kind == OP_MEMSET;
     totals[STEPS]++;
     totals[BLOCKS] += step->blocks;
     totals[TRANSFERS] += transfer;
     totals[BYTES] += transfer ? step->bytes : 0;
-    totals[EVENTS] = MOST(totals[EVENTS], step->event + 1);
+    totals[EVENTS] = MAX(totals[EVENTS], step->event + 1);
     totals[MALLOCS] += step->kind == OP_MALLOC;
     totals[GRAPHS] += step->kind == OP_GRAPH_LAUNCH;
     totals[COLD] += step->cold;
@@ -88,36 +88,36 @@ TransferBytes transfer_bytes(const Scenario *scenario, bool down) {
         bool with_host = step->direction == (down ? COPY_D2H : COPY_H2D);
         int64_t *on_host = step->pageable ? &bytes.pageable : &bytes.pinned;
         if (with_host || step->direction == COPY_D2D || (step->kind == OP_MEMSET && !down))
-            bytes.device = MOST(bytes.device, step->bytes);
+            bytes.device = MAX(bytes.device, step->bytes);
         if (with_host)
-            *on_host = MOST(*on_host, step->bytes);
+            *on_host = MAX(*on_host, step->bytes);
     }
     return bytes;
 }
 
-/* A card with memory of its own refuses an allocation that is too large. Where the host shares it,
+/* A GPU with memory of its own refuses an allocation that is too large. Where the host shares it,
  * Linux may end this or another program instead. */
-static bool fit_beside_host(const Scenario *scenario, const Card *card, Error *error) {
+static bool fit_beside_host(const Scenario *scenario, const Gpu *gpu, Error *error) {
     int64_t needed = 0;
     for (int down = 0; down < 2; down++) {
         TransferBytes bytes = transfer_bytes(scenario, down);
         needed += bytes.device + bytes.pinned + bytes.pageable;
     }
-    return needed <= card->memory_bytes / 2 ||
+    return needed <= gpu->memory_bytes / 2 ||
            FAIL(error,
                 "%s: its copies and memsets need %s, and %s shares its memory with the host, so "
                 "the limit is %s",
-                scenario->name, size_text((double)needed).s, card->name,
-                size_text((double)card->memory_bytes / 2).s);
+                scenario->name, size_text((double)needed).s, gpu->name,
+                size_text((double)gpu->memory_bytes / 2).s);
 }
 
-bool scenario_fit(Scenario *scenario, const Card *card, const Limits *limits,
+bool scenario_fit(Scenario *scenario, const Gpu *gpu, const Limits *limits,
                   int64_t totals[TOTAL_COUNT], Error *error) {
     memset(totals, 0, TOTAL_COUNT * sizeof *totals);
     for (size_t i = 0; i < scenario->steps.count; i++) {
         Step *step = &scenario->steps.items[i];
-        if (!add_step(step, card, limits, totals, error))
+        if (!add_step(step, gpu, limits, totals, error))
             return FAIL(error, "%s:%d: %s", scenario->name, step->line, error->message);
     }
-    return !card || !card->integrated || fit_beside_host(scenario, card, error);
+    return !gpu || !gpu->integrated || fit_beside_host(scenario, gpu, error);
 }

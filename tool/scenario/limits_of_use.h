@@ -7,13 +7,13 @@
 #define LARGEST_FILE (256 * MIB)
 #define LONGEST_TIME (10 * SECOND)
 #define LARGEST_COPY (1024 * MIB)
-#define MOST_ALLOCATED (4096 * MIB)
+#define MAX_ALLOCATED (4096 * MIB)
 enum {
-    MOST_STEPS = 2000000,
-    MOST_LINES_READ = 10000000, /* counting each pass through a loop */
+    MAX_STEPS = 2000000,
+    MAX_LINES_READ = 10000000, /* counting each pass through a loop */
     DEEPEST_NESTING = 8,
-    MOST_BLOCKS_IN_GRID = 10000000,
-    MOST_COLD_KERNELS = 32,
+    MAX_BLOCKS_IN_GRID = 10000000,
+    MAX_COLD_KERNELS = 32,
 };
 
 /* What a scenario adds up to. Its time is that of its kernels, host work and host functions, as if
@@ -45,7 +45,7 @@ typedef struct {
 } TransferBytes;
 TransferBytes transfer_bytes(const Scenario *scenario, bool down);
 
-/* Sizes the grids for the card, checks that they can be launched, and adds the scenario up.
- * With no card it checks what can be known without one. */
-bool scenario_fit(Scenario *scenario, const Card *card, const Limits *limits,
+/* Sizes the grids for the GPU, checks that they can be launched, and adds the scenario up.
+ * With no GPU it checks what can be known without one. */
+bool scenario_fit(Scenario *scenario, const Gpu *gpu, const Limits *limits,
                   int64_t totals[TOTAL_COUNT], Error *error);

@@ -27,7 +27,7 @@ static bool make_room(Names *names) {
     if (2 * count <= names->slot_count)
         return true;
     free(names->slots);
-    names->slot_count = MOST(2 * names->slot_count, 16);
+    names->slot_count = MAX(2 * names->slot_count, 16);
     names->slots = calloc(names->slot_count, sizeof *names->slots);
     for (int i = 0; names->slots && i < names->count; i++)
         *slot_of(names, items[i]) = i + 1;
@@ -67,13 +67,13 @@ static int slips_between(const char *a, const char *b) {
     int slips[LONGEST + 1][LONGEST + 1] = {{0}};
     for (int i = 0; i <= rows; i++) {
         for (int j = 0; j <= columns; j++) {
-            int best = MOST(i, j);
+            int best = MAX(i, j);
             if (i > 0 && j > 0)
-                best = LEAST(slips[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]),
-                             1 + LEAST(slips[i - 1][j], slips[i][j - 1]));
+                best = MIN(slips[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]),
+                           1 + MIN(slips[i - 1][j], slips[i][j - 1]));
             if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
                 same_letter(a[i - 2], b[j - 1]))
-                best = LEAST(best, slips[i - 2][j - 2] + 1);
+                best = MIN(best, slips[i - 2][j - 2] + 1);
             slips[i][j] = best;
         }
     }

@@ -63,7 +63,7 @@ static Op row_of(const Scenario *scenario, const Step *step, Origin origin) {
 }
 
 static bool add_streams(const Scenario *scenario, Origin origin, Trace *trace, Error *error) {
-    bool used[MOST_STREAMS + 1] = {false};
+    bool used[MAX_STREAMS + 1] = {false};
     for (size_t i = 0; i < scenario->steps.count; i++)
         if (scenario->steps.items[i].stream != NONE)
             used[scenario->steps.items[i].stream] = true;
@@ -100,7 +100,7 @@ bool outcome_to_trace(const Scenario *scenario, const Times *times, Origin origi
     return ok;
 }
 
-/* Waves are other numbers of blocks on another card. A timer's tick is under 2 µs. */
+/* Waves are other numbers of blocks on another GPU. A timer's tick is under 2 µs. */
 static bool is_row_of(const Scenario *scenario, const Step *step, const Op *op) {
     Op own = row_of(scenario, step, (Origin){0});
     return op->kind == own.kind && op->stream == own.stream && op->event == own.event &&
@@ -160,11 +160,11 @@ static bool longest_overlap(const Scenario *scenario, const Times *times,
     int64_t second_end = UNKNOWN;
     *longest = 0;
     for (const Stretch *s = work; s < work + count; s++) {
-        int64_t other_end = MOST(s->first ? second_end : UNKNOWN, s->second ? first_end : UNKNOWN);
+        int64_t other_end = MAX(s->first ? second_end : UNKNOWN, s->second ? first_end : UNKNOWN);
         if (other_end > s->start_ns)
-            *longest = MOST(*longest, LEAST(other_end, s->end_ns) - s->start_ns);
-        first_end = s->first ? MOST(first_end, s->end_ns) : first_end;
-        second_end = s->second ? MOST(second_end, s->end_ns) : second_end;
+            *longest = MAX(*longest, MIN(other_end, s->end_ns) - s->start_ns);
+        first_end = s->first ? MAX(first_end, s->end_ns) : first_end;
+        second_end = s->second ? MAX(second_end, s->end_ns) : second_end;
     }
     free(work);
     return true;
@@ -176,7 +176,7 @@ bool outcome_judge(const Scenario *scenario, const Times *times, const Expectati
     if (expectation->claim == EXPECT_BLOCKS || expectation->claim == EXPECT_RETURNS) {
         for (size_t i = 0; i < scenario->steps.count; i++)
             if (step_is_subject(&scenario->steps.items[i], expectation->first, expectation->claim))
-                longest = MOST(longest, times[i].call_end_ns - times[i].call_start_ns);
+                longest = MAX(longest, times[i].call_end_ns - times[i].call_start_ns);
         judgement->met = (longest >= expectation->ns) == (expectation->claim == EXPECT_BLOCKS);
         judgement->found = text("the host was held for %s, against %s",
                                 time_text((double)longest).s, time_text((double)expectation->ns).s);
@@ -184,7 +184,7 @@ bool outcome_judge(const Scenario *scenario, const Times *times, const Expectati
     }
     if (!longest_overlap(scenario, times, expectation, &longest, error))
         return false;
-    bool overlaps = longest >= MOST(resolution_ns(tick_ns), 1);
+    bool overlaps = longest >= MAX(resolution_ns(tick_ns), 1);
     judgement->met = overlaps == (expectation->claim == EXPECT_OVERLAPS);
     judgement->found = overlaps ? text("two ran together for %s", time_text((double)longest).s)
                                 : text("no two ran together");

@@ -30,8 +30,8 @@ bool parameter_add(const Reader *reader, Parameters *parameters, const char *nam
                           NULL, 0);
     if (parameter_find(parameters, name) != NONE)
         return MISTAKE(reader, "'%s' is in use already", name);
-    if (parameters->count == MOST_PARAMETERS)
-        return MISTAKE(reader, "the scenario passes the limit of %d parameters", MOST_PARAMETERS);
+    if (parameters->count == MAX_PARAMETERS)
+        return MISTAKE(reader, "the scenario passes the limit of %d parameters", MAX_PARAMETERS);
     if (strlen(value) >= sizeof(Text))
         return MISTAKE(reader, "the value of '%s' is too long", name);
     snprintf(parameters->items[parameters->count].name, LONGEST_NAME + 1, "%s", name);
@@ -44,11 +44,11 @@ static const char *take_value(const Reader *reader, const Parameters *parameters
     size_t length = name_length(*at);
     int index = length > 0 ? find(parameters, *at, length) : NONE;
     if (index == NONE) {
-        const char *names[MOST_PARAMETERS];
+        const char *names[MAX_PARAMETERS];
         for (int i = 0; i < parameters->count; i++)
             names[i] = parameters->items[i].name;
         note_unexpected(reader, "a parameter that is declared above",
-                        text("%.*s", (int)MOST(length, 1), *at).s, names, parameters->count);
+                        text("%.*s", (int)MAX(length, 1), *at).s, names, parameters->count);
         return NULL;
     }
     *at += length;
@@ -59,7 +59,7 @@ static bool take_operand(const Reader *reader, const Parameters *parameters, con
                          int64_t *value) {
     *at += strspn(*at, " \t$");
     char digits[32] = "";
-    memcpy(digits, *at, LEAST(name_length(*at), sizeof digits - 1));
+    memcpy(digits, *at, MIN(name_length(*at), sizeof digits - 1));
     const char *word = digits;
     if (isdigit((unsigned char)**at))
         *at += name_length(*at);
@@ -130,7 +130,7 @@ bool substitute(const Reader *reader, const Parameters *parameters, const char *
         Text sum;
         const char *part = line;
         size_t length = strcspn(line, "$");
-        line += MOST(length, 1);
+        line += MAX(length, 1);
         if (length == 0) {
             part = take_replacement(reader, parameters, &line, &sum);
             if (!part)

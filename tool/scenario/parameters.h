@@ -4,12 +4,12 @@
 #include "reader.h"
 
 /* The innermost come last. Counters are added and dropped as their loops start and end. */
-enum { MOST_PARAMETERS = 100 };
+enum { MAX_PARAMETERS = 100 };
 typedef struct {
     struct {
         char name[LONGEST_NAME + 1];
         Text value;
-    } items[MOST_PARAMETERS];
+    } items[MAX_PARAMETERS];
     int count;
 } Parameters;
 

@@ -155,7 +155,7 @@ static bool read_condition(Reader *reader, bool *holds) {
 
 static bool open_loop(Parser *parser, OpenBlock *block) {
     Reader *reader = &parser->reader;
-    if (!take_count(reader, "a number of passes", 0, MOST_STEPS, &block->passes))
+    if (!take_count(reader, "a number of passes", 0, MAX_STEPS, &block->passes))
         return false;
     if (!peek_word(reader)[0])
         return true;
@@ -200,11 +200,11 @@ static bool check_loop(Parser *parser, const OpenBlock *block) {
     Reader *reader = &parser->reader;
     reader->line = parser->lines[block->line].number;
     int64_t more = block->pass == 1 && passes_are_alike(parser, block) ? block->passes : 0;
-    if ((int64_t)(steps_so_far(parser) - block->steps_before) * more > MOST_STEPS)
-        return MISTAKE(reader, "this loop passes the limit of %d operations", MOST_STEPS);
-    return MOST(parser->lines_read, (parser->lines_read - block->lines_before) * more) <=
-               MOST_LINES_READ ||
-           MISTAKE(reader, "this loop passes the limit of %d statements", MOST_LINES_READ);
+    if ((int64_t)(steps_so_far(parser) - block->steps_before) * more > MAX_STEPS)
+        return MISTAKE(reader, "this loop passes the limit of %d operations", MAX_STEPS);
+    return MAX(parser->lines_read, (parser->lines_read - block->lines_before) * more) <=
+               MAX_LINES_READ ||
+           MISTAKE(reader, "this loop passes the limit of %d statements", MAX_LINES_READ);
 }
 
 static bool close_block(Parser *parser) {
@@ -245,7 +245,7 @@ static bool read_line(Parser *parser) {
 }
 
 static bool check_settings(const Parser *parser) {
-    const char *names[MOST_PARAMETERS];
+    const char *names[MAX_PARAMETERS];
     for (int i = 0; i < parser->parameters.count; i++)
         names[i] = parser->parameters.items[i].name;
     for (size_t i = 0; i < parser->settings->count; i++) {

@@ -6,7 +6,7 @@
 
 #include <strings.h>
 
-enum { LONGEST_LINE = 1000, MOST_WORDS = 24, LONGEST_NAME = 63 };
+enum { LONGEST_LINE = 1000, MAX_WORDS = 24, LONGEST_NAME = 63 };
 
 typedef struct {
     size_t first, count; /* in Reader.nodes */
@@ -32,7 +32,7 @@ typedef struct {
     Error *error;
     int line;
     char buffer[2 * LONGEST_LINE + 2];
-    const char *words[MOST_WORDS];
+    const char *words[MAX_WORDS];
     int word_count, next;
 
     int thread, graph; /* whose statements these are; graph is NONE outside one */
@@ -42,8 +42,8 @@ typedef struct {
     const Graph *launched; /* by the statement being read */
     Steps nodes;
     Uses events, buffers;
-    int64_t allocated_bytes[MOST_HOST_THREADS], most_allocated_bytes[MOST_HOST_THREADS];
-    char subjects[MOST_EXPECTATIONS][2][LONGEST_NAME + 1]; /* looked up once all is read */
+    int64_t allocated_bytes[MAX_HOST_THREADS], most_allocated_bytes[MAX_HOST_THREADS];
+    char subjects[MAX_EXPECTATIONS][2][LONGEST_NAME + 1]; /* looked up once all is read */
 } Reader;
 
 /* ---- words.c ---- */

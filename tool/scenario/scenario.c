@@ -50,7 +50,7 @@ static char *as_utf8(const char *content, size_t size) {
             fwrite(content + i, 1, length, out);
         else
             put_code(out, code_at(content + i, encoding), encoding);
-        i += MOST(length, width);
+        i += MAX(length, width);
     }
     bool whole = !ferror(out);
     if (fclose(out) == 0 && whole)

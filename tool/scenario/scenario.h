@@ -27,7 +27,7 @@ typedef struct {
     size_t count, capacity;
 } Steps;
 
-enum { MOST_STREAMS = 1000, MOST_HOST_THREADS = 32 };
+enum { MAX_STREAMS = 1000, MAX_HOST_THREADS = 32 };
 
 typedef struct {
     bool nonblocking, high_priority;
@@ -48,15 +48,15 @@ typedef struct {
     char words[192]; /* as written, after "expect" */
 } Expectation;
 
-enum { MOST_EXPECTATIONS = 100 };
+enum { MAX_EXPECTATIONS = 100 };
 
 typedef struct {
     char *name; /* the file's, for messages */
     Pairs env;
     Steps steps;
     Names streams, events, buffers, labels, threads;
-    StreamFlags flags[MOST_STREAMS + 1];
-    Expectation expectations[MOST_EXPECTATIONS];
+    StreamFlags flags[MAX_STREAMS + 1];
+    Expectation expectations[MAX_EXPECTATIONS];
     int expectation_count;
 } Scenario;
 

@@ -6,14 +6,14 @@
 #include <string.h>
 #include <strings.h>
 
-/* Without opting in, which loads the kernel, a block gets no more on any card. */
+/* Without opting in, which loads the kernel, a block gets no more on any GPU. */
 #define COLD_SHARED_BYTES (48 * KIB)
 
 static const char *const sync_subject = "a stream, an event that is recorded, or 'device'";
 
 static bool append(const Reader *reader, Steps *steps, const Step *step) {
-    if (steps->count == MOST_STEPS)
-        return MISTAKE(reader, "the scenario passes the limit of %d operations", MOST_STEPS);
+    if (steps->count == MAX_STEPS)
+        return MISTAKE(reader, "the scenario passes the limit of %d operations", MAX_STEPS);
     Step *items = array_grow(steps->items, &steps->capacity, steps->count + 1, sizeof *items);
     if (!items)
         return OUT_OF_MEMORY(reader->error);
@@ -125,7 +125,7 @@ static bool read_callback(Reader *reader, Step *step) {
 static bool read_malloc(Reader *reader, Step *step) {
     const char *name = NULL;
     if (!take_new_name(reader, "a buffer's name", &name) ||
-        !take_size(reader, 1, MOST_ALLOCATED, &step->bytes))
+        !take_size(reader, 1, MAX_ALLOCATED, &step->bytes))
         return false;
     Use *buffer = use_of(reader, &reader->scenario->buffers, &reader->buffers, name, &step->buffer);
     if (!buffer)
@@ -139,13 +139,13 @@ static bool read_malloc(Reader *reader, Step *step) {
     buffer->bytes = step->bytes;
     int64_t now = reader->allocated_bytes[reader->thread] += step->bytes;
     reader->most_allocated_bytes[reader->thread] =
-        MOST(reader->most_allocated_bytes[reader->thread], now);
+        MAX(reader->most_allocated_bytes[reader->thread], now);
     int64_t most = 0;
-    for (int t = 0; t < MOST_HOST_THREADS; t++)
+    for (int t = 0; t < MAX_HOST_THREADS; t++)
         most += reader->most_allocated_bytes[t];
-    return most <= MOST_ALLOCATED ||
+    return most <= MAX_ALLOCATED ||
            MISTAKE(reader, "the scenario passes the limit of %s allocated at once",
-                   size_text((double)MOST_ALLOCATED).s);
+                   size_text((double)MAX_ALLOCATED).s);
 }
 
 static bool read_free(Reader *reader, Step *step) {
@@ -199,7 +199,7 @@ static bool read_setting(Reader *reader, Step *step, Setting setting) {
         return take_new_name(reader, "a name", &label) &&
                names_add(&reader->scenario->labels, label, &step->label, reader->error);
     case BLOCKS_OF_GRID:
-        ok = take_count(reader, "a number of blocks", 1, MOST_BLOCKS_IN_GRID, &value);
+        ok = take_count(reader, "a number of blocks", 1, MAX_BLOCKS_IN_GRID, &value);
         step->blocks = (int)value;
         return ok;
     case WAVES:

@@ -55,8 +55,8 @@ bool split_words(Reader *reader, const char *statement) {
             at += blank_length(at);
             continue;
         }
-        if (reader->word_count == MOST_WORDS)
-            return MISTAKE(reader, "a statement has at most %d words", MOST_WORDS);
+        if (reader->word_count == MAX_WORDS)
+            return MISTAKE(reader, "a statement has at most %d words", MAX_WORDS);
         size_t length = sign_length(at);
         if (length == 0)
             while (is_ordinary(at[length]) ||

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MOST_CALL_IDS = 2048 }; /* a newer CUPTI has more of them than this header */
+enum { MAX_CALL_IDS = 2048 }; /* a newer CUPTI has more of them than this header */
 
 const char *call_name(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
     const char *name = NULL;
@@ -47,7 +47,7 @@ void choose_calls(CUpti_SubscriberHandle subscriber, bool flush_after_syncs) {
             driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
         CUptiResult (*enable)(CUpti_CallbackId, uint8_t) =
             driver ? lib.enable_driver_call : lib.enable_runtime_call;
-        for (CUpti_CallbackId id = 1; id < MOST_CALL_IDS; id++) {
+        for (CUpti_CallbackId id = 1; id < MAX_CALL_IDS; id++) {
             const char *name = call_name(domain, id);
             bool is_probe = driver && id == CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion;
             if (enable && is_trivial(name) && !is_probe)

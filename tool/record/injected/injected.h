@@ -64,8 +64,8 @@ void choose_calls(CUpti_SubscriberHandle subscriber, bool flush_after_syncs);
 void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                       const void *data);
 
-/* ---- cards.c ---- */
-bool log_cards(void); /* false until CUDA has started */
+/* ---- GPUs.c ---- */
+bool log_gpus(void); /* false until CUDA has started */
 
 /* ---- start.c ---- */
 void flush_soon(void);

@@ -34,11 +34,11 @@ static void wait_for(sem_t *semaphore, int64_t ns) {
 
 static void *keep_flushing(void *unused) {
     (void)unused;
-    for (bool has_cards = false; !ending;) {
-        wait_for(&wake, has_cards ? FLUSH_PERIOD_NS : FLUSH_PERIOD_NS / 10);
+    for (bool has_gpus = false; !ending;) {
+        wait_for(&wake, has_gpus ? FLUSH_PERIOD_NS : FLUSH_PERIOD_NS / 10);
         while (sem_trywait(&wake) == 0)
             continue;
-        has_cards = has_cards || log_cards();
+        has_gpus = has_gpus || log_gpus();
         lib.cuptiActivityFlushAll(0);
     }
     if (!records_still_arrive())

@@ -42,7 +42,7 @@ static void write_pending(void) {
     for (size_t done = 0; !broken && done < pending_bytes;) {
         ssize_t written = file < 0 ? 0 : write(file, pending + done, pending_bytes - done);
         broken = written == 0 || (written < 0 && errno != EINTR);
-        done += (size_t)MOST(written, 0);
+        done += (size_t)MAX(written, 0);
     }
     if (file >= 0)
         close(file);

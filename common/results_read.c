@@ -1,0 +1,320 @@
+#include "results_read.h"
+
+#include "results.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+static bool read_table(StoredResults *stored, Table *table, const char *name, const char *columns) {
+    Path file = path("%s/%s.csv", stored->folder.s, name);
+    Text key = text("%s_rows", name);
+    int64_t promised = 0;
+    if (!table_read(table, file.s, columns, &stored->problem))
+        return false;
+    return !parse_integer(pairs_get(&stored->about, key.s), &promised) ||
+           promised == (int64_t)table->rows ||
+           FAIL(&stored->problem,
+                "%s has %zu rows and should have %lld: is it cut off? If you changed the rows on "
+                "purpose, remove %s from about.csv",
+                file.s, table->rows, (long long)promised, key.s);
+}
+
+static bool has_unit(const char *name) {
+    return ends_with(name, "_ns") || ends_with(name, "bytes") || ends_with(name, "_per_s");
+}
+
+/* gnuplot would read "1,5" as 1. And "6.000" nanoseconds is 6000 with its thousands grouped. */
+bool check_number(const Table *table, size_t row, const char *name, const char *cell,
+                  Error *error) {
+    double value = 0;
+    const char *point = strchr(cell, '.');
+    bool grouped = has_unit(name) && point && strlen(point) == 4;
+    return !cell[0] || (parse_number(cell, &value) && !grouped) ||
+           FAIL(error, "%s:%ld: %s is '%.80s', and must be an ungrouped number such as 1234.5",
+                table->reader.name, table->lines[row], name, cell);
+}
+
+/* A measured column has quartile columns beside it. */
+static bool check_numbers(const Table *summary, Error *error) {
+    const CsvReader *reader = &summary->reader;
+    for (size_t c = 0; c < reader->header.count; c++) {
+        const char *name = reader->header.items[c];
+        bool quartile = strncasecmp(name, "q1_", 3) == 0 || strncasecmp(name, "q3_", 3) == 0;
+        bool numeric = quartile || has_unit(name) || csv_column(reader, text("q1_%s", name).s) >= 0;
+        for (size_t row = 0; numeric && row < summary->rows; row++)
+            if (!check_number(summary, row, name, table_cell(summary, row, name), error))
+                return false;
+    }
+    return true;
+}
+
+static bool check_facts(const Table *facts, Error *error) {
+    for (size_t row = 0; row < facts->rows; row++) {
+        const char *key = table_cell(facts, row, "key");
+        const char *value = table_cell(facts, row, "value");
+        for (int n = 0; has_unit(key) && word_of(value, n).s[0]; n++)
+            if (!check_number(facts, row, key, word_of(value, n).s, error))
+                return false;
+    }
+    return true;
+}
+
+/* The page says once, at its top, whether all of it was measured or predicted, and on which GPU.
+ */
+static bool check_origin(StoredResults *stored, const Pairs *machine) {
+    const char *gpu = pairs_get(machine, "gpu");
+    const char *source = pairs_get(&stored->about, "source");
+    const char *own = pairs_get(&stored->about, "gpu");
+    return (strcasecmp(source, sweep_source(machine)) == 0 && strcmp(own, gpu) == 0) ||
+           FAIL(&stored->problem, "%s/about.csv says '%s' on '%s', and this sweep was %s on %s",
+                stored->folder.s, source, own, sweep_source(machine), gpu);
+}
+
+static bool check_verdicts(const Table *findings, Error *error) {
+    for (size_t row = 0; row < findings->rows; row++) {
+        Verdict verdict = SKIPPED;
+        if (!verdict_parse(table_cell(findings, row, "verdict"), &verdict))
+            return FAIL(error,
+                        "%s:%ld: the verdict is '%.80s', and must be confirmed, not seen, "
+                        "inconclusive or skipped",
+                        findings->reader.name, findings->lines[row],
+                        table_cell(findings, row, "verdict"));
+    }
+    return true;
+}
+
+static bool check_behaviour(const Table *table, size_t row, Error *error) {
+    Outcome ruling = NOT_RUN;
+    const char *const spans[] = {"broken_span_ns", "fixed_span_ns"};
+    for (int i = 0; i < COUNT_OF(spans); i++)
+        if (!check_number(table, row, spans[i], table_cell(table, row, spans[i]), error))
+            return false;
+    return outcome_parse(table_cell(table, row, "outcome"), &ruling) ||
+           FAIL(error, "%s:%ld: '%.80s' is no outcome, as '%s' would be", table->reader.name,
+                table->lines[row], table_cell(table, row, "outcome"), outcome_name(CURED));
+}
+
+/* Each behaviour is also a finding, whose count about.csv has vouched for. */
+static bool read_behaviours(StoredResults *stored) {
+    Path file = path("%s/behaviours.csv", stored->folder.s);
+    Table *table = &stored->behaviours;
+    if (!path_exists(file.s) && strcmp(stored->name.s, "catalogue") != 0)
+        return true;
+    bool ok =
+        table_read(table, file.s, "scenario,outcome,broken_span_ns,fixed_span_ns,title,symptom,fix",
+                   &stored->problem);
+    for (size_t row = 0; ok && row < table->rows; row++)
+        ok = check_behaviour(table, row, &stored->problem);
+    size_t findings = 0;
+    for (size_t row = 0; row < stored->findings.rows; row++)
+        findings += !stored_is_control(stored, row);
+    return ok && (table->rows == findings ||
+                  FAIL(&stored->problem, "%s has %zu rows for %zu findings: is it cut off?", file.s,
+                       table->rows, findings));
+}
+
+static bool read_chapter(StoredResults *stored, const Pairs *machine) {
+    Path about = path("%s/about.csv", stored->folder.s);
+    Error *problem = &stored->problem;
+    return pairs_read(&stored->about, about.s, problem) &&
+           pairs_check_version(&stored->about, RESULTS_FORMAT_VERSION, about.s, problem) &&
+           check_origin(stored, machine) &&
+           read_table(stored, &stored->summary, "summary", "repeats") &&
+           check_numbers(&stored->summary, problem) &&
+           read_table(stored, &stored->findings, "findings", "verdict,role,expected,measured") &&
+           check_verdicts(&stored->findings, problem) &&
+           read_table(stored, &stored->plots, "plots", "script,name,data,title,caption") &&
+           read_table(stored, &stored->facts, "facts", "key,value,label") &&
+           check_facts(&stored->facts, problem) && read_behaviours(stored);
+}
+
+bool is_stored_results(const char *folder, const char *name) {
+    return name[0] && name[0] != '.' &&
+           (path_exists(path("%s/%s/about.csv", folder, name).s) ||
+            path_exists(path("%s/%s/findings.csv", folder, name).s) ||
+            path_exists(path("%s/%s/summary.csv", folder, name).s));
+}
+
+/* An experiment's folder appears only when it is complete, so it outranks a row here. */
+bool failures_read(Table *failures, const char *folder, Error *error) {
+    Path file = path("%s/failures.csv", folder);
+    struct stat status;
+    *failures = (Table){0};
+    if (stat(file.s, &status) != 0 || status.st_size == 0)
+        return true;
+    if (!table_read(failures, file.s, "experiment,reason", error))
+        return false;
+    size_t width = failures->reader.header.count;
+    size_t kept = 0;
+    for (size_t row = 0; row < failures->rows; row++) {
+        if (is_stored_results(folder, table_cell(failures, row, "experiment")))
+            continue;
+        for (size_t c = 0; c < width; c++)
+            failures->cells[kept * width + c] = failures->cells[row * width + c];
+        failures->lines[kept++] = failures->lines[row];
+    }
+    failures->rows = kept;
+    return true;
+}
+
+static bool add_chapter(StoredSweep *sweep, const char *name, Error *error) {
+    Path folder = path("%s/%s", sweep->folder, name);
+    if (!is_stored_results(sweep->folder, name))
+        return true;
+    StoredResults *grown =
+        array_grow(sweep->experiments, &sweep->capacity, sweep->count + 1, sizeof *grown);
+    if (!grown)
+        return OUT_OF_MEMORY(error);
+    sweep->experiments = grown;
+    StoredResults *stored = &grown[sweep->count++];
+    *stored = (StoredResults){.name = text("%s", name), .folder = folder};
+    if (is_plain_name(name))
+        read_chapter(stored, &sweep->machine);
+    else
+        error_set(&stored->problem, "rename %s to have only letters, digits, _ and -", folder.s);
+    return true;
+}
+
+static int by_position_then_name(const void *left, const void *right) {
+    const StoredResults *a = left;
+    const StoredResults *b = right;
+    int64_t a_position = INT64_MAX;
+    int64_t b_position = INT64_MAX;
+    parse_integer(pairs_get(&a->about, "position"), &a_position);
+    parse_integer(pairs_get(&b->about, "position"), &b_position);
+    if (a_position != b_position)
+        return a_position < b_position ? -1 : 1;
+    return strcmp(a->name.s, b->name.s);
+}
+
+bool stored_sweep_read(StoredSweep *sweep, const char *folder, Error *error) {
+    *sweep =
+        (StoredSweep){.folder = folder, .recorded = path_exists(path("%s/recorded.txt", folder).s)};
+    Path machine = path("%s/machine.csv", folder);
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return FAIL(error, "cannot open the folder %s: %s", folder, strerror(errno));
+    bool ok = path_exists(machine.s) ||
+              FAIL(error, "%s is not a results folder: it has no machine.csv", folder);
+    ok = ok && pairs_read(&sweep->machine, machine.s, error) &&
+         pairs_check_version(&sweep->machine, RESULTS_FORMAT_VERSION, machine.s, error) &&
+         (pairs_get(&sweep->machine, "gpu")[0] || FAIL(error, "%s names no gpu", machine.s)) &&
+         failures_read(&sweep->failures, folder, error);
+    for (const struct dirent *entry = readdir(listing); ok && entry; entry = readdir(listing))
+        ok = add_chapter(sweep, entry->d_name, error);
+    closedir(listing);
+    sweep->predicted = strcmp(sweep_source(&sweep->machine), "predicted") == 0;
+    if (ok && sweep->count == 0)
+        return FAIL(error, "%s holds no experiment's results", folder);
+    if (ok)
+        qsort(sweep->experiments, sweep->count, sizeof *sweep->experiments, by_position_then_name);
+    return ok;
+}
+
+void stored_sweep_free(StoredSweep *sweep) {
+    for (size_t i = 0; i < sweep->count; i++) {
+        StoredResults *stored = &sweep->experiments[i];
+        pairs_free(&stored->about);
+        table_free(&stored->summary);
+        table_free(&stored->findings);
+        table_free(&stored->plots);
+        table_free(&stored->facts);
+        table_free(&stored->behaviours);
+    }
+    free(sweep->experiments);
+    pairs_free(&sweep->machine);
+    table_free(&sweep->failures);
+    *sweep = (StoredSweep){0};
+}
+
+bool stored_is_readable(const StoredResults *stored) {
+    return !stored->problem.message[0];
+}
+
+Verdict stored_verdict(const StoredResults *stored, size_t row) {
+    Verdict verdict = SKIPPED;
+    verdict_parse(table_cell(&stored->findings, row, "verdict"), &verdict);
+    return verdict;
+}
+
+bool stored_is_control(const StoredResults *stored, size_t row) {
+    return strcasecmp(table_cell(&stored->findings, row, "role"), "control") == 0;
+}
+
+bool stored_says(const StoredResults *stored, const char *key) {
+    return strcasecmp(pairs_get(&stored->about, key), "yes") == 0;
+}
+
+bool stored_is_catalogue(const StoredResults *stored) {
+    return stored->behaviours.rows > 0;
+}
+
+Text behaviour_span(const StoredResults *stored, size_t row, const char *side) {
+    double ns = 0;
+    const char *cell = table_cell(&stored->behaviours, row, text("%s_span_ns", side).s);
+    return parse_number(cell, &ns) ? time_text(ns) : text("%s", "");
+}
+
+Text sweep_tally(const StoredSweep *sweep) {
+    int counts[VERDICT_COUNT] = {0};
+    for (const StoredResults *c = sweep->experiments; c < sweep->experiments + sweep->count; c++)
+        for (size_t row = 0; stored_is_readable(c) && row < c->findings.rows; row++)
+            counts[stored_verdict(c, row)]++;
+    Text tally = text("%d %s", counts[CONFIRMED], verdict_name(CONFIRMED));
+    for (int v = CONFIRMED + 1; v < VERDICT_COUNT; v++)
+        if (counts[v] > 0)
+            tally = text("%s, %d %s", tally.s, counts[v], verdict_name((Verdict)v));
+    return tally;
+}
+
+const char *sweep_warning(const StoredSweep *sweep) {
+    for (size_t i = 0; i < sweep->count; i++)
+        if (pairs_get(&sweep->experiments[i].about, "warning")[0])
+            return pairs_get(&sweep->experiments[i].about, "warning");
+    return "";
+}
+
+Text sweep_disturbed(const StoredSweep *sweep) {
+    Text names = text("%s", "");
+    for (const StoredResults *c = sweep->experiments; c < sweep->experiments + sweep->count; c++)
+        if (stored_says(c, "disturbed"))
+            names = text("%s%s%s", names.s, names.s[0] ? ", " : "", c->name.s);
+    return names.s[0]
+               ? text("These are therefore inconclusive, and left out of the data sheet: %s.",
+                      names.s)
+               : names;
+}
+
+static const struct {
+    const char *name;
+    Verdict verdict;
+} rulings[OUTCOME_COUNT] = {
+    [CURED] = {"reproduced and cured", CONFIRMED},
+    [NOT_CURED] = {"reproduced and not cured", CONFIRMED},
+    [NO_FIX] = {"reproduced with no fix to try", CONFIRMED},
+    [NOT_REPRODUCED] = {"does not reproduce on this card", NOT_SEEN},
+    [UNDECIDED] = {"inconclusive", INCONCLUSIVE},
+    [NOT_RUN] = {"skipped", SKIPPED},
+};
+
+const char *outcome_name(Outcome ruling) {
+    return rulings[ruling].name;
+}
+
+bool outcome_parse(const char *name, Outcome *ruling) {
+    for (int r = 0; r < OUTCOME_COUNT; r++) {
+        if (strcasecmp(name, rulings[r].name) == 0) {
+            *ruling = (Outcome)r;
+            return true;
+        }
+    }
+    return false;
+}
+
+Verdict outcome_verdict(Outcome ruling) {
+    return rulings[ruling].verdict;
+}

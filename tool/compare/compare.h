@@ -1,4 +1,0 @@
-/* streamscope compare DIR DIR... */
-#pragma once
-
-int compare_main(int argc, char **argv);

@@ -1,0 +1,26 @@
+/* What is due to happen, earliest first, and in the order of adding where times are equal.
+ * Start from a zeroed EventQueue, and free its items at the end. */
+#pragma once
+
+#include "base.h"
+
+typedef struct {
+    int64_t at_ns, serial;
+    int what, who;
+} Event;
+
+enum { RING_PLACES = 128 };
+
+/* Few things are due at a time, and a new one is mostly among the last. A sorted ring is quickest
+ * for that, and a binary heap takes what the ring has no place for. */
+typedef struct {
+    Event ring[RING_PLACES];
+    size_t first, end; /* they only grow, and wrap when used */
+    Event *items;
+    size_t count, capacity;
+    int64_t serial;
+} EventQueue;
+
+bool event_queue_add(EventQueue *events, int64_t at_ns, int what,
+                     int who);                          /* false if memory runs out */
+bool event_queue_take(EventQueue *events, Event *next); /* false if it is empty */

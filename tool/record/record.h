@@ -1,4 +1,0 @@
-/* `streamscope record -- COMMAND...` */
-#pragma once
-
-int record_main(int argc, char **argv);

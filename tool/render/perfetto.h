@@ -1,0 +1,7 @@
+/* A trace in Chrome's trace-event JSON, for ui.perfetto.dev. docs/formats.md describes it. */
+#pragma once
+
+#include "explain/overview.h"
+
+/* Writes all that reaches into the window, at its whole length. */
+bool perfetto_write(const Overview *overview, Window window, const char *file_name, Error *error);

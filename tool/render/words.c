@@ -1,0 +1,178 @@
+#include "words.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+enum { LINE_WIDTH = 79 };
+
+static uint32_t code_point(const char *at, size_t length) {
+    uint32_t code = (unsigned char)at[0] & (length == 1 ? 0x7FU : 0x7FU >> length);
+    for (size_t i = 1; i < length; i++)
+        code = code << 6 | ((unsigned char)at[i] & 0x3FU);
+    return code;
+}
+
+static bool is_safe(const char *at, size_t length) {
+    /* Control characters, line separators and writing directions, and what XML forbids. */
+    static const uint32_t barred[][2] = {
+        {0, 0x1F}, {0x7F, 0x9F}, {0x2028, 0x202E}, {0x2066, 0x2069}, {0xFFFE, 0xFFFF}};
+    uint32_t code = code_point(at, length);
+    for (int i = 0; i < COUNT_OF(barred) && code >= barred[i][0]; i++)
+        if (code <= barred[i][1])
+            return false;
+    return length > 0;
+}
+
+Text safe_cut(const char *string, int most_letters) {
+    static const char ellipsis[] = "…";
+    Text safe;
+    size_t used = 0;
+    for (int letters = 1; *string; letters++) {
+        size_t length = utf8_length(string);
+        const char *next = string + MAX(length, 1);
+        if ((letters == most_letters && *next) ||
+            used + length + sizeof ellipsis >= sizeof safe.s) {
+            memcpy(safe.s + used, ellipsis, sizeof ellipsis);
+            return safe;
+        }
+        if (!is_safe(string, length))
+            safe.s[used++] = '?';
+        else
+            while (string < next)
+                safe.s[used++] = *string++;
+        string = next;
+    }
+    safe.s[used] = '\0';
+    return safe;
+}
+
+Text safe_text(const char *string) {
+    return safe_cut(string, sizeof(Text));
+}
+
+/* gnuplot loses its place in a row at a quote, and turns \033 into the control character. Into
+ * SVG it writes "]]>" as it is, which XML forbids. */
+Text gnuplot_text(const char *string, int most_letters) {
+    Text safe = safe_cut(string, most_letters);
+    for (char *at = strpbrk(safe.s, "\"\\"); at; at = strpbrk(at, "\"\\"))
+        *at = *at == '"' ? '\'' : '/';
+    for (char *at = strstr(safe.s, "]]>"); at; at = strstr(at, "]]>"))
+        at[1] = ')';
+    return safe;
+}
+
+/* It ends a cell's text at a comma, even within quotes. */
+Text gnuplot_cell(const char *string, int most_letters) {
+    Text cell = gnuplot_text(string, most_letters);
+    for (char *at = strchr(cell.s, ','); at; at = strchr(at, ','))
+        *at = ';';
+    return cell;
+}
+
+int letter_count(const char *string) {
+    int count = 0;
+    for (; *string; string++)
+        count += ((unsigned char)*string & 0xC0) != 0x80;
+    return count;
+}
+
+/* A number stays on one line with its unit. */
+static size_t word_length(const char *word) {
+    size_t length = strcspn(word, " ");
+    if (length == 0 || !word[length] || word[length - 1] < '0' || word[length - 1] > '9')
+        return length;
+    return length + 1 + strcspn(word + length + 1, " ");
+}
+
+void print_wrapped(const char *first, int indent, const char *paragraph) {
+    Text safe = safe_text(paragraph);
+    int column = letter_count(first);
+    fputs(first, stdout);
+    for (const char *at = safe.s; *at; at += strspn(at, " ")) {
+        Text word = text("%.*s", (int)word_length(at), at);
+        if (at > safe.s && column + 1 + letter_count(word.s) > LINE_WIDTH)
+            column = printf("\n%*s", indent, "") - 1;
+        else if (at > safe.s)
+            column += printf(" ");
+        fputs(word.s, stdout);
+        column += letter_count(word.s);
+        at += strlen(word.s);
+    }
+    putchar('\n');
+}
+
+static const struct {
+    const char *word, *phrase;
+} sources[] = {{"unknown", "source not stated,"},
+               {"measured", "measured on"},
+               {"imported", "imported trace of"},
+               {"predicted", "PREDICTED for"}};
+
+static int source_of(const Pairs *meta) {
+    int s = COUNT_OF(sources) - 1;
+    while (s > 0 && strcasecmp(pairs_get(meta, "source"), sources[s].word) != 0)
+        s--;
+    return s;
+}
+
+const char *source_word(const Pairs *meta) {
+    return sources[source_of(meta)].word;
+}
+
+Text source_text(const Pairs *meta) {
+    const char *gpu = pairs_get(meta, "gpu");
+    return text("%s %s", sources[source_of(meta)].phrase,
+                gpu[0] ? safe_cut(gpu, 60).s : "an unknown GPU");
+}
+
+Text device_text(int64_t device) {
+    return device == UNKNOWN ? text("device not given") : text("device %lld", (long long)device);
+}
+
+const char *op_name(const Op *op) {
+    static const char *const kinds[OP_HOST_WORK + 1] = {
+        [OP_KERNEL] = "kernel",       [OP_COPY] = "copy",
+        [OP_MEMSET] = "memset",       [OP_CALLBACK] = "host function",
+        [OP_EVENT_RECORD] = "record", [OP_EVENT_WAIT] = "event wait",
+        [OP_SYNC] = "sync",           [OP_MALLOC] = "malloc",
+        [OP_FREE] = "free",           [OP_GRAPH_LAUNCH] = "graph launch",
+        [OP_HOST_WORK] = "host work"};
+    if (op->name[0])
+        return op->name;
+    return kinds[op->kind] ? kinds[op->kind] : "call";
+}
+
+Text moment_text(int64_t ns, int64_t step_ns) {
+    static const char *const units[] = {"ns", "µs", "ms", "s"};
+    int unit = 0;
+    int64_t factor = 1;
+    for (; unit + 1 < COUNT_OF(units) && ns / factor >= 1000; unit++)
+        factor *= 1000;
+    int decimals = 0;
+    for (int64_t digit = factor; digit > MAX(step_ns, 1) && ns % digit != 0; digit /= 10)
+        decimals++;
+    return ns == 0 ? text("0")
+                   : text("%.*f %s", decimals, (double)ns / (double)factor, units[unit]);
+}
+
+char cause_letter(Cause cause) {
+    static const char letters[CAUSE_COUNT] = {
+        [CAUSE_DEFAULT_STREAM] = 'D',      [CAUSE_EVENT_WAIT] = 'E',
+        [CAUSE_LAUNCH_RATE] = 'R',         [CAUSE_HOST_WORK] = 'H',
+        [CAUSE_HOST_SYNC] = 'S',           [CAUSE_IMPLICIT_SYNC] = 'I',
+        [CAUSE_PAGEABLE_COPY] = 'P',       [CAUSE_LAZY_LOADING] = 'L',
+        [CAUSE_HARDWARE_QUEUE] = 'Q',      [CAUSE_GPU_FULL] = 'G',
+        [CAUSE_SHARED_MEMORY_SPLIT] = 'M', [CAUSE_KERNEL_LIMIT] = 'K',
+        [CAUSE_COPY_ENGINE] = 'C',         [CAUSE_HOST_CALLBACK] = 'B',
+        [CAUSE_LAUNCH_QUEUE_FULL] = 'F',   [CAUSE_DRIVER_LOCK] = 'V',
+        [CAUSE_TIME_SLICE] = 'T',          [CAUSE_UNKNOWN] = 'U'};
+    return (char)(letters[cause] ? letters[cause] : 'N');
+}
+
+Text lower_case(const char *name) {
+    Text lower = text("%s", name);
+    for (char *at = lower.s; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return lower;
+}

@@ -1,4 +1,0 @@
-/* `streamscope report DIR`. */
-#pragma once
-
-int report_main(int argc, char **argv);

@@ -1,0 +1,265 @@
+#include "execute.h"
+
+#include "gpu/kernels.cuh"
+#include "gpu/threads.h"
+#include "gpu/timeline.h"
+
+/* What a step needs, and what it leaves for finding its row. */
+typedef struct {
+    SpinKernel kernel;
+    cudaGraphExec_t graph;
+    int first_call, last_call; /* of the graph's capture */
+    int call;
+} Prepared;
+
+static const Scenario *scenario;
+static Prepared *prepared;
+static size_t *order, thread_starts[MAX_HOST_THREADS + 1]; /* the steps, thread by thread */
+static cudaStream_t streams[MAX_STREAMS + 1];
+static cudaEvent_t *events;
+static void **buffers;
+static char *on_device[2], *pinned[2], *pageable[2]; /* to copy to the device, and from it */
+static Origin origin;
+static int threads;
+
+static void copy(const Step *step, cudaStream_t stream) {
+    char **host = step->pageable ? pageable : pinned;
+    size_t bytes = (size_t)step->bytes;
+    if (step->direction == COPY_H2D)
+        timed_copy(on_device[0], host[0], bytes, cudaMemcpyHostToDevice, stream);
+    else if (step->direction == COPY_D2H)
+        timed_copy(host[1], on_device[1], bytes, cudaMemcpyDeviceToHost, stream);
+    else
+        timed_copy(on_device[0], on_device[1], bytes, cudaMemcpyDeviceToDevice, stream);
+}
+
+static void synchronise(const Step *step, cudaStream_t stream) {
+    if (step->event != NONE)
+        CALL(cudaEventSynchronize(events[step->event]));
+    else if (step->stream != NONE)
+        STREAM_CALL(stream, cudaStreamSynchronize(stream));
+    else
+        CALL(cudaDeviceSynchronize());
+}
+
+static void issue(size_t index) {
+    const Step *step = &scenario->steps.items[index];
+    Prepared *mine = &prepared[index];
+    cudaStream_t stream = streams[MAX(step->stream, 0)];
+    cudaEvent_t event = step->event == NONE ? NULL : events[step->event];
+    switch (step->kind) {
+    case OP_KERNEL:
+        mine->kernel<<<step->blocks, step->threads, step->shared_bytes, stream>>>(
+            PROBE_AS("kernel", mine->kernel, step->blocks, stream), step->ns);
+        launched();
+        break;
+    case OP_COPY:
+        copy(step, stream);
+        break;
+    case OP_MEMSET:
+        timed_memset(on_device[0], (size_t)step->bytes, stream);
+        break;
+    case OP_EVENT_RECORD:
+        EVENT_CALL(stream, event, cudaEventRecord(event, stream));
+        break;
+    case OP_EVENT_WAIT:
+        EVENT_CALL(stream, event, cudaStreamWaitEvent(stream, event, 0));
+        break;
+    case OP_SYNC:
+        synchronise(step, stream);
+        break;
+    case OP_CALLBACK:
+        timed_callback(step->ns, stream);
+        break;
+    case OP_MALLOC:
+        CALL(cudaMalloc(&buffers[step->buffer], (size_t)step->bytes));
+        break;
+    case OP_FREE:
+        CALL(cudaFree(buffers[step->buffer]));
+        buffers[step->buffer] = NULL;
+        break;
+    case OP_GRAPH_LAUNCH:
+        timed_graph_launch(mine->graph, mine->first_call, mine->last_call, stream);
+        break;
+    default:
+        host_work(step->ns);
+    }
+    mine->call = timeline_latest_call();
+}
+
+static void issue_all(int thread) {
+    for (size_t i = thread_starts[thread]; i < thread_starts[thread + 1]; i++)
+        issue(order[i]);
+}
+
+/* Each stream that a graph's nodes use is forked from the first one, and joined to it again. */
+static bool link_streams(size_t launch, cudaStream_t first, bool fork, cudaEvent_t link,
+                         Error *error) {
+    bool linked[MAX_STREAMS + 1] = {};
+    const Step *nodes = &scenario->steps.items[launch + 1];
+    for (const Step *node = nodes; node < nodes + nodes[-1].nodes; node++) {
+        cudaStream_t other = streams[node->stream];
+        if (other == first || linked[node->stream])
+            continue;
+        linked[node->stream] = true;
+        TRY(cudaEventRecord(link, fork ? first : other));
+        TRY(cudaStreamWaitEvent(fork ? other : first, link, 0));
+    }
+    return true;
+}
+
+/* Each launch gets a graph of its own, since a second replay would overwrite the stamps. */
+static bool capture(size_t launch, cudaEvent_t link, Error *error) {
+    const Step *step = &scenario->steps.items[launch];
+    cudaStream_t first = streams[step[1].stream];
+    cudaGraph_t graph = NULL;
+    TRY(cudaStreamBeginCapture(first, cudaStreamCaptureModeGlobal));
+    if (!link_streams(launch, first, true, link, error))
+        return false;
+    for (int n = 1; n <= step->nodes; n++)
+        issue(launch + n);
+    if (!link_streams(launch, first, false, link, error))
+        return false;
+    TRY(cudaStreamEndCapture(first, &graph));
+    TRY(cudaGraphInstantiateWithFlags(&prepared[launch].graph, graph,
+                                      cudaGraphInstantiateFlagUseNodePriority));
+    TRY(cudaGraphDestroy(graph));
+    prepared[launch].first_call = prepared[launch + 1].call;
+    prepared[launch].last_call = prepared[launch + step->nodes].call;
+    return true;
+}
+
+static bool capture_all(Error *error) {
+    cudaEvent_t link = NULL;
+    TRY(cudaEventCreateWithFlags(&link, cudaEventDisableTiming));
+    bool ok = timeline_begin_capture(error);
+    for (size_t i = 0; ok && i < scenario->steps.count; i++)
+        ok = scenario->steps.items[i].kind != OP_GRAPH_LAUNCH || capture(i, link, error);
+    return ok && timeline_end_capture(error);
+}
+
+static bool create_streams(Error *error) {
+    int least = 0, greatest = 0;
+    TRY(cudaDeviceGetStreamPriorityRange(&least, &greatest));
+    origin.high_priority = greatest;
+    streams[DEFAULT_STREAM] = cudaStreamLegacy;
+    for (int s = 1; s < scenario->streams.count; s++) {
+        StreamFlags flags = scenario->flags[s];
+        TRY(cudaStreamCreateWithPriority(
+            &streams[s], flags.nonblocking ? cudaStreamNonBlocking : cudaStreamDefault,
+            flags.high_priority ? greatest : least));
+    }
+    for (int e = 0; e < scenario->events.count; e++)
+        TRY(cudaEventCreateWithFlags(&events[e], cudaEventDisableTiming));
+    return true;
+}
+
+static bool create_buffers(int down, Error *error) {
+    TransferBytes bytes = transfer_bytes(scenario, down);
+    if (bytes.device > 0)
+        TRY(cudaMalloc((void **)&on_device[down], (size_t)bytes.device));
+    if (bytes.pinned > 0)
+        TRY(cudaMallocHost((void **)&pinned[down], (size_t)bytes.pinned));
+    pageable[down] = (char *)malloc((size_t)bytes.pageable + 1);
+    if (!pageable[down])
+        return OUT_OF_MEMORY(error);
+    memset(pageable[down], 1, (size_t)bytes.pageable);
+    return true;
+}
+
+/* The main thread is left out if other threads have all the calls. */
+static void sort_by_thread(void) {
+    size_t next = 0;
+    threads = 0;
+    for (int t = 0; t < scenario->threads.count; t++) {
+        thread_starts[threads] = next;
+        for (size_t i = 0; i < scenario->steps.count; i++)
+            if (scenario->steps.items[i].thread == t && !scenario->steps.items[i].in_graph)
+                order[next++] = i;
+        threads += next > thread_starts[threads];
+    }
+    thread_starts[threads] = next;
+}
+
+bool execute_open(const Scenario *wanted, const int64_t totals[TOTAL_COUNT], const Gpu *gpu,
+                  int device, Error *error) {
+    scenario = wanted;
+    prepared = (Prepared *)calloc(scenario->steps.count, sizeof *prepared);
+    order = (size_t *)calloc(scenario->steps.count, sizeof *order);
+    events = (cudaEvent_t *)calloc((size_t)scenario->events.count + 1, sizeof(cudaEvent_t));
+    buffers = (void **)calloc((size_t)scenario->buffers.count + 1, sizeof *buffers);
+    if (!prepared || !order || !events || !buffers)
+        return OUT_OF_MEMORY(error);
+    sort_by_thread();
+    for (size_t i = 0; i < scenario->steps.count; i++)
+        prepared[i].kernel = spin;
+
+    cudaFuncAttributes attributes;
+    TRY(cudaFuncSetAttribute(spin, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             gpu->shared_bytes_per_block));
+    TRY(cudaFuncGetAttributes(&attributes, spin));
+    origin.registers = attributes.numRegs;
+    origin.device = device;
+    Room room = {(int)totals[STEPS] + 1, (int)totals[TRANSFERS], (int)totals[BLOCKS] + 1};
+    return timeline_open_with(room, gpu, device, error) && create_streams(error) &&
+           create_buffers(0, error) && create_buffers(1, error) &&
+           (totals[GRAPHS] == 0 || capture_all(error));
+}
+
+/* The first cold kernel also loads its module, so the first warm-up takes that. */
+static bool choose_cold_kernels(bool warm_up, Error *error) {
+    static bool module_loaded;
+    for (size_t i = 0; i < scenario->steps.count; i++) {
+        if (!scenario->steps.items[i].cold)
+            continue;
+        prepared[i].kernel = warm_up && module_loaded ? spin : next_cold_kernel();
+        module_loaded = true;
+        if (!prepared[i].kernel)
+            return FAIL(error, "this process has used all of its %d cold kernels", COLD_KERNELS);
+    }
+    return true;
+}
+
+/* The helper's rows are in the order of the calls, with a graph's kernels behind its launch. */
+static bool find_times(const Trace *raw, Times *times, Error *error) {
+    const Op **rows = (const Op **)calloc(raw->op_count + 1, sizeof(const Op *));
+    if (!rows)
+        return OUT_OF_MEMORY(error);
+    for (const Op *op = raw->ops; op < raw->ops + raw->op_count; op++)
+        if (op->call_start_ns != UNKNOWN)
+            rows[op->correlation - 1] = op;
+    const Op *op = raw->ops;
+    for (size_t i = 0; i < scenario->steps.count; i++) {
+        const Step *step = &scenario->steps.items[i];
+        if (step->in_graph && step->kind != OP_KERNEL)
+            continue;
+        op = step->in_graph ? op + 1 : rows[prepared[i].call];
+        while (op->kind == OP_STREAM_CREATE)
+            op++;
+        times[i] = Times{op->call_start_ns, op->call_end_ns, op->start_ns, op->end_ns};
+    }
+    free((void *)rows);
+    return true;
+}
+
+static bool free_buffers(Error *error) {
+    for (int b = 0; b < scenario->buffers.count; b++) {
+        TRY(cudaFree(buffers[b]));
+        buffers[b] = NULL;
+    }
+    return true;
+}
+
+bool execute_once(bool warm_up, Trace *trace, Error *error) {
+    int64_t elapsed_ns = 0;
+    Trace raw = {};
+    Times *times = unknown_times(scenario);
+    bool ok = (times || OUT_OF_MEMORY(error)) && choose_cold_kernels(warm_up, error) &&
+              timeline_begin(error) && threads_run(threads, issue_all, &elapsed_ns, error) &&
+              timeline_end(&raw, error) && free_buffers(error) && find_times(&raw, times, error) &&
+              pairs_set_all(&trace->meta, &raw.meta, error) &&
+              outcome_to_trace(scenario, times, origin, trace, error);
+    trace_free(&raw);
+    free(times);
+    return ok;
+}

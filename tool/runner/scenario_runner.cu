@@ -1,0 +1,101 @@
+/* The process in which `streamscope run` measures a scenario. */
+#include "execute.h"
+
+#include "gpu/clock.h"
+#include "gpu/device.h"
+#include "gpu/kernels.cuh"
+#include "gpu/watch.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+enum { WARM_UPS = 2, STALL_SECONDS = 120 };
+
+static Scenario scenario;
+static Gpu gpu;
+static Pairs settings;
+static const char *out = ".", *name;
+static int device, first = 1, last = 7;
+static volatile sig_atomic_t stopped;
+
+/* Dying with work on the GPU can hang other users of an MPS server, so stop between repeats. */
+static void on_stop(int) {
+    stopped = 1;
+}
+
+static bool read_scenario(const char *file, Error *error) {
+    char *source = NULL;
+    bool ok = scenario_load(file, &source, error) &&
+              scenario_parse(&scenario, name ? name : file, source, &settings, error);
+    free(source);
+    for (size_t i = 0; ok && i < scenario.env.count; i++)
+        ok = setenv(scenario.env.items[i].key, scenario.env.items[i].value, 1) == 0 ||
+             OUT_OF_MEMORY(error);
+    return ok;
+}
+
+static bool keep(Trace *trace, int round, const char *disturbance, Error *error) {
+    return (!disturbance[0] || trace_warn(trace, "disturbed", disturbance, error)) &&
+           trace_write(trace, path("%s/%d.csv", out, round).s, error);
+}
+
+static bool measure(const int64_t totals[TOTAL_COUNT], Error *error) {
+    if (totals[COLD] > 0)
+        last = (int)MIN(last, first - 1 + (COLD_KERNELS - 1) / totals[COLD]);
+    Watch watch = {};
+    bool ok = clock_open(&gpu, 0, error) && watch_open(error) && watch_now(&watch, error) &&
+              execute_open(&scenario, totals, &gpu, device, error);
+    for (int round = first - WARM_UPS; ok && round <= last; round++) {
+        Trace trace = {};
+        alarm(STALL_SECONDS);
+        ok = (!stopped || FAIL(error, "stopped by a signal")) &&
+             execute_once(round < first, &trace, error) &&
+             (round == last ? watch_now : watch_if_due)(&watch, error) &&
+             (round < first || keep(&trace, round, watch_disturbance(&watch).s, error));
+        trace_free(&trace);
+    }
+    return ok;
+}
+
+static int run(const char *file, Error *error) {
+    int64_t totals[TOTAL_COUNT];
+    if (!read_scenario(file, error))
+        return STATUS_USAGE;
+    alarm(STALL_SECONDS);
+    int status = device_open(device, &gpu, error);
+    if (status != STATUS_DONE)
+        return status;
+    if (!scenario_fit(&scenario, &gpu, &run_limits, totals, error))
+        return STATUS_USAGE;
+    return measure(totals, error) ? STATUS_DONE : STATUS_FAILED;
+}
+
+int main(int argc, char **argv) {
+    const Option options[] = {
+        {"out", OPTION_PATH, (void *)&out, 0, 0, "where repeat N is written as N.csv"},
+        {"first", OPTION_COUNT, &first, 1, MAX_REPEATS, "the first repeat's number"},
+        {"last", OPTION_COUNT, &last, 1, MAX_REPEATS, "the last one's, if the cold kernels last"},
+        {"device", OPTION_COUNT, &device, 0, 1023, "the GPU's number"},
+        {"set", OPTION_PAIRS, &settings, 0, 0, "override a parameter"},
+        {"name", OPTION_NAME, (void *)&name, 0, 0, "what messages call the file"},
+    };
+    const Command command = {
+        "scenario_runner",
+        "Measures a scenario for 'streamscope run', which is the command to use.", "FILE", options,
+        COUNT_OF(options)};
+    const char *file = NULL;
+    int status = STATUS_DONE;
+    if (!options_parse(&command, argc, argv, &file, &status))
+        return status;
+    signal(SIGINT, on_stop);
+    signal(SIGTERM, on_stop);
+    signal(SIGHUP, on_stop);
+    Error error;
+    status = run(file, &error);
+    if (status != STATUS_DONE) {
+        fputs("streamscope run: ", stderr);
+        print_plain(stderr, error.message);
+        fputs(status == STATUS_NO_GPU ? ". 'streamscope predict' needs none.\n" : "\n", stderr);
+    }
+    return status;
+}

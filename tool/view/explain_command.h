@@ -1,4 +1,0 @@
-/* `streamscope explain TRACE`. Returns the exit status. */
-#pragma once
-
-int explain_main(int argc, char **argv);

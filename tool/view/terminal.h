@@ -1,6 +1,0 @@
-/* One device of a trace as text on stdout: where it comes from, its timeline and its figures. */
-#pragma once
-
-#include "overview.h"
-
-bool terminal_print(const Overview *overview, const Device *device, Window window, Error *error);
