@@ -3,56 +3,105 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct Slot {
-    IdKey key;
-    int32_t number; /* from 1, and 0 in a free slot */
-};
-
-/* Linear probing. `capacity` is a power of two, and some slot is free. */
-static struct Slot *slot_of(struct Slot *slots, size_t capacity, IdKey key) {
-    uint64_t hash = 0;
-    for (int p = 0; p < COUNT_OF(key.parts); p++) {
-        hash = (hash ^ (uint64_t)key.parts[p]) * UINT64_C(0x9E3779B97F4A7C15);
-        hash ^= hash >> 32;
-    }
-    size_t i = hash & (capacity - 1);
-    while (slots[i].number > 0 && memcmp(&slots[i].key, &key, sizeof key) != 0)
-        i = (i + 1) & (capacity - 1);
-    return &slots[i];
+static uint64_t mix(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
+    return hash ^ (hash >> 32);
 }
 
-static bool grow(IdMap *id_map) {
-    size_t capacity = MAX(2 * id_map->capacity, 16);
-    struct Slot *slots = calloc(capacity, sizeof *slots);
+/* A string's key is its hash, taken eight bytes at a time: a C++ kernel's name has hundreds. */
+static IdKey key_of_string(const char *string) {
+    uint64_t hash = 0;
+    uint64_t word = 0;
+    for (size_t left = strlen(string); left >= sizeof word; left -= sizeof word) {
+        memcpy(&word, string, sizeof word);
+        string += sizeof word;
+        hash = mix(hash, word);
+    }
+    for (word = 0; *string; string++)
+        word = word << 8 | (unsigned char)*string;
+    return (IdKey){{(int64_t)hash, (int64_t)word}};
+}
+
+/* Linear probing. The slots are a power of two in number, and at least half of them are free. */
+static inline int32_t *slot_of(const IdMap *map, const IdKey *key, const char *string) {
+    uint64_t hash = 0;
+    for (int p = 0; p < COUNT_OF(key->parts); p++)
+        hash = mix(hash, (uint64_t)key->parts[p]);
+    for (;; hash++) {
+        int32_t *slot = &map->slots[hash & (map->slot_count - 1)];
+        if (*slot == 0 || (memcmp(&map->keys[*slot - 1], key, sizeof *key) == 0 &&
+                           (!string || strcmp(map->strings[*slot - 1], string) == 0)))
+            return slot;
+    }
+}
+
+static bool grow(IdMap *map, bool of_strings) {
+    size_t capacity = MAX(map->slot_count, 8);
+    IdKey *keys = capacity <= INT32_MAX ? realloc(map->keys, capacity * sizeof *keys) : NULL;
+    if (!keys)
+        return false;
+    map->keys = keys;
+    if (of_strings) {
+        char **strings = (char **)realloc((void *)map->strings, capacity * sizeof *strings);
+        if (!strings)
+            return false;
+        map->strings = strings;
+    }
+    int32_t *slots = calloc(2 * capacity, sizeof *slots);
     if (!slots)
         return false;
-    for (size_t i = 0; i < id_map->capacity; i++)
-        if (id_map->slots[i].number > 0)
-            *slot_of(slots, capacity, id_map->slots[i].key) = id_map->slots[i];
-    free(id_map->slots);
-    id_map->slots = slots;
-    id_map->capacity = capacity;
+    free(map->slots);
+    map->slots = slots;
+    map->slot_count = 2 * capacity;
+    for (size_t id = 0; id < map->count; id++)
+        *slot_of(map, &keys[id], of_strings ? map->strings[id] : NULL) = (int32_t)id + 1;
     return true;
 }
 
-int32_t id_map_add(IdMap *id_map, IdKey key) {
-    if (id_map->latest && memcmp(&id_map->latest->key, &key, sizeof key) == 0)
-        return id_map->latest->number - 1;
-    if (4 * id_map->count >= 3 * id_map->capacity && !grow(id_map))
+static inline int32_t add(IdMap *map, const IdKey *key, const char *string) {
+    if (2 * map->count >= map->slot_count && !grow(map, string != NULL))
         return -1;
-    struct Slot *slot = slot_of(id_map->slots, id_map->capacity, key);
-    if (slot->number == 0)
-        *slot = (struct Slot){key, (int32_t)++id_map->count};
-    id_map->latest = slot;
-    return slot->number - 1;
+    int32_t *slot = slot_of(map, key, string);
+    if (*slot > 0)
+        return *slot - 1;
+    if (string) {
+        map->strings[map->count] = strdup(string);
+        if (!map->strings[map->count])
+            return -1;
+    }
+    map->keys[map->count++] = *key;
+    *slot = (int32_t)map->count;
+    return *slot - 1;
 }
 
-int32_t id_map_find(const IdMap *id_map, IdKey key) {
-    if (id_map->latest && memcmp(&id_map->latest->key, &key, sizeof key) == 0)
-        return id_map->latest->number - 1;
-    return id_map->count > 0 ? slot_of(id_map->slots, id_map->capacity, key)->number - 1 : -1;
+int32_t id_map_add(IdMap *map, IdKey key) {
+    return add(map, &key, NULL);
 }
 
-void id_map_free(IdMap *id_map) {
-    free(id_map->slots);
+int32_t id_map_add_string(IdMap *map, const char *string) {
+    IdKey key = key_of_string(string);
+    return add(map, &key, string);
+}
+
+int32_t id_map_find(const IdMap *map, IdKey key) {
+    return map->count > 0 ? *slot_of(map, &key, NULL) - 1 : -1;
+}
+
+int32_t id_map_find_string(const IdMap *map, const char *string) {
+    IdKey key = key_of_string(string);
+    return map->count > 0 ? *slot_of(map, &key, string) - 1 : -1;
+}
+
+const char *id_map_intern(IdMap *map, const char *string) {
+    int32_t id = id_map_add_string(map, string);
+    return id < 0 ? NULL : map->strings[id];
+}
+
+void id_map_free(IdMap *map) {
+    for (size_t id = 0; map->strings && id < map->count; id++)
+        free(map->strings[id]);
+    free((void *)map->strings);
+    free(map->keys);
+    free(map->slots);
+    *map = (IdMap){0};
 }
