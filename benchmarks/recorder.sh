@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # run.sh shares its variables with the parts
-# What `streamscope record` costs a launch, and whether CUPTI sees what the experiments' stamps see.
+# What `streamscope record` costs a launch, and whether CUPTI sees what the experiments' timestamps see.
 
 # can_record FIGURE
 can_record() {
@@ -52,16 +52,19 @@ part_recorder() {
 }
 
 part_agreement() {
-    local figure="a span by CUPTI and by the stamps" name folder
+    local figure="a span by CUPTI and by the timestamps" name folder
     can_record "$figure" || return
     for name in "${first_three[@]}"; do
-        folder=$scratch/recorded-$name
+        folder=${keep:-$scratch}/recorded-$name
+        # With machine.csv in place, as in a sweep, an experiment forks only processes that measure.
+        mkdir -p -- "$folder" && cp -- "$scratch/machine.csv" "$folder" ||
+            failed "$figure" "cannot write to $folder" || return
         quietly "$figure" "$built/bin/streamscope" record -o "$folder.csv" -- \
             "$built/bin/$name" --quick --out "$folder" || return
         # Status 1 is its own verdict, which the row gives too.
-        "$built/tests/agree" "$folder" --recorded "$folder.csv" >"$scratch/stdout"
-        [ $? -le 1 ] || failed "$figure" "$name's timelines were not found in its record" || return
-        sed -n 's/^span *[+-]\([0-9]*\) ns,.*/\1ns/p' "$scratch/stdout" >>"$scratch/differences"
+        "$built/tests/agree" "$folder" --recorded "$folder.csv" >"$folder.txt"
+        [ $? -le 1 ] || failed "$figure" "$name's timelines do not match its record" || return
+        sed -n 's/^span *[+-]\([0-9]*\) ns,.*/\1ns/p' "$folder.txt" >>"$scratch/differences"
     done
     row "$figure: median difference" "$scratch/differences"
     row "$figure: largest difference" "$scratch/differences" --take largest --at-most 2us

@@ -17,7 +17,7 @@ root=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
 . "$root/benchmarks/commands.sh"
 
 all_parts=(sweep quick recorder agreement predict explain import)
-only="" rounds=5 built="" sweep="" quick_sweep="" nsys="" small=false
+only="" rounds=5 built="" sweep="" quick_sweep="" nsys="" keep="" small=false
 parts=() gpu="" no_gpu=""
 
 usage() {
@@ -33,6 +33,7 @@ with their targets. The exit status is 1 if a target is missed or a part fails.
   --sweep DIR        read this sweep, rather than run one
   --quick-sweep DIR  likewise, for a sweep with --quick
   --nsys FILE        Nsight Systems (default: nsys on the PATH)
+  --keep DIR         keep agreement's traces, records and differences in this new folder
   --small            a hundredth of the sizes, which have no targets
   --help, --version
 
@@ -40,7 +41,7 @@ Parts:
   sweep       probe cost, clock alignment and the experiments' time (GPU, or --sweep)
   quick       the experiments' time with --quick (GPU, or --quick-sweep)
   recorder    a launch under 'streamscope record' and under Nsight Systems (GPU, CUPTI, nsys)
-  agreement   the experiments' own stamps against CUPTI's (GPU, CUPTI)
+  agreement   the experiments' own timestamps against CUPTI's (GPU, CUPTI)
   predict     100,000 and 1,000,000 operations
   explain     the same
   import      PyTorch traces of 100 MB and 1 GB, in \$TMPDIR (yajl, zlib)
@@ -51,7 +52,7 @@ parse_options() {
     while [ $# -gt 0 ]; do
         [[ $1 != --?*=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
         case $1 in
-        --only | --rounds | --build | --sweep | --quick-sweep | --nsys)
+        --only | --rounds | --build | --sweep | --quick-sweep | --nsys | --keep)
             [[ -n ${2:-} && $2 != --* ]] || die 2 "$1 needs a value"
             ;;
         esac
@@ -62,6 +63,7 @@ parse_options() {
         --sweep) sweep=$2 && shift ;;
         --quick-sweep) quick_sweep=$2 && shift ;;
         --nsys) nsys=$2 && shift ;;
+        --keep) keep=$2 && shift ;;
         --small) small=true ;;
         --help | -h) usage && exit 0 ;;
         --version) exec "$root/run_all.sh" --version ;;
@@ -71,6 +73,7 @@ parse_options() {
     done
     [[ $rounds =~ ^[1-9][0-9]{0,2}$ ]] || die 2 "--rounds must be from 1 to 999, not '$rounds'"
     [ -z "$nsys" ] || have "$nsys" || die 2 "--nsys: $nsys is not a program"
+    [ ! -e "$keep" ] || die 2 "--keep: $keep exists already"
     [ -z "$sweep" ] || check_sweep --sweep "$sweep" no
     [ -z "$quick_sweep" ] || check_sweep --quick-sweep "$quick_sweep" yes
 }
@@ -105,8 +108,8 @@ build_programs() {
     targets=$programs build "$built" -DSTREAMSCOPE_TESTS=ON -DSTREAMSCOPE_CUDA=$cuda
 }
 
-# Sets gpu to the card's name, or no_gpu to why there is none.
-find_card() {
+# Sets gpu to the GPU's name, or no_gpu to why there is none.
+identify_gpu() {
     if [ ! -x "$built/bin/gpu_info" ]; then
         no_gpu="it needs an NVIDIA GPU and a build with CUDA"
     elif "$built/bin/gpu_info" >"$scratch/machine.csv"; then
@@ -136,7 +139,7 @@ for program in bin/streamscope tests/figure; do
 done
 scratch=$(mktemp -d) || die 1 "cannot create a folder in ${TMPDIR:-/tmp}"
 trap 'rm -rf -- "$scratch"' EXIT
-if gpu_is_wanted; then find_card; fi
+if gpu_is_wanted; then identify_gpu; fi
 name_hardware
 table_heading
 for part in "${parts[@]}"; do

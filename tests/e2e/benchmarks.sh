@@ -35,13 +35,13 @@ stand_in() {
 mkdir -p made-up/{bin,lib,tests}
 touch made-up/lib/libstreamscope_record.so
 ln -s "$bin/../tests/figure" made-up/tests
-stand_in made-up/bin/gpu_info <<<'echo "gpu,Made-up card"'
+stand_in made-up/bin/gpu_info <<<'echo "gpu,Made-up GPU"'
 stand_in made-up/tests/launches <<<$'echo "${LAUNCH_NS:-4000}"'
 stand_in made-up/tests/agree <<<'printf "span %+6d ns, each kernel +1 ns: a.csv\n" 500 600 -2500; exit 1'
 stand_in nsys <<<$'echo Collecting; LAUNCH_NS=5000 "${@: -1}"; exit 1'
 stand_in made-up/bin/streamscope <<'END'
 while [ "$1" != -- ]; do shift; done
-LAUNCH_NS=5250 "${@:2}" && echo "${2##*/}: measured on a made-up card" >&2
+LAUNCH_NS=5250 "${@:2}" && echo "${2##*/}: measured on a made-up GPU" >&2
 END
 for name in $(experiments); do
     stand_in "made-up/bin/$name" <<'END'
@@ -53,7 +53,7 @@ done
 
 # A miss hides no later row.
 exits 1 "$script" --build made-up --nsys ./nsys --rounds 3 --only sweep,quick,recorder,agreement
-has stdout "This machine: Made-up card"
+has stdout "This machine: Made-up GPU"
 has stdout "| 1.02 | ≤ 1.05 | met |"
 has stdout "| 900 ns | ≤ 1 µs | met |"
 has stdout "| the first three experiments | 18 s | ≤ 15 s | MISSED |"
@@ -62,6 +62,16 @@ has stdout "| 1.05 (5.25 µs / 5 µs) | ≤ 1.1 | met |"
 has stdout "| 1.25 (1.25 µs / 1 µs) | ≤ 1.1 | MISSED |"
 has stdout "median difference | 600 ns | | |"
 has stdout "largest difference | 2.5 µs | ≤ 2 µs | MISSED |"
+
+exits 1 "$script" --build made-up --only agreement --keep kept
+has kept/recorded-launch_order.txt "span  -2500 ns"
+holds [ -e kept/recorded-launch_order/launch_order/about.csv ]
+exits 2 "$script" --build made-up --only agreement --keep kept
+has stderr "kept exists already"
+stand_in made-up/tests/agree <<<'echo "a.csv does not match" >&2; exit 2'
+exits 1 "$script" --build made-up --only agreement
+has stdout "FAILED: launch_order's timelines do not match its record"
+has stderr "a.csv does not match"
 
 exits 0 env PATH="$(path_without nsys)" "$script" --build made-up --only recorder
 has stdout "(5.25 µs / 4 µs) | | |"
