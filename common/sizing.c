@@ -1,5 +1,7 @@
 #include "sizing.h"
 
+#include "occupancy.h"
+
 #include <math.h>
 
 int blocks_for_waves(const Gpu *gpu, int blocks_per_sm, double waves) {
@@ -7,13 +9,11 @@ int blocks_for_waves(const Gpu *gpu, int blocks_per_sm, double waves) {
 }
 
 int threads_of_block(const Gpu *gpu, int threads) {
-    return (threads + gpu->warp_size - 1) / gpu->warp_size * gpu->warp_size;
+    return (int)block_occupancy(gpu, threads, 0, 0).threads;
 }
 
 int blocks_on_sm(const Gpu *gpu, int threads, int shared_bytes) {
-    int by_threads = gpu->threads_per_sm / threads_of_block(gpu, threads);
-    int by_memory = gpu->shared_bytes_per_sm / MAX(shared_bytes + gpu->shared_bytes_reserved, 1);
-    return MIN(gpu->blocks_per_sm, MIN(by_threads, by_memory));
+    return block_occupancy(gpu, threads, 0, shared_bytes).blocks_per_sm;
 }
 
 int shared_bytes_for_blocks(const Gpu *gpu, int blocks) {

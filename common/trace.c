@@ -1,5 +1,6 @@
 #include "trace.h"
 
+#include "cuda_calls.h"
 #include "text.h"
 
 #include <stdlib.h>
@@ -15,8 +16,7 @@ Op op_of_kind(OpKind kind) {
 }
 
 bool op_is_work(const Op *op) {
-    return (op->kind == OP_KERNEL || op->kind == OP_COPY || op->kind == OP_MEMSET) &&
-           op->start_ns != UNKNOWN && op->end_ns != UNKNOWN;
+    return op_kinds[op->kind].is_work && op->start_ns != UNKNOWN && op->end_ns != UNKNOWN;
 }
 
 /* Eight bytes at a time, since a C++ kernel's name has hundreds. */
@@ -69,6 +69,9 @@ bool trace_add(Trace *trace, const Op *op, Error *error) {
     Op *ops = array_grow(trace->ops, &trace->op_capacity, trace->op_count + 1, sizeof *ops);
     if (!ops)
         return OUT_OF_MEMORY(error);
+    /* Version 0.1.0 wrote cudaMallocAsync and cudaFreeAsync as a malloc and a free. */
+    if (op_kinds[op->kind].allocates && cuda_call_info(op->name)->is_stream_ordered_allocation)
+        added.kind = OP_CALL;
     if (added.id == UNKNOWN)
         added.id = (int64_t)trace->op_count + 1;
     trace->ops = ops;

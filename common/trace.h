@@ -1,9 +1,10 @@
-/* A trace: one row an operation, with all times in nanoseconds on one clock. docs/formats.md
+/* A trace: one row per operation, with all times in nanoseconds on one clock. docs/formats.md
  * describes the file. Start from a zeroed Trace. It owns its rows and names until trace_free,
  * which is also safe after a failed read. */
 #pragma once
 
 #include "base.h"
+#include "op_kinds.h"
 #include "pairs.h"
 
 enum { TRACE_FORMAT_VERSION = 1 };
@@ -12,22 +13,6 @@ enum { TRACE_FORMAT_VERSION = 1 };
 #define UNKNOWN INT64_MIN
 
 /* In each enum, 0 is the empty cell. */
-typedef enum {
-    OP_NONE,
-    OP_KERNEL,
-    OP_COPY,
-    OP_MEMSET,
-    OP_CALLBACK,
-    OP_STREAM_CREATE,
-    OP_EVENT_RECORD,
-    OP_EVENT_WAIT,
-    OP_SYNC,
-    OP_MALLOC,
-    OP_FREE,
-    OP_GRAPH_LAUNCH,
-    OP_CALL,
-    OP_HOST_WORK,
-} OpKind;
 typedef enum { COPY_H2D = 1, COPY_D2H, COPY_D2D, COPY_H2H, COPY_PEER } CopyDirection;
 typedef enum { MEMORY_PINNED = 1, MEMORY_PAGEABLE, MEMORY_MANAGED } HostMemory;
 typedef enum {
@@ -53,7 +38,7 @@ typedef struct {
     int64_t start_ns, end_ns;           /* on the GPU */
     int64_t blocks, threads, registers, shared_bytes;
     int64_t bytes, event, queue, priority;
-    uint8_t kind, direction, host_memory, stream_type, timing; /* the enums above */
+    uint8_t kind, direction, host_memory, stream_type, timing; /* OpKind, and the enums above */
 } Op;
 
 typedef struct {
@@ -86,7 +71,7 @@ void trace_free(Trace *trace);
 /* The trace's own copy of a name, which is the same for equal names. NULL if memory runs out. */
 const char *trace_name(Trace *trace, const char *name);
 
-/* A warning says why the figures may be off. There is one for each topic, and the file keeps it. */
+/* A warning says why the metrics may be off. There is one for each topic, and the file keeps it. */
 bool trace_warn(Trace *trace, const char *topic, const char *sentence, Error *error);
 const char *trace_warning(const Trace *trace, int n); /* the nth, from 0, or NULL */
 

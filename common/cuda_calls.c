@@ -1,0 +1,106 @@
+#include "cuda_calls.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define STREAM_ORDERED .kind = OP_CALL, .is_stream_ordered_allocation = true
+#define LOOKUP .kind = OP_CALL, .is_lookup = true
+
+/* The first row that fits counts. `start` follows the prefix "cuda", "cu" or "hip", and `part` may
+ * be anywhere in the name. "" fits all. */
+static const struct {
+    const char *start, *part;
+    CudaCallInfo info;
+} calls[] = {
+    {"LaunchHostFunc", "", {OP_CALLBACK, .stream_argument = 1}},
+    {"StreamAddCallback", "", {OP_CALLBACK, .stream_argument = 1}},
+    {"Launch", "", {.kind = OP_KERNEL}},
+    {"GraphLaunch", "", {OP_GRAPH_LAUNCH, .stream_argument = 2}},
+    {"Memcpy", "Async", {.kind = OP_COPY}},
+    {"Memcpy_", "cuda", {OP_COPY, .is_blocking_copy = true, .waits_for_gpu = true}},
+    {"MemcpyDtoH_", "", {OP_COPY, .is_blocking_copy = true, .waits_for_gpu = true}},
+    {"Memcpy", "", {OP_COPY, .is_blocking_copy = true}},
+    {"Memset", "", {.kind = OP_MEMSET}},
+
+    {"EventRecord", "", {.kind = OP_EVENT_RECORD}},
+    {"StreamWaitEvent", "", {.kind = OP_EVENT_WAIT}},
+    {"", "Synchronize", {OP_SYNC, .waits_for_gpu = true}},
+    {"StreamQuery", "", {OP_CALL, .is_query = true}},
+    {"EventQuery", "", {OP_CALL, .is_query = true}},
+
+    {"Malloc", "Async", {STREAM_ORDERED}},
+    {"MemAlloc", "Async", {STREAM_ORDERED}},
+    {"Free", "Async", {STREAM_ORDERED}},
+    {"MemFree", "Async", {STREAM_ORDERED}},
+    {"Malloc", "", {.kind = OP_MALLOC}},
+    {"HostAlloc", "", {.kind = OP_MALLOC}},
+    {"MemAlloc", "", {.kind = OP_MALLOC}},
+    {"MemHostAlloc", "", {.kind = OP_MALLOC}},
+    {"Free", "", {.kind = OP_FREE}},
+    {"MemFree", "", {.kind = OP_FREE}},
+
+    /* PyTorch makes several of these for each launch, and recording them would cost more than they
+     * do. Some calls that have "Get" in their name load a kernel, and are not here. */
+    {"", "LastError", {LOOKUP}},
+    {"", "CallConfiguration", {LOOKUP}},
+    {"", "GetDevice", {LOOKUP}},
+    {"", "DeviceGet", {LOOKUP}},
+    {"", "SetDevice", {LOOKUP}},
+    {"", "CtxGet", {LOOKUP}},
+    {"", "CtxSetCurrent", {LOOKUP}},
+    {"", "CtxPushCurrent", {LOOKUP}},
+    {"", "CtxPopCurrent", {LOOKUP}},
+    {"", "StreamGet", {LOOKUP}},
+    {"", "IsCapturing", {LOOKUP}},
+    {"", "CaptureMode", {LOOKUP}},
+    {"", "PointerGet", {LOOKUP}},
+    {"", "GetProcAddress", {LOOKUP}},
+    {"", "EntryPoint", {LOOKUP}},
+    {"", "GetVersion", {LOOKUP}},
+    {"", "KernelGetName", {LOOKUP}},
+    {"", "GetExportTable", {LOOKUP}},
+    {"", "GetLoadingMode", {LOOKUP}},
+
+    {"", "Load", {OP_CALL, .loads_code = true}},
+    {"", "", {.kind = OP_CALL}},
+};
+
+bool cuda_call_is_driver(const char *name) {
+    return starts_with(name, "cu") && isupper((unsigned char)name[2]);
+}
+
+/* PyTorch's traces of AMD GPUs have HIP's calls, which are named as the runtime's are. */
+static const char *without_prefix(const char *name) {
+    if (cuda_call_is_driver(name))
+        return name + strlen("cu");
+    if (starts_with(name, "hip"))
+        return name + strlen("hip");
+    return starts_with(name, "cuda") ? name + strlen("cuda") : "";
+}
+
+const CudaCallInfo *cuda_call_info(const char *name) {
+    const char *rest = without_prefix(name);
+    int row = 0;
+    while (!starts_with(rest, calls[row].start) || !strstr(name, calls[row].part))
+        row++;
+    return &calls[row].info;
+}
+
+OpKind cuda_call_kind_on_host(const char *name) {
+    OpKind kind = cuda_call_info(name)->kind;
+    if (kind != OP_CALL && kind != OP_KERNEL)
+        return kind;
+    return without_prefix(name)[0] ? OP_CALL : OP_HOST_WORK;
+}
+
+static bool is_suffix(const char *word) {
+    bool is_version = word[0] == 'v' && word[1] && !word[1 + strspn(word + 1, "0123456789")];
+    return is_version || strcmp(word, "ptsz") == 0 || strcmp(word, "ptds") == 0;
+}
+
+Text cuda_call_base_name(const char *name) {
+    Text base = text("%s", name);
+    for (char *at = strrchr(base.s, '_'); at && is_suffix(at + 1); at = strrchr(base.s, '_'))
+        *at = '\0';
+    return base;
+}

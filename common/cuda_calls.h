@@ -1,0 +1,30 @@
+/* What the name of a runtime, driver or HIP call says about it. One table in cuda_calls.c serves
+ * the timing helper, the recorder, the importers and the explainer. A look-up walks that table, so
+ * keep the answer where a name comes a million times. */
+#pragma once
+
+#include "op_kinds.h"
+#include "text.h"
+
+typedef struct {
+    OpKind kind;           /* OP_KERNEL, OP_COPY and OP_MEMSET: it starts such work */
+    bool is_blocking_copy; /* cudaMemcpy and its kin without "Async" */
+    bool waits_for_gpu;    /* a sync, or a copy whose data has arrived when it returns */
+    bool is_stream_ordered_allocation; /* cudaMallocAsync, cudaFreeAsync: they wait for nothing */
+    bool is_query;                     /* it asks whether work has ended */
+    bool loads_code;                   /* a module, a library or a function */
+    bool is_lookup;      /* it only reads or sets some state of the thread, and is not recorded */
+    int stream_argument; /* its place from 1, if no CUPTI activity record has the stream; or 0 */
+} CudaCallInfo;
+
+/* A name may have its suffixes. One that is not in the table is a plain OP_CALL. */
+const CudaCallInfo *cuda_call_info(const char *name);
+
+/* The kind of the row for a call that was timed on the host alone. A launch is then a plain call,
+ * and a function that is not CUDA's is host work. */
+OpKind cuda_call_kind_on_host(const char *name);
+
+/* Without suffixes such as _v7000, _v2, _ptsz and _ptds. */
+Text cuda_call_base_name(const char *name);
+
+bool cuda_call_is_driver(const char *name);
