@@ -72,7 +72,7 @@ bool read_file(const char *name, char **content, size_t *size, Error *error) {
 
 bool read_file_up_to(const char *name, size_t most, char **content, size_t *size, Error *error) {
     enum { CHUNK = 1 << 16 };
-    FILE *file = fopen(name, "rb");
+    FILE *file = strcmp(name, "-") == 0 ? stdin : fopen(name, "rb");
     if (!file)
         return FAIL(error, "cannot read %s: %s", name, strerror(errno));
     char *data = NULL;
@@ -97,7 +97,8 @@ bool read_file_up_to(const char *name, size_t most, char **content, size_t *size
             break;
         }
     } while (!feof(file));
-    fclose(file);
+    if (file != stdin)
+        fclose(file);
     if (reason) {
         free(data);
         return FAIL(error, "cannot read %s: %s", name, strerror(reason));
@@ -121,26 +122,60 @@ bool make_scratch_folder(Path *folder, Error *error) {
     return mkdtemp(folder->s) || FAIL(error, "cannot create %s: %s", folder->s, strerror(errno));
 }
 
+/* The temporary names in use. A signal handler reads the list, so each change is one store. */
+typedef struct OpenOutput {
+    struct OpenOutput *volatile next;
+    Path temporary;
+} OpenOutput;
+
+static OpenOutput *volatile open_outputs;
+
+void unlink_open_outputs(void) {
+    for (const OpenOutput *entry = open_outputs; entry; entry = entry->next)
+        unlink(entry->temporary.s);
+}
+
+static void forget(const Output *output) {
+    OpenOutput *volatile *link = &open_outputs;
+    while (*link && strcmp((*link)->temporary.s, output->temporary.s) != 0)
+        link = &(*link)->next;
+    OpenOutput *entry = *link;
+    if (entry)
+        *link = entry->next;
+    free(entry);
+}
+
 bool output_open(Output *output, const char *name, Error *error) {
-    output->name = path("%s", name);
-    output->temporary = path("%s.%ld.partial", name, (long)getpid());
+    *output = (Output){NULL, path("%s", name), path("%s.%ld.partial", name, (long)getpid())};
+    OpenOutput *entry = malloc(sizeof *entry);
+    if (!entry)
+        return OUT_OF_MEMORY(error);
+    *entry = (OpenOutput){open_outputs, output->temporary};
+    open_outputs = entry;
     output->file = fopen(output->temporary.s, "wb");
-    return output->file || FAIL(error, "cannot write %s: %s", name, strerror(errno));
+    if (output->file)
+        return true;
+    error_set(error, "cannot write %s: %s", name, strerror(errno));
+    forget(output);
+    return false;
 }
 
 bool output_close(Output *output, Error *error) {
     bool written = fflush(output->file) == 0 && !ferror(output->file);
     written = fclose(output->file) == 0 && written;
+    written = written && rename(output->temporary.s, output->name.s) == 0;
     output->file = NULL;
-    if (written && rename(output->temporary.s, output->name.s) == 0)
-        return true;
-    error_set(error, "cannot write %s: %s", output->name.s, strerror(errno));
-    unlink(output->temporary.s);
-    return false;
+    if (!written) {
+        error_set(error, "cannot write %s: %s", output->name.s, strerror(errno));
+        unlink(output->temporary.s);
+    }
+    forget(output);
+    return written;
 }
 
 void output_discard(Output *output) {
     fclose(output->file);
     output->file = NULL;
     unlink(output->temporary.s);
+    forget(output);
 }

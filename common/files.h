@@ -26,7 +26,7 @@ bool make_scratch_folder(Path *folder, Error *error);
 /* Removes a scratch folder and all below it. Links are removed, not followed. */
 void remove_folder(const char *name);
 
-/* Reads a file and adds a NUL. The caller frees *content. */
+/* Reads a file, or stdin for the name "-", and adds a NUL. The caller frees *content. */
 bool read_file(const char *name, char **content, size_t *size, Error *error);
 bool read_file_up_to(const char *name, size_t most, char **content, size_t *size, Error *error);
 bool write_file(const char *name, const void *content, size_t size, Error *error);
@@ -41,3 +41,6 @@ typedef struct {
 bool output_open(Output *output, const char *name, Error *error);
 bool output_close(Output *output, Error *error);
 void output_discard(Output *output);
+
+/* For a signal handler that ends the program: removes what every open Output has written. */
+void unlink_open_outputs(void);

@@ -11,31 +11,6 @@
 #include <sys/prctl.h>
 #endif
 
-static volatile sig_atomic_t child, stop_signal;
-
-Path own_folder(void) {
-    Path self = {""};
-    char *slash =
-        readlink("/proc/self/exe", self.s, sizeof self.s - 1) > 0 ? strrchr(self.s, '/') : NULL;
-    return path("%.*s", slash ? (int)(slash - self.s) : 0, self.s);
-}
-
-static void on_stop(int signal_number) {
-    stop_signal = signal_number;
-    if (child > 0)
-        kill(child, signal_number);
-}
-
-void catch_stop_signals(bool catch) {
-    const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-    for (int i = 0; i < COUNT_OF(signals); i++)
-        signal(signals[i], catch ? on_stop : SIG_DFL);
-}
-
-bool not_stopped(Error *error) {
-    return !stop_signal || FAIL(error, "stopped by a signal");
-}
-
 static bool redirect(int descriptor, const char *file_name) {
     if (!file_name)
         return true;
@@ -60,7 +35,7 @@ __attribute__((noreturn)) static void become(const Path *words, size_t count, co
 int child_run(const Path *words, size_t count, const char *output, const char *errors,
               Error *error) {
     fflush(NULL);
-    child = fork();
+    pid_t child = fork();
     if (child == 0)
         become(words, count, output, errors);
     if (child < 0) {
@@ -70,7 +45,6 @@ int child_run(const Path *words, size_t count, const char *output, const char *e
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
-    child = 0;
     if (WIFEXITED(status))
         return WEXITSTATUS(status);
     if (WTERMSIG(status) == SIGALRM)

@@ -1,6 +1,6 @@
 /* The `streamscope` command. It links no CUDA library, so it runs anywhere. */
-#include "base.h"
 #include "commands.h"
+#include "process.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -29,6 +29,7 @@ static void print_usage(FILE *file) {
 }
 
 int main(int argc, char **argv) {
+    catch_stop_signals(false);
     const char *first = argc > 1 ? argv[1] : "";
     for (int i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(first, commands[i].name) == 0)

@@ -1,9 +1,10 @@
 #include "measure.h"
 
-#include "child.h"
 #include "overlap.h"
+#include "process.h"
 #include "results.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,7 +12,7 @@
 typedef struct {
     const Measurement *wanted;
     Path runner, folder;
-} Run;
+} RunnerJob;
 
 static bool find_runner(Path *runner, Error *error) {
     *runner = path("%s/scenario_runner", own_folder().s);
@@ -22,48 +23,53 @@ static bool find_runner(Path *runner, Error *error) {
                 runner->s);
 }
 
-static void take_complaint(const char *log, Error *error) {
+/* A runner that fails has said why, so unless that was captured the error stays empty. */
+static int runner_status(const ChildProcess *runner, Error *error) {
     static const char speaker[] = "streamscope run: ";
-    char *said = NULL;
-    size_t size = 0;
-    if (!read_file(log, &said, &size, error))
-        return;
-    const char *start = strstr(said, speaker);
-    start = start ? start + strlen(speaker) : said;
-    error_set(error, "%.*s", (int)strcspn(start, "\n"),
-              start[0] ? start : "the measuring process failed");
-    free(said);
+    error->message[0] = '\0';
+    if (runner->signal == SIGALRM) {
+        error_set(error, "the GPU or its driver stopped answering");
+    } else if (runner->signal) {
+        if (not_stopped(error))
+            error_set(error, "the measuring process died: %s", strsignal(runner->signal));
+    } else if (runner->status != STATUS_DONE && runner->captured) {
+        const char *start = strstr(runner->captured, speaker);
+        start = start ? start + strlen(speaker) : runner->captured;
+        error_set(error, "%.*s", (int)strcspn(start, "\n"),
+                  start[0] ? start : "the measuring process failed");
+    }
+    return runner->signal ? STATUS_FAILED : runner->status;
 }
 
-/* A runner that fails has said why, so unless it is quiet the error stays empty. */
-static int start_runner(const Run *run, int first, Error *error) {
+static int start_runner(const RunnerJob *run, int first, Error *error) {
     const Measurement *wanted = run->wanted;
     const Pairs *settings = wanted->settings;
-    Path *words = calloc(settings->count + 7, sizeof *words);
-    if (!words) {
-        error_set(error, "out of memory");
-        return STATUS_FAILED;
+    const Path fixed[] = {run->runner,
+                          path("--out=%s", run->folder.s),
+                          path("--first=%d", first),
+                          path("--last=%d", wanted->repeats),
+                          path("--device=%d", wanted->device),
+                          path("--name=%s", wanted->name),
+                          path("%s/scenario", run->folder.s)};
+    Path *sets = calloc(settings->count + 1, sizeof *sets);
+    const char **words =
+        (const char **)calloc(COUNT_OF(fixed) + settings->count + 1, sizeof *words);
+    for (int i = 0; words && i < COUNT_OF(fixed); i++)
+        words[i] = fixed[i].s;
+    for (size_t i = 0; words && sets && i < settings->count; i++) {
+        sets[i] = path("--set=%s=%s", settings->items[i].key, settings->items[i].value);
+        words[COUNT_OF(fixed) + i] = sets[i].s;
     }
-    size_t count = 0;
-    words[count++] = run->runner;
-    words[count++] = path("--out=%s", run->folder.s);
-    words[count++] = path("--first=%d", first);
-    words[count++] = path("--last=%d", wanted->repeats);
-    words[count++] = path("--device=%d", wanted->device);
-    words[count++] = path("--name=%s", wanted->name);
-    words[count++] = path("%s/scenario", run->folder.s);
-    for (size_t i = 0; i < settings->count; i++)
-        words[count++] = path("--set=%s=%s", settings->items[i].key, settings->items[i].value);
-    Path log = path("%s/log", run->folder.s);
-    error->message[0] = '\0';
-    int status = child_run(words, count, NULL, wanted->quiet ? log.s : NULL, error);
-    if (status != STATUS_DONE && wanted->quiet && !error->message[0])
-        take_complaint(log.s, error);
-    free(words);
+    ChildProcess runner = {.words = words, .errors = wanted->quiet ? CHILD_CAPTURE : CHILD_INHERIT};
+    bool ran = ((words && sets) || OUT_OF_MEMORY(error)) && process_run(&runner, error);
+    int status = ran ? runner_status(&runner, error) : STATUS_FAILED;
+    free(runner.captured);
+    free((void *)words);
+    free(sets);
     return status;
 }
 
-static Path repeat_file(const Run *run, int repeat) {
+static Path repeat_file(const RunnerJob *run, int repeat) {
     return path("%s/%d.csv", run->folder.s, repeat);
 }
 
@@ -71,22 +77,22 @@ const char *trace_disturbance(const Trace *trace) {
     return pairs_get(&trace->meta, "warning_disturbed");
 }
 
-static bool keep_median(const Run *run, Trace *median, Error *error) {
+static bool keep_median(const RunnerJob *run, Trace *median, Error *error) {
     const Measurement *wanted = run->wanted;
     double spans[MAX_REPEATS] = {0};
     Text disturbance = text("%s", ""); /* of any repeat */
     for (int r = 0; r < wanted->repeats; r++) {
         Trace trace = {0};
-        OverlapMetrics figures;
+        OverlapMetrics metrics;
         bool ok = trace_read(&trace, repeat_file(run, r + 1).s, error) &&
-                  overlap_exact(&trace, wanted->device, &figures, error) &&
+                  overlap_exact(&trace, wanted->device, &metrics, error) &&
                   (!wanted->inspect || wanted->inspect(&trace, r, wanted->context, error));
         if (!disturbance.s[0])
             disturbance = text("%s", trace_disturbance(&trace));
         trace_free(&trace);
         if (!ok)
             return false;
-        spans[r] = (double)figures.span_ns;
+        spans[r] = (double)metrics.span_ns;
     }
     int middle = (int)median_index(spans, (size_t)wanted->repeats);
     Spread spread = spread_of(spans, (size_t)wanted->repeats);
@@ -98,7 +104,7 @@ static bool keep_median(const Run *run, Trace *median, Error *error) {
 }
 
 /* A process has only so many cold kernels, so it may leave some repeats to the next. */
-static int measure_in_folder(const Run *run, Trace *median, Error *error) {
+static int measure_in_folder(const RunnerJob *run, Trace *median, Error *error) {
     const char *source = run->wanted->source;
     if (!write_file(path("%s/scenario", run->folder.s).s, source, strlen(source), error))
         return STATUS_FAILED;
@@ -112,7 +118,7 @@ static int measure_in_folder(const Run *run, Trace *median, Error *error) {
 }
 
 int measure_scenario(const Measurement *measurement, Trace *median, Error *error) {
-    Run run = {.wanted = measurement};
+    RunnerJob run = {.wanted = measurement};
     if (!find_runner(&run.runner, error))
         return STATUS_NO_GPU;
     if (!make_scratch_folder(&run.folder, error))

@@ -1,0 +1,52 @@
+/* Child processes, stop signals, and the folder of the running program. */
+#pragma once
+
+#include "files.h"
+
+#include <sys/types.h>
+
+/* The folder that this program is in, or "" if the system does not say. */
+Path own_folder(void);
+
+/* The stop signals are SIGINT, SIGTERM, SIGHUP and SIGQUIT. While they are caught, one is only
+ * noted, and passed on to the child that is waited for. Otherwise it ends this program, after
+ * every open Output is removed: a program's main starts with `false` for that. */
+void catch_stop_signals(bool catch);
+bool not_stopped(Error *error); /* fails once one was caught. `error` may be NULL */
+
+typedef enum { CHILD_INHERIT, CHILD_DISCARD, CHILD_CAPTURE } ChildStream;
+
+typedef enum {
+    /* Has no input, and ends with this program. */
+    CHILD_HELPER,
+    /* Likewise, and leads a process group of which nothing outlives the wait. The group is asked
+     * to stop before it is killed: a kill with work on the GPU can hang an MPS server's clients. */
+    CHILD_GROUP,
+    /* The user's own program. It has this program's input, and gets in its place, and only once,
+     * the stop signals, SIGUSR1 and SIGUSR2. */
+    CHILD_FOREGROUND,
+} ChildRole;
+
+/* The caller sets the first five members, of which all but `words` may be zero. */
+typedef struct {
+    const char *const *words; /* ended by NULL. A program without a slash is looked for in PATH */
+    const char *folder;       /* to run in */
+    ChildRole role;
+    ChildStream output, errors;
+    int time_limit_s;
+
+    int status; /* as a shell gives it: 128 + signal, or 126 or 127 if it did not start */
+    int signal; /* that it died of, or 0 */
+    bool timed_out;
+    char *captured; /* with CHILD_CAPTURE, a string once it has started. The caller frees it */
+
+    pid_t pid, companion; /* the rest is private */
+    int capture_pipe, companion_socket;
+    int64_t deadline_ns;
+} ChildProcess;
+
+/* Fails only if the program does not start. Otherwise process_wait must follow. Several helpers
+ * may run at once. */
+bool process_start(ChildProcess *child, Error *error);
+void process_wait(ChildProcess *child);
+bool process_run(ChildProcess *child, Error *error); /* both */
