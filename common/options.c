@@ -120,7 +120,7 @@ static bool read_words(const Command *command, int argc, char **argv, const char
     for (int at = 1; at < argc; at++) {
         if (!options_ended && strcmp(argv[at], "--") == 0) {
             options_ended = true;
-        } else if (!options_ended && argv[at][0] == '-') {
+        } else if (!options_ended && argv[at][0] == '-' && argv[at][1]) {
             if (!read_option(command, argc, argv, &at, error))
                 return false;
         } else if (*count < most) {

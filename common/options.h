@@ -31,8 +31,9 @@ typedef struct {
     int option_count;
 } Command;
 
-/* Takes "--name value" and "--name=value". Returns true if the program should go on. Otherwise
- * it has printed the help, the version or the mistake, and *status is the exit status. */
+/* Takes "--name value" and "--name=value". A lone "-" is an operand or a value. Returns true if the
+ * program should go on. Otherwise it has printed the help, the version or the mistake, and *status
+ * is the exit status. */
 bool options_parse(const Command *command, int argc, char **argv, const char **operand,
                    int *status);
 

@@ -34,6 +34,9 @@ int main(void) {
     EXPECT_TEXT(operand, "a.csv");
     EXPECT_EQUAL(status_of("-- --help"), -1);
     EXPECT_TEXT(operand, "--help");
+    EXPECT_EQUAL(status_of("--out - -"), -1);
+    EXPECT_TEXT(folder, "-");
+    EXPECT_TEXT(operand, "-");
     EXPECT_EQUAL(status_of("--count 99 --help"), STATUS_DONE);
     EXPECT_EQUAL(status_of("--version"), STATUS_DONE);
     const char *bad[] = {
