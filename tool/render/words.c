@@ -86,20 +86,24 @@ static size_t word_length(const char *word) {
 }
 
 void print_wrapped(const char *first, int indent, const char *paragraph) {
+    write_wrapped(stdout, first, indent, paragraph);
+}
+
+void write_wrapped(FILE *file, const char *first, int indent, const char *paragraph) {
     Text safe = safe_text(paragraph);
     int column = letter_count(first);
-    fputs(first, stdout);
+    fputs(first, file);
     for (const char *at = safe.s; *at; at += strspn(at, " ")) {
         Text word = text("%.*s", (int)word_length(at), at);
         if (at > safe.s && column + 1 + letter_count(word.s) > LINE_WIDTH)
-            column = printf("\n%*s", indent, "") - 1;
+            column = fprintf(file, "\n%*s", indent, "") - 1;
         else if (at > safe.s)
-            column += printf(" ");
-        fputs(word.s, stdout);
+            column += fprintf(file, " ");
+        fputs(word.s, file);
         column += letter_count(word.s);
         at += strlen(word.s);
     }
-    putchar('\n');
+    fputc('\n', file);
 }
 
 static const struct {
