@@ -70,6 +70,11 @@ holds() {
     "$@" || fail "'$*' does not hold"
 }
 
+# unpack NAME: makes the folder NAME here, from tests/data/NAME.tar.gz.
+unpack() {
+    tar -xzf - <"$root/tests/data/$1.tar.gz"
+}
+
 experiments() {
     local source
     for source in "$root"/experiments/*.cu; do basename "$source" .cu; done

@@ -19,7 +19,7 @@ case ${1:-} in
     shift
     ;;
 esac
-require cmake make cc python3
+require cmake make cc python3 tar gzip
 
 # In an ASCII locale, as on a bare system, gnuplot warns each time that it starts to draw.
 if [ "$(locale charmap 2>/dev/null)" != UTF-8 ]; then

@@ -6,7 +6,7 @@ set -eu
 streamscope=$1 status=0
 
 field() {
-    "$streamscope" explain "$1" --json | sed -n "s/.*\"$2\": \"\\?\\([a-z0-9-]*\\).*/\\1/p" | head -n 1
+    "$streamscope" explain "$1" --json | python3 -c "import json, sys; print(json.load(sys.stdin)['devices'][0]['$2'])"
 }
 
 span() {

@@ -4,6 +4,7 @@
 # shellcheck source=tests/check.sh
 . "$(dirname "$0")/../check.sh"
 
+unpack released-h200
 script=$root/benchmarks/run.sh
 exits 0 "$script" --help
 has stdout "usage: run.sh"
@@ -15,10 +16,10 @@ exits 2 "$script" --rounds 0
 has stderr "--rounds must be"
 exits 2 "$script" --build .
 has stderr "has no bin/streamscope"
-exits 2 "$script" --quick-sweep "$root/results/h200"
+exits 2 "$script" --quick-sweep released-h200
 has stderr "does not say 'quick,yes'"
 
-exits 0 env CUDA_VISIBLE_DEVICES= "$script" --build "$bin/.." --small --rounds 1 --sweep "$root/results/h200"
+exits 0 env CUDA_VISIBLE_DEVICES= "$script" --build "$bin/.." --small --rounds 1 --sweep released-h200
 has stdout "The sweep was read: NVIDIA H200"
 holds [ "$(grep -c '| met |$' stdout)" -eq 4 ]
 holds [ "$(grep -c 'skipped: it needs an NVIDIA GPU' stdout)" -eq 3 ]

@@ -4,9 +4,12 @@
 . "$(dirname "$0")/../check.sh"
 need_gnuplot
 
-predict() { "$bin/catalogue" --predict "$@"; }
+unpack released-h200
+predict() { "$bin/catalogue" --gpu released-h200 "$@"; }
 report() { "$bin/streamscope" report "$@"; }
 
+exits 0 "$bin/catalogue" --predict
+has stderr "catalogue, predicted for NVIDIA H200"
 exits 0 predict --out shipped
 holds cmp stdout shipped/catalogue/summary.csv
 has stderr "catalogue, predicted for NVIDIA H200"
@@ -26,8 +29,8 @@ exits 0 report --no-plots shipped
 has stdout "Predicted, not measured, for NVIDIA H200."
 has shipped/report.html "All of this is predicted."
 lacks shipped/report.html "Measured"
-cp -R "$root/tests/data/format-1" measured
-chmod -R u+w measured
+unpack format-1
+mv format-1 measured
 exits 2 predict --out measured
 has stderr "holds measured results, and these are predicted"
 holds [ -z "$(find measured -name '*catalogue*')" ]

@@ -9,16 +9,19 @@ page=$(<"$root/docs/causes.md")
 [[ $page == *"$(<stdout)"* ]] || fail "causes.md does not have this table"
 
 # The recordings are of the scenarios as they stand, and the model agrees with their causes.
+unpack released-h200
+predict=("$bin/streamscope" predict --gpu released-h200 --json)
 for scenario in "$root"/docs/causes/*.scn; do
     cause=$(basename "$scenario" .scn)
     [ "$cause" != time-slice ] || continue
-    exits 0 "$bin/streamscope" predict "$scenario" --against "${scenario%.scn}-broken.csv" --json
-    has stdout "\"main_cause\": \"$cause\""
-    exits 0 "$bin/streamscope" predict "$scenario" --set fixed=yes --against "${scenario%.scn}-fixed.csv" --json
-    has stdout '"main_cause": "none"'
+    exits 0 "${predict[@]}" "$scenario" --against "${scenario%.scn}-broken.csv"
+    json_is stdout 'devices.*.main_cause' "$cause"
+    exits 0 "${predict[@]}" "$scenario" --set fixed=yes --against "${scenario%.scn}-fixed.csv"
+    json_is stdout 'devices.*.main_cause' none
 done
 
-exits 0 "$bin/../tests/confusion" "$root/tests/data/planted-h200"
+unpack planted-h200
+exits 0 "$bin/../tests/confusion" planted-h200
 [[ $page == *"$(<stdout)"* ]] || fail "causes.md does not have this table"
 mkdir wrong
 cp "$root/docs/causes/gpu-full-broken.csv" wrong/host-sync-1.csv

@@ -3,23 +3,26 @@
 # shellcheck source=tests/check.sh
 . "$(dirname "$0")/../check.sh"
 
-exits 0 "$bin/../tests/score" "$root/tests/data/scenarios-h200" --gpu "$root/tests/data/scenarios-h200"
+unpack scenarios-h200
+unpack released-h200
+exits 0 "$bin/../tests/score" scenarios-h200 --gpu scenarios-h200
 has stdout "210 other scenarios"
 has stdout "30 launch-bound scenarios"
-sed 's/^hardware_queues,.*/hardware_queues,1/' "$root/results/h200/profile.csv" >profile.csv
-exits 1 "$bin/../tests/score" "$root/tests/data/scenarios-h200" --gpu .
+sed 's/^hardware_queues,.*/hardware_queues,1/' released-h200/profile.csv >profile.csv
+exits 1 "$bin/../tests/score" scenarios-h200 --gpu .
 has stdout MISSED
 exits 0 "$bin/../tests/generate" mixed --seed 13000
-holds cmp stdout "$root/tests/data/scenarios-h200/mixed-13000.scn"
+holds cmp stdout scenarios-h200/mixed-13000.scn
 
 page=$(<"$root/docs/scheduling.md")
 for scenario in "$root"/docs/rules/*.scn; do
     [[ $page == *"$(<"$scenario")"* ]] || fail "scheduling.md does not show $scenario"
     exits 0 "$bin/streamscope" predict "$scenario"
     has stdout "met     line"
-    exits 0 "$bin/streamscope" predict "$scenario" --against "${scenario%.scn}.csv" --json
+    exits 0 "$bin/streamscope" predict "$scenario" --gpu released-h200 --against "${scenario%.scn}.csv" --json
     # The host's speed and the bus's rate wander from run to run.
-    limit='0[0-4]'
-    ! grep -Eq '^ *(copy|callback) ' "$scenario" || limit='(0|1[0-4])'
-    [[ $scenario == */launch-rate.scn ]] || holds grep -Eq "\"span_error\": -?0\\.$limit" stdout
+    limit=0.05
+    ! grep -Eq '^ *(copy|callback) ' "$scenario" || limit=0.15
+    error=$(json_values stdout comparison.span_error)
+    [[ $scenario == */launch-rate.scn ]] || holds python3 -c "exit(abs($error) >= $limit)"
 done

@@ -4,10 +4,11 @@
 . "$(dirname "$0")/../check.sh"
 need_gnuplot
 
+unpack format-1
+unpack released-h200
 fresh() {
     rm -rf sweep
-    cp -R "$root/tests/data/format-1" sweep
-    chmod -R u+w sweep
+    cp -R format-1 sweep
 }
 report() { "$bin/streamscope" report "$@"; }
 experiment=sweep/kernel_duration
@@ -115,12 +116,11 @@ exits 0 report sweep
 exits 0 report --no-plots sweep
 holds cmp sweep/report.html reference/report.html
 
-# Beside a rival, a graph may never pay for itself: the last cell of its row is then empty.
-mkdir rival
-cp -R "$root"/results/h200/{machine.csv,graph_launch} rival
-chmod -R u+w rival
-sed -i '3s/[0-9]*$//' rival/graph_launch/summary.csv
-printf 'disturbed,yes\nwarning,Disturbed: so.\n' >>rival/graph_launch/about.csv
-exits 0 "$bin/streamscope" report rival
+# Beside another process, a graph may never pay for itself: the last cell of its row is then empty.
+mkdir disturbed
+cp -R released-h200/{machine.csv,graph_launch} disturbed
+sed -i '3s/[0-9]*$//' disturbed/graph_launch/summary.csv
+printf 'disturbed,yes\nwarning,Disturbed: so.\n' >>disturbed/graph_launch/about.csv
+exits 0 "$bin/streamscope" report disturbed
 has stdout "left out of the data sheet: graph_launch."
-lacks rival/report.html '<h2 id="data-sheet">'
+lacks disturbed/report.html '<h2 id="data-sheet">'
