@@ -1,8 +1,8 @@
 /* CSV as RFC 4180 has it, with "# key: value" lines above the header.
  *
  * The writer keeps text from becoming a spreadsheet formula, and the reader undoes that. The
- * reader also takes what spreadsheets save: a BOM, CRLF, semicolons or tabs, titles above the
- * header, empty rows, and columns in any order or letter case. */
+ * reader also takes what spreadsheets save: UTF-16 or Windows-1252, a BOM, CRLF, semicolons or
+ * tabs, titles above the header, empty rows, and columns in any order or letter case. */
 #pragma once
 
 #include "base.h"

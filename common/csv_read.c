@@ -1,5 +1,6 @@
 #include "csv.h"
 
+#include "encoding.h"
 #include "files.h"
 #include "text.h"
 
@@ -150,30 +151,20 @@ static bool check_header(CsvReader *reader, Error *error) {
     return true;
 }
 
-/* Eight bytes from 1 to 127. A zero byte borrows in the subtraction, which sets its top bit. */
-static bool is_ascii_word(const char *at) {
-    uint64_t word = 0;
-    memcpy(&word, at, sizeof word);
-    return ((word | (word - 0x0101010101010101U)) & 0x8080808080808080U) == 0;
-}
-
-static bool check_encoding(const CsvReader *reader, size_t size, Error *error) {
-    const char *end = reader->content + size;
-    const char *at = reader->content;
-    while (at < end && *at && utf8_length(at) > 0)
-        at += end - at >= 8 && is_ascii_word(at) ? 8 : utf8_length(at);
-    if (at >= end)
-        return true;
+static bool decode(CsvReader *reader, size_t size, Error *error) {
+    if (!decode_to_utf8(&reader->content, &size, error))
+        return FAIL(error, "%s: %s", reader->name, error->message);
+    const char *bad = memchr(reader->content, NOT_TEXT, size);
     long line = 1;
-    for (const char *before = reader->content; before < at; before++)
-        line += ends_line(before);
-    return FAIL(error, "%s:%ld: this is not UTF-8 text: save the file as \"CSV UTF-8\"",
-                reader->name, line);
+    for (const char *at = reader->content; bad && at < bad; at++)
+        line += ends_line(at);
+    return !bad || FAIL(error,
+                        "%s:%ld: this is not text: is the file damaged? If not, save it as \"CSV "
+                        "UTF-8\"",
+                        reader->name, line);
 }
 
-static bool find_header(CsvReader *reader, size_t size, const char *known_column, Error *error) {
-    if (!check_encoding(reader, size, error))
-        return false;
+static bool find_header(CsvReader *reader, const char *known_column, Error *error) {
     reader->next = reader->content + bom_length(reader->content);
     while (*reader->next) {
         char *line = reader->next;
@@ -194,7 +185,7 @@ bool csv_open_content(CsvReader *reader, const char *name, char *content, size_t
     *reader = (CsvReader){.name = strdup(name), .content = content, .next_line = 1};
     if (!reader->name || !reader->content)
         return OUT_OF_MEMORY(error);
-    return find_header(reader, size, known_column, error);
+    return decode(reader, size, error) && find_header(reader, known_column, error);
 }
 
 bool csv_open(CsvReader *reader, const char *file_name, const char *known_column, Error *error) {

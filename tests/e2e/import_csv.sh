@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Nsight Systems' CSV reports, and files that are no trace.
+# Nsight Systems' CSV reports.
 # shellcheck source=tests/import/check.sh
 . "$(dirname "$0")/../import/check.sh"
 
@@ -71,12 +71,18 @@ sed 's/cudaEventRecord/cudaGraphLaunch/' "$api" >a_cudaapitrace.csv
 is_the_run a_gputrace.csv
 has stdout "--cuda-graph-trace=node"
 
-printf 'NVIDIA Tegra Profiler Report 1.\0' >"it's.bin"
-refuses "it's.bin" "nsys export --type sqlite 'it'\\''s.bin'"
-echo 'Time (%),Total Time (ns),Instances,Name' >sum.csv
-refuses sum.csv "is a summary"
-printf 'PK\3\4' >book.xlsx
-refuses book.xlsx "save the sheet as CSV"
-: >empty
-refuses empty "is empty"
-refuses /dev/zero "not UTF-8"
+# As PowerShell's > and Excel's "Unicode text" save them, and as its plain "CSV" does.
+iconv -f UTF-8 -t UTF-16 "$gpu" >wide_cuda_gpu_trace.csv
+iconv -f UTF-8 -t UTF-16 "$api" >wide_cuda_api_trace.csv
+is_the_run wide_cuda_gpu_trace.csv
+has out.csv '# rows: 7'
+iconv -f UTF-8 -t UTF-16 out.csv >wide.csv
+is_the_run wide.csv
+changed -e '1s/Start \(ns\)/Start (µs)/; 1!s/^(.......)(...)/\1.\2/'
+iconv -f UTF-8 -t WINDOWS-1252 changed.csv >narrow.csv
+is_the_run narrow.csv
+
+# The calls come first, and are longer than the piece from which a file's kind is first told.
+{ cat "$api" && yes 1502020000,10,cudaStreamQuery,0,,40,41,20,main | head -n 7000; } >long.txt
+printf '%s\n' 'Processing [run.sqlite] with [gpu.py]... ' "$(cat "$gpu")" >>long.txt
+is_the_run long.txt

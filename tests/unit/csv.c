@@ -67,6 +67,28 @@ static void takes_what_spreadsheets_save(void) {
     }
 }
 
+static void expect_value(const char *content, size_t size, const char *wanted) {
+    Pairs pairs = {0};
+    EXPECT_OK(write_file("coded.csv", content, size, &error));
+    EXPECT_OK(pairs_read(&pairs, "coded.csv", &error));
+    EXPECT_TEXT(pairs_get(&pairs, "k"), wanted);
+    pairs_free(&pairs);
+}
+
+#define EXPECT_VALUE(content, wanted) expect_value(content, sizeof(content) - 1, wanted)
+
+static void decodes_what_windows_saves(void) {
+    EXPECT_VALUE("key,value\nk,5 \xB5s \x80", "5 µs €");
+    EXPECT_VALUE("# caf\xE9\nkey,value\nk,5 µs", "5 µs");
+    EXPECT_VALUE("\xFF\xFEk\0e\0y\0\t\0v\0a\0l\0u\0e\0\n\0k\0\t\0\xB5\0\x3D\xD8\x00\xDE",
+                 "µ\U0001F600");
+    EXPECT_VALUE("\xFE\xFF\0k\0e\0y\0,\0v\0a\0l\0u\0e\0\n\0k\0,\x20\xAC\0", "€");
+    Pairs pairs = {0};
+    const char damaged[] = "key,value\na,1\nb,\0\0\0";
+    EXPECT_OK(write_file("bad.csv", damaged, sizeof damaged, &error));
+    EXPECT_FAILS(pairs_read(&pairs, "bad.csv", &error), "bad.csv:3: this is not text");
+}
+
 static void names_what_is_wrong(void) {
     const char *cases[][2] = {
         {"", "no header line with a column 'key'"},
@@ -78,7 +100,7 @@ static void names_what_is_wrong(void) {
         {"key,value\na,1,5\n", "bad.csv:2: the row has 3 cells"},
         {"key,value\na,\"1\n", "bad.csv:2: a quote is never closed"},
         {"key,value\n\"a\"b,1\n", "text follows a closing quote"},
-        {"key,value\n5 \xB5s,1\n", "bad.csv:2: this is not UTF-8"},
+        {"key,value\n5 \x81s,1\n", "bad.csv:2: this is not text"},
     };
     Pairs pairs = {0};
     for (int i = 0; i < COUNT_OF(cases); i++) {
@@ -94,6 +116,7 @@ int main(void) {
     any_text_comes_back();
     text_never_becomes_a_formula();
     takes_what_spreadsheets_save();
+    decodes_what_windows_saves();
     names_what_is_wrong();
     return 0;
 }

@@ -1,8 +1,12 @@
 #include "readers.h"
 
+#include "encoding.h"
+
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { PIECE = 1 << 18 };
 
@@ -14,8 +18,8 @@ static bool cannot_read(const Input *input, Error *error) {
 #include <zlib.h>
 
 /* zlib passes on a plain file as it is. */
-static void *open_file(const char *name) {
-    gzFile file = gzopen(name, "rb");
+static void *open_file(int descriptor) {
+    gzFile file = gzdopen(descriptor, "rb");
     if (file)
         gzbuffer(file, PIECE / 4);
     return file;
@@ -41,8 +45,8 @@ static bool read_piece(Input *input, Error *error) {
 }
 
 #else
-static void *open_file(const char *name) {
-    return fopen(name, "rb");
+static void *open_file(int descriptor) {
+    return fdopen(descriptor, "rb");
 }
 
 static void close_file(void *file) {
@@ -58,12 +62,26 @@ static bool read_piece(Input *input, Error *error) {
 }
 #endif
 
+bool is_stdin(const char *file_name) {
+    return strcmp(file_name, "-") == 0;
+}
+
+const char *input_name(const char *file_name) {
+    return is_stdin(file_name) ? "stdin" : file_name;
+}
+
 bool input_open(Input *input, const char *file_name, Error *error) {
-    *input = (Input){.name = file_name, .piece = calloc(PIECE + 1, 1)};
+    *input = (Input){
+        .file_name = file_name, .name = input_name(file_name), .piece = calloc(PIECE + 1, 1)};
     if (!input->piece)
         return OUT_OF_MEMORY(error);
-    input->file = open_file(file_name);
-    return input->file ? input_next(input, error) : cannot_read(input, error);
+    int descriptor = is_stdin(file_name) ? dup(STDIN_FILENO) : open(file_name, O_RDONLY);
+    if (descriptor < 0)
+        return cannot_read(input, error);
+    input->file = open_file(descriptor);
+    if (!input->file)
+        close(descriptor);
+    return input->file ? input_next(input, error) : OUT_OF_MEMORY(error);
 }
 
 bool input_next(Input *input, Error *error) {
@@ -92,8 +110,8 @@ bool input_rest(Input *input, char **content, size_t *size, Error *error) {
         all = grown;
         memcpy(all + *size, input->piece, input->size + 1);
         *size += input->size;
-        /* No text has a NUL, and a device may give them without end. */
-        if (input->size == 0 || strlen(input->piece) < input->size)
+        /* Of text, only UTF-16 has NULs, and a device may give them without end. */
+        if (input->size == 0 || (strlen(input->piece) < input->size && !has_utf16_bom(all)))
             break;
         if (!input_next(input, error)) {
             free(all);

@@ -3,7 +3,7 @@
 #include "readers.h"
 
 #include "copy_words.h"
-#include "files.h"
+#include "import.h"
 #include "nsys_table.h"
 
 #include <stdlib.h>
@@ -154,8 +154,8 @@ static bool read_calls(Assembler *assembler, const char *file_name, char *conten
     return ok;
 }
 
-/* nsys names each file after its report, and adds the report's options. "" if there is none. */
-static Path file_of_calls(const char *file_name) {
+/* nsys names each file after its report, and adds the report's options. */
+Path import_companion_file(const char *file_name) {
     static const char *const reports[][2] = {{"cuda_gpu_trace", "cuda_api_trace"},
                                              {"gputrace", "cudaapitrace"}};
     const char *slash = strrchr(file_name, '/');
@@ -207,7 +207,7 @@ bool read_nsys_csv(Assembler *assembler, const char *file_name, char *content, s
     assembler->graph_advice = NSYS_GRAPH_ADVICE;
     bool has_calls = strstr(content, "T-Pri") != NULL;
     char *copy = has_calls ? strdup(content) : NULL; /* a reader cuts its text up */
-    Path beside = has_calls ? path("%s", "") : file_of_calls(file_name);
+    Path beside = has_calls ? path("%s", "") : import_companion_file(file_name);
     bool ok = nsys_table_open(&report.table, file_name, content, size, "Strm", error) &&
               read_gpu_rows(&report, error) && (copy || !has_calls || OUT_OF_MEMORY(error));
     csv_close(&report.table.csv);

@@ -263,6 +263,8 @@ static bool read_tables(Export *e, Error *error) {
 bool read_nsys_sqlite(Assembler *assembler, const Input *input, Error *error) {
     if (input->is_gzip)
         return FAIL(error, "%s is a gzipped database: unpack it first", input->name);
+    if (is_stdin(input->file_name))
+        return FAIL(error, "stdin is a database, which cannot be read from a pipe: name its file");
     Export e = {.assembler = assembler};
     assembler->graph_advice = NSYS_GRAPH_ADVICE;
     bool ok = database_open(&e.database, input->name, error) && read_tables(&e, error);

@@ -1,0 +1,28 @@
+/* Tells what a file is from its content and name, and says which command takes it. */
+#pragma once
+
+#include "base.h"
+
+typedef enum {
+    FILE_TRACE,
+    FILE_JSON,
+    FILE_NSYS_SQLITE,
+    FILE_NSYS_CSV, /* import_trace reads the kinds up to here */
+    FILE_SCENARIO,
+    FILE_RESULTS_FOLDER,
+    FILE_OTHER_TEXT,
+    FILE_OTHER /* an archive, another program's report, or anything else that no command reads */
+} FileKind;
+
+/* `content` is the file or its start, already gunzipped, with a NUL after its `size` bytes.
+ * `description` becomes a sentence that says what the file is and what to do with it. */
+FileKind file_kind_of_content(const char *file_name, const char *content, size_t size,
+                              Error *description);
+
+/* Likewise for a file or a folder. A pipe or "-", which cannot be read twice, and a file that
+ * cannot be read are FILE_OTHER_TEXT. */
+FileKind file_kind(const char *file_name, Error *description);
+
+/* For a file that failed to load or parse as a scenario. If it is clearly something else, the error
+ * is replaced by its description. */
+void describe_if_not_scenario(const char *file_name, Error *error);
