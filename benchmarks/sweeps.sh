@@ -65,7 +65,7 @@ part_sweep() {
     local folder=${sweep:-$scratch/sweep} all
     read -r -a all <<<"$(experiment_names | xargs)"
     [ -n "$sweep" ] || run_sweep "the sweep" "$folder" || return
-    control_row "a stamped launch against a bare one" "$folder" probe-cost "" 1.05 kernel_duration
+    control_row "a timestamped launch against a bare one" "$folder" probe-cost "" 1.05 kernel_duration
     control_row "clock alignment (±), worst of all timelines" "$folder" clocks-agree ns 1us "${all[@]}"
     time_row "the first three experiments" "$folder" 15s "${first_three[@]}"
     time_row "all experiments" "$folder" 60s "${all[@]}"

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 static bool read_table(StoredResults *stored, Table *table, const char *name, const char *columns) {
     Path file = path("%s/%s.csv", stored->folder.s, name);
@@ -63,8 +62,7 @@ static bool check_facts(const Table *facts, Error *error) {
     return true;
 }
 
-/* The page says once, at its top, whether all of it was measured or predicted, and on which GPU.
- */
+/* The page says only once whether all of it was measured or predicted, and on which GPU. */
 static bool check_origin(StoredResults *stored, const Pairs *machine) {
     const char *gpu = pairs_get(machine, "gpu");
     const char *source = pairs_get(&stored->about, "source");
@@ -87,15 +85,15 @@ static bool check_verdicts(const Table *findings, Error *error) {
     return true;
 }
 
-static bool check_behaviour(const Table *table, size_t row, Error *error) {
-    Outcome ruling = NOT_RUN;
+static bool check_behaviour(const StoredResults *stored, size_t row, Error *error) {
+    const Table *table = &stored->behaviours;
     const char *const spans[] = {"broken_span_ns", "fixed_span_ns"};
     for (int i = 0; i < COUNT_OF(spans); i++)
         if (!check_number(table, row, spans[i], table_cell(table, row, spans[i]), error))
             return false;
-    return outcome_parse(table_cell(table, row, "outcome"), &ruling) ||
+    return stored_outcome(stored, row) != OUTCOME_COUNT ||
            FAIL(error, "%s:%ld: '%.80s' is no outcome, as '%s' would be", table->reader.name,
-                table->lines[row], table_cell(table, row, "outcome"), outcome_name(CURED));
+                table->lines[row], table_cell(table, row, "outcome"), outcome_name(OUTCOME_CURED));
 }
 
 /* Each behaviour is also a finding, whose count about.csv has vouched for. */
@@ -108,7 +106,7 @@ static bool read_behaviours(StoredResults *stored) {
         table_read(table, file.s, "scenario,outcome,broken_span_ns,fixed_span_ns,title,symptom,fix",
                    &stored->problem);
     for (size_t row = 0; ok && row < table->rows; row++)
-        ok = check_behaviour(table, row, &stored->problem);
+        ok = check_behaviour(stored, row, &stored->problem);
     size_t findings = 0;
     for (size_t row = 0; row < stored->findings.rows; row++)
         findings += !stored_is_control(stored, row);
@@ -117,7 +115,7 @@ static bool read_behaviours(StoredResults *stored) {
                        table->rows, findings));
 }
 
-static bool read_chapter(StoredResults *stored, const Pairs *machine) {
+static bool read_experiment(StoredResults *stored, const Pairs *machine) {
     Path about = path("%s/about.csv", stored->folder.s);
     Error *problem = &stored->problem;
     return pairs_read(&stored->about, about.s, problem) &&
@@ -139,12 +137,24 @@ bool is_stored_results(const char *folder, const char *name) {
             path_exists(path("%s/%s/summary.csv", folder, name).s));
 }
 
+/* An editor or a spreadsheet leaves a byte order mark, line ends or separators in an emptied file.
+ */
+static bool is_blank(const char *content, size_t size) {
+    size_t at = bom_length(content);
+    return at + strspn(content + at, " \t\r\n,;") == size;
+}
+
 /* An experiment's folder appears only when it is complete, so it outranks a row here. */
 bool failures_read(Table *failures, const char *folder, Error *error) {
     Path file = path("%s/failures.csv", folder);
-    struct stat status;
+    char *content = NULL;
+    size_t size = 0;
     *failures = (Table){0};
-    if (stat(file.s, &status) != 0 || status.st_size == 0)
+    if (path_exists(file.s) && !read_file(file.s, &content, &size, error))
+        return false;
+    bool has_rows = content && !is_blank(content, size);
+    free(content);
+    if (!has_rows)
         return true;
     if (!table_read(failures, file.s, "experiment,reason", error))
         return false;
@@ -161,7 +171,7 @@ bool failures_read(Table *failures, const char *folder, Error *error) {
     return true;
 }
 
-static bool add_chapter(StoredSweep *sweep, const char *name, Error *error) {
+static bool add_experiment(StoredSweep *sweep, const char *name, Error *error) {
     Path folder = path("%s/%s", sweep->folder, name);
     if (!is_stored_results(sweep->folder, name))
         return true;
@@ -173,7 +183,7 @@ static bool add_chapter(StoredSweep *sweep, const char *name, Error *error) {
     StoredResults *stored = &grown[sweep->count++];
     *stored = (StoredResults){.name = text("%s", name), .folder = folder};
     if (is_plain_name(name))
-        read_chapter(stored, &sweep->machine);
+        read_experiment(stored, &sweep->machine);
     else
         error_set(&stored->problem, "rename %s to have only letters, digits, _ and -", folder.s);
     return true;
@@ -186,9 +196,8 @@ static int by_position_then_name(const void *left, const void *right) {
     int64_t b_position = INT64_MAX;
     parse_integer(pairs_get(&a->about, "position"), &a_position);
     parse_integer(pairs_get(&b->about, "position"), &b_position);
-    if (a_position != b_position)
-        return a_position < b_position ? -1 : 1;
-    return strcmp(a->name.s, b->name.s);
+    return a_position != b_position ? ORDER_OF(a_position, b_position)
+                                    : strcmp(a->name.s, b->name.s);
 }
 
 bool stored_sweep_read(StoredSweep *sweep, const char *folder, Error *error) {
@@ -205,7 +214,7 @@ bool stored_sweep_read(StoredSweep *sweep, const char *folder, Error *error) {
          (pairs_get(&sweep->machine, "gpu")[0] || FAIL(error, "%s names no gpu", machine.s)) &&
          failures_read(&sweep->failures, folder, error);
     for (const struct dirent *entry = readdir(listing); ok && entry; entry = readdir(listing))
-        ok = add_chapter(sweep, entry->d_name, error);
+        ok = add_experiment(sweep, entry->d_name, error);
     closedir(listing);
     sweep->predicted = strcmp(sweep_source(&sweep->machine), "predicted") == 0;
     if (ok && sweep->count == 0)
@@ -253,68 +262,64 @@ bool stored_is_catalogue(const StoredResults *stored) {
     return stored->behaviours.rows > 0;
 }
 
-Text behaviour_span(const StoredResults *stored, size_t row, const char *side) {
+Text behaviour_span(const StoredResults *stored, size_t row, const char *case_name) {
     double ns = 0;
-    const char *cell = table_cell(&stored->behaviours, row, text("%s_span_ns", side).s);
+    const char *cell = table_cell(&stored->behaviours, row, text("%s_span_ns", case_name).s);
     return parse_number(cell, &ns) ? time_text(ns) : text("%s", "");
 }
 
-Text sweep_tally(const StoredSweep *sweep) {
-    int counts[VERDICT_COUNT] = {0};
-    for (const StoredResults *c = sweep->experiments; c < sweep->experiments + sweep->count; c++)
-        for (size_t row = 0; stored_is_readable(c) && row < c->findings.rows; row++)
-            counts[stored_verdict(c, row)]++;
-    Text tally = text("%d %s", counts[CONFIRMED], verdict_name(CONFIRMED));
-    for (int v = CONFIRMED + 1; v < VERDICT_COUNT; v++)
-        if (counts[v] > 0)
-            tally = text("%s, %d %s", tally.s, counts[v], verdict_name((Verdict)v));
-    return tally;
+PlotKind stored_plot_kind(const StoredResults *stored, size_t row) {
+    const char *script = table_cell(&stored->plots, row, "script");
+    if (strcmp(script, "timeline") == 0)
+        return PLOT_OF_TRACES;
+    return strcmp(script, "blocks") == 0 ? PLOT_OF_BLOCKS : PLOT_OF_SUMMARY;
 }
 
-const char *sweep_warning(const StoredSweep *sweep) {
-    for (size_t i = 0; i < sweep->count; i++)
-        if (pairs_get(&sweep->experiments[i].about, "warning")[0])
-            return pairs_get(&sweep->experiments[i].about, "warning");
-    return "";
+Text stored_plot_stem(const StoredResults *stored, size_t row) {
+    return text("plots/%s-%s", stored->name.s, table_cell(&stored->plots, row, "name"));
 }
 
-Text sweep_disturbed(const StoredSweep *sweep) {
-    Text names = text("%s", "");
-    for (const StoredResults *c = sweep->experiments; c < sweep->experiments + sweep->count; c++)
-        if (stored_says(c, "disturbed"))
-            names = text("%s%s%s", names.s, names.s[0] ? ", " : "", c->name.s);
-    return names.s[0]
-               ? text("These are therefore inconclusive, and left out of the data sheet: %s.",
-                      names.s)
-               : names;
+bool stored_plot_input(const StoredResults *stored, size_t row, int n, Text *file) {
+    PlotKind kind = stored_plot_kind(stored, row);
+    if (kind == PLOT_OF_SUMMARY) {
+        *file = text("%s/summary.csv", stored->name.s);
+        return n == 0;
+    }
+    Text name = word_of(table_cell(&stored->plots, row, "data"), n);
+    *file =
+        text("%s/traces/%s%s.csv", stored->name.s, name.s, kind == PLOT_OF_BLOCKS ? ".blocks" : "");
+    return is_plain_name(name.s);
 }
 
 static const struct {
     const char *name;
     Verdict verdict;
-} rulings[OUTCOME_COUNT] = {
-    [CURED] = {"reproduced and cured", CONFIRMED},
-    [NOT_CURED] = {"reproduced and not cured", CONFIRMED},
-    [NO_FIX] = {"reproduced with no fix to try", CONFIRMED},
-    [NOT_REPRODUCED] = {"does not reproduce on this card", NOT_SEEN},
-    [UNDECIDED] = {"inconclusive", INCONCLUSIVE},
-    [NOT_RUN] = {"skipped", SKIPPED},
+} outcomes[OUTCOME_COUNT] = {
+    [OUTCOME_CURED] = {"reproduced and cured", CONFIRMED},
+    [OUTCOME_NOT_CURED] = {"reproduced and not cured", CONFIRMED},
+    [OUTCOME_NO_FIX] = {"reproduced with no fix to try", CONFIRMED},
+    [OUTCOME_NOT_REPRODUCED] = {"does not reproduce on this card", NOT_SEEN},
+    [OUTCOME_INCONCLUSIVE] = {"inconclusive", INCONCLUSIVE},
+    [OUTCOME_SKIPPED] = {"skipped", SKIPPED},
 };
 
-const char *outcome_name(Outcome ruling) {
-    return rulings[ruling].name;
+const char *outcome_name(Outcome outcome) {
+    return outcomes[outcome].name;
 }
 
-bool outcome_parse(const char *name, Outcome *ruling) {
-    for (int r = 0; r < OUTCOME_COUNT; r++) {
-        if (strcasecmp(name, rulings[r].name) == 0) {
-            *ruling = (Outcome)r;
-            return true;
-        }
-    }
-    return false;
+const char *outcome_label(Outcome outcome) {
+    return outcome == OUTCOME_NOT_REPRODUCED ? "does not reproduce on this GPU"
+                                             : outcome_name(outcome);
 }
 
-Verdict outcome_verdict(Outcome ruling) {
-    return rulings[ruling].verdict;
+Outcome stored_outcome(const StoredResults *stored, size_t row) {
+    const char *name = table_cell(&stored->behaviours, row, "outcome");
+    int n = 0;
+    while (n < OUTCOME_COUNT && strcasecmp(name, outcomes[n].name) != 0)
+        n++;
+    return (Outcome)n;
+}
+
+Verdict outcome_verdict(Outcome outcome) {
+    return outcomes[outcome].verdict;
 }

@@ -1,5 +1,5 @@
-/* A results folder, read and checked. A Sweep owns all of it until sweep_free, which is also safe
- * after a failed read. */
+/* A results folder, read and checked. A StoredSweep owns all of it until stored_sweep_free, which
+ * is also safe after a failed read. */
 #pragma once
 
 #include "files.h"
@@ -24,14 +24,15 @@ typedef struct {
     Pairs machine;
     StoredResults *experiments; /* in the report's order */
     size_t count, capacity;
-    Table failures; /* experiments that run_all.sh started and that gave no result */
+    Table failures; /* experiments that the sweep started and that gave no result */
 } StoredSweep;
 
-/* A damaged chapter does not fail the read: it keeps its problem, and the others are shown. */
+/* A damaged experiment does not fail the read: it keeps its problem, and the others are shown. */
 bool stored_sweep_read(StoredSweep *sweep, const char *folder, Error *error);
 void stored_sweep_free(StoredSweep *sweep);
 
-/* Parts of sweep_read, for a folder that may hold no results. Free `failures` in any case. */
+/* Parts of stored_sweep_read, for a folder that may hold no results. Free `failures` in any case.
+ */
 bool is_stored_results(const char *folder, const char *name);
 bool failures_read(Table *failures, const char *folder, Error *error);
 
@@ -45,30 +46,33 @@ bool stored_says(const StoredResults *stored, const char *key); /* "yes", in its
 bool stored_is_catalogue(const StoredResults *stored);
 
 /* The span of a behaviour's "broken" or "fixed" case in words, or "" if it was skipped. */
-Text behaviour_span(const StoredResults *stored, size_t row, const char *side);
+Text behaviour_span(const StoredResults *stored, size_t row, const char *case_name);
 
-/* "21 confirmed, 1 not seen" */
-Text sweep_tally(const StoredSweep *sweep);
+/* What a row of plots.csv is drawn from. */
+typedef enum { PLOT_OF_SUMMARY, PLOT_OF_TRACES, PLOT_OF_BLOCKS } PlotKind;
+PlotKind stored_plot_kind(const StoredResults *stored, size_t row);
 
-/* The first warning that an experiment gave about its own results, or "". */
-const char *sweep_warning(const StoredSweep *sweep);
-
-/* A sentence that names the disturbed experiments, or "". */
-Text sweep_disturbed(const StoredSweep *sweep);
+/* Relative to the results folder: the plot's pictures without their endings, and the CSV file
+ * that is its nth input, if it has one. */
+Text stored_plot_stem(const StoredResults *stored, size_t row);
+bool stored_plot_input(const StoredResults *stored, size_t row, int n, Text *file);
 
 /* What the catalogue found of a reported behaviour. */
 typedef enum {
-    CURED,
-    NOT_CURED,
-    NO_FIX, /* reproduced, where the second case is only a control */
-    NOT_REPRODUCED,
-    UNDECIDED,
-    NOT_RUN,
+    OUTCOME_CURED,
+    OUTCOME_NOT_CURED,
+    OUTCOME_NO_FIX, /* reproduced, where the second case is only a control */
+    OUTCOME_NOT_REPRODUCED,
+    OUTCOME_INCONCLUSIVE,
+    OUTCOME_SKIPPED,
     OUTCOME_COUNT
 } Outcome;
 
-const char *outcome_name(Outcome ruling);
-bool outcome_parse(const char *name, Outcome *ruling);
+const char *outcome_name(Outcome outcome);  /* as behaviours.csv has it */
+const char *outcome_label(Outcome outcome); /* as a reader is shown it */
+
+/* Of a row of behaviours.csv. OUTCOME_COUNT occurs only in results that are not readable. */
+Outcome stored_outcome(const StoredResults *stored, size_t row);
 
 /* As a finding, which says only whether the symptom was seen. */
-Verdict outcome_verdict(Outcome ruling);
+Verdict outcome_verdict(Outcome outcome);

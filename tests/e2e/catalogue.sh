@@ -29,6 +29,9 @@ exits 0 report --no-plots shipped
 has stdout "Predicted, not measured, for NVIDIA H200."
 has shipped/report.html "All of this is predicted."
 lacks shipped/report.html "Measured"
+has shipped/report.html ">does not reproduce on this GPU<"
+lacks shipped/report.html "this card"
+lacks stdout "this card"
 unpack format-1
 mv format-1 measured
 exits 2 predict --out measured

@@ -82,6 +82,36 @@ has stderr "cannot open the folder absent"
 exits 2 report .
 has stderr "it has no machine.csv"
 
+# An emptied failures.csv lists no failure, however it was saved. Metrics are for `compare`.
+fresh
+echo 'not a table' >"$experiment/key_metrics.csv"
+for content in '' '\n' '\357\273\277' '\357\273\277;\r\n' 'experiment,reason\n'; do
+    printf %b "$content" >sweep/failures.csv
+    exits 0 report --no-plots sweep
+    lacks stdout "gave no result"
+done
+printf 'experiment,reason\nlaunch_order,it crashed\n' >sweep/failures.csv
+exits 0 report --no-plots sweep
+has stdout "launch_order gave no result: it crashed."
+has sweep/report.html "<b>launch_order gave no result:</b> it crashed."
+echo 'launch_order,it crashed' >sweep/failures.csv
+exits 2 report --no-plots sweep
+has stderr "failures.csv has no header line"
+
+# Stopped while it draws, it leaves the earlier page and no scratch file.
+fresh
+mkdir stopping temporary
+cat >stopping/gnuplot <<'END'
+#!/bin/sh
+[ "$1" = --version ] || kill -TERM "$PPID"
+END
+chmod +x stopping/gnuplot
+echo earlier >sweep/report.html
+exits 1 env PATH="$scratch/stopping:$PATH" TMPDIR="$scratch/temporary" "$bin/streamscope" report sweep
+holds [ "$(<stderr)" = "streamscope report: interrupted" ]
+holds [ "$(<sweep/report.html)" = earlier ]
+holds [ -z "$(find temporary -mindepth 1)$(find sweep -name '*.partial')" ]
+
 # Text stays text: in the page, in the pictures, in gnuplot and in the terminal.
 fresh
 hostile="<script>x</script> \`touch ran\` @x \$1 a_b^c &amp;"

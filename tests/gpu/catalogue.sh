@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The catalogue on a real GPU, with the outcomes that hold on any card.
+# The catalogue on a real GPU, with the outcomes that hold on any GPU.
 # shellcheck source=tests/check.sh
 . "$(dirname "$0")/../check.sh"
 need_gpu

@@ -1,5 +1,5 @@
 /* How a behaviour's file is read, and how its two cases are judged. */
-#include "catalogue/ruling.h"
+#include "catalogue/case_run.h"
 #include "check.h"
 
 #include <string.h>
@@ -7,50 +7,51 @@
 static Behaviour behaviour;
 static const Gpu gpu = {.tick_ns = 32};
 
-/* `met` has a character a repeat. The spans rise from `span_ns` in steps of `step_ns`. */
-static const Case *runs(Side side, const char *met, double span_ns, double step_ns) {
-    static Case cases[SIDE_COUNT];
-    cases[side].repeats = (int)strlen(met);
+/* `met` has a character per repeat. The spans rise from `span_ns` in steps of `step_ns`. */
+static const Case *runs(CaseKind kind, const char *met, double span_ns, double step_ns) {
+    static Case cases[CASE_COUNT];
+    cases[kind].repeats = (int)strlen(met);
     for (int r = 0; met[r]; r++) {
-        cases[side].samples[MET][r] = met[r] == 'y';
-        cases[side].samples[SPAN][r] = span_ns + r * step_ns;
+        cases[kind].samples[METRIC_MET][r] = met[r] == 'y';
+        cases[kind].samples[METRIC_SPAN][r] = span_ns + r * step_ns;
     }
-    return &cases[side];
+    return &cases[kind];
 }
 
 static Outcome by_expectations(const char *broken, const char *fixed, const Gpu *on) {
-    return outcome_of(&behaviour, runs(BROKEN, broken, 1e6, 0), runs(FIXED, fixed, 1e6, 0), on);
+    return behaviour_outcome(&behaviour, runs(CASE_BROKEN, broken, 1e6, 0),
+                             runs(CASE_FIXED, fixed, 1e6, 0), on);
 }
 
 static Outcome by_spans(double broken_ns, double step_ns, double fixed_ns) {
-    return outcome_of(&behaviour, runs(BROKEN, "yyyyy", broken_ns, step_ns),
-                      runs(FIXED, "yyyyy", fixed_ns, 0), &gpu);
+    return behaviour_outcome(&behaviour, runs(CASE_BROKEN, "yyyyy", broken_ns, step_ns),
+                             runs(CASE_FIXED, "yyyyy", fixed_ns, 0), &gpu);
 }
 
-static void test_rulings(void) {
-    EXPECT(by_expectations("yyyyy", "yyyyy", &gpu) == CURED);
-    EXPECT(by_expectations("yynyy", "nyyyy", &gpu) == CURED);
-    EXPECT(by_expectations("yyyyy", "nnnny", &gpu) == NOT_CURED);
-    EXPECT(by_expectations("nnynn", "yyyyy", &gpu) == NOT_REPRODUCED);
-    EXPECT(by_expectations("nnnnn", "ynyny", &gpu) == NOT_REPRODUCED);
-    EXPECT(by_expectations("ynyny", "yyyyy", &gpu) == UNDECIDED);
-    EXPECT(by_expectations("yyyyy", "ynyny", &gpu) == UNDECIDED);
+static void test_outcomes(void) {
+    EXPECT(by_expectations("yyyyy", "yyyyy", &gpu) == OUTCOME_CURED);
+    EXPECT(by_expectations("yynyy", "nyyyy", &gpu) == OUTCOME_CURED);
+    EXPECT(by_expectations("yyyyy", "nnnny", &gpu) == OUTCOME_NOT_CURED);
+    EXPECT(by_expectations("nnynn", "yyyyy", &gpu) == OUTCOME_NOT_REPRODUCED);
+    EXPECT(by_expectations("nnnnn", "ynyny", &gpu) == OUTCOME_NOT_REPRODUCED);
+    EXPECT(by_expectations("ynyny", "yyyyy", &gpu) == OUTCOME_INCONCLUSIVE);
+    EXPECT(by_expectations("yyyyy", "ynyny", &gpu) == OUTCOME_INCONCLUSIVE);
 
     const Gpu blocking = {.tick_ns = 32, .launches_block = true};
-    EXPECT(by_expectations("yyyyy", "yyyyy", &blocking) == UNDECIDED);
-    EXPECT(by_expectations("nnnnn", "yyyyy", &blocking) == UNDECIDED);
+    EXPECT(by_expectations("yyyyy", "yyyyy", &blocking) == OUTCOME_INCONCLUSIVE);
+    EXPECT(by_expectations("nnnnn", "yyyyy", &blocking) == OUTCOME_INCONCLUSIVE);
 
-    behaviour.fields[CONTROL] = text("The upload alone.");
-    EXPECT(by_expectations("yyyyy", "yyyyy", &gpu) == NO_FIX);
-    EXPECT(by_expectations("yyyyy", "nnnnn", &gpu) == UNDECIDED);
+    behaviour.fields[FIELD_CONTROL] = text("The H2D copy alone.");
+    EXPECT(by_expectations("yyyyy", "yyyyy", &gpu) == OUTCOME_NO_FIX);
+    EXPECT(by_expectations("yyyyy", "nnnnn", &gpu) == OUTCOME_INCONCLUSIVE);
 }
 
 static void test_slower(void) {
     behaviour = (Behaviour){.slower = 1.5};
-    EXPECT(by_spans(1.5e6, 1e3, 1e6) == CURED);
-    EXPECT(by_spans(1.4e6, 1e3, 1e6) == NOT_REPRODUCED);
-    EXPECT(by_spans(1.3e6, 1e5, 1e6) == UNDECIDED);
-    EXPECT(by_spans(192, 0, 96) == UNDECIDED); /* the limit is under two ticks away */
+    EXPECT(by_spans(1.5e6, 1e3, 1e6) == OUTCOME_CURED);
+    EXPECT(by_spans(1.4e6, 1e3, 1e6) == OUTCOME_NOT_REPRODUCED);
+    EXPECT(by_spans(1.3e6, 1e5, 1e6) == OUTCOME_INCONCLUSIVE);
+    EXPECT(by_spans(192, 0, 96) == OUTCOME_INCONCLUSIVE); /* the limit is under two ticks away */
 }
 
 static bool reads(const char *source, Error *error) {
@@ -73,9 +74,9 @@ static void test_fields(void) {
     EXPECT(reads("\uFEFF# A remark.\r\n#Title : One  \r\n#   and two\r\n#\r\n# Not a part.\r\n"
                  " # SYMPTOM: s\r# fix:\r#\tbelow\r\r# slower: 1.25\nhost 1us\n# note: too late\n",
                  &error));
-    EXPECT_TEXT(behaviour.fields[TITLE].s, "One and two");
-    EXPECT_TEXT(behaviour.fields[FIX].s, "below");
-    EXPECT(behaviour.slower == 1.25 && !behaviour.fields[NOTE].s[0]);
+    EXPECT_TEXT(behaviour.fields[FIELD_TITLE].s, "One and two");
+    EXPECT_TEXT(behaviour.fields[FIELD_FIX].s, "below");
+    EXPECT(behaviour.slower == 1.25 && !behaviour.fields[FIELD_NOTE].s[0]);
 
     EXPECT(is_refused("", "needs a line '# title: ...'"));
     EXPECT(is_refused("# title: t\n# symptom: s\n# fix:", "needs a line '# fix: ...'"));
@@ -89,7 +90,7 @@ static void test_fields(void) {
 }
 
 int main(void) {
-    test_rulings();
+    test_outcomes();
     test_slower();
     test_fields();
 }

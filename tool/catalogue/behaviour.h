@@ -8,19 +8,28 @@
 
 enum { MAX_BEHAVIOURS = 100 };
 
-typedef enum { BROKEN, FIXED, SIDE_COUNT } Side;
-typedef enum { TITLE, LINK, SYMPTOM, FIX, CONTROL, NOTE, SLOWER, FIELD_COUNT } Field;
+typedef enum { CASE_BROKEN, CASE_FIXED, CASE_COUNT } CaseKind;
+typedef enum {
+    FIELD_TITLE,
+    FIELD_LINK,
+    FIELD_SYMPTOM,
+    FIELD_FIX,
+    FIELD_CONTROL,
+    FIELD_NOTE,
+    FIELD_SLOWER,
+    FIELD_COUNT
+} BehaviourField;
 
-extern const char *const side_names[SIDE_COUNT], *const field_names[FIELD_COUNT];
+extern const char *const case_names[CASE_COUNT], *const field_names[FIELD_COUNT];
 
 typedef struct {
     Text name; /* the file's, without ".scn" */
     Path file;
     char *source;
     Text fields[FIELD_COUNT];
-    double slower; /* the least ratio of the broken span to the fixed one, or 0 */
-    Pairs settings[SIDE_COUNT];
-    Scenario cases[SIDE_COUNT];
+    double slower; /* the minimum ratio of the broken span to the fixed one, or 0 */
+    Pairs settings[CASE_COUNT];
+    Scenario cases[CASE_COUNT];
 } Behaviour;
 
 typedef struct {
@@ -32,8 +41,11 @@ typedef struct {
 bool behaviours_read(Behaviours *behaviours, const char *file_or_folder, Error *error);
 void behaviours_free(Behaviours *behaviours);
 
-/* Fills in the fields and `slower` from the source. */
+/* Fills in the fields and `slower` from the "# key: text" lines on top of the source. */
 bool behaviour_read_fields(Behaviour *behaviour, Error *error);
+
+/* "As reported", "With the fix" or, if the field `control` is not empty, "Control". */
+const char *case_label(CaseKind kind, const char *control);
 
 /* Only such a link is ever made one that can be clicked. */
 bool is_web_link(const char *link);

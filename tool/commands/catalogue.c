@@ -1,30 +1,35 @@
-/* `catalogue`: runs each reported behaviour in scenarios/, broken and fixed. To run_all.sh it is
- * one more experiment. It links no CUDA library, and measures through scenario_runner. */
-#include "catalogue/markdown.h"
-#include "catalogue/save.h"
-#include "child.h"
+/* `catalogue`: runs each reported behaviour in scenarios/, broken and fixed. To a sweep it is one
+ * more experiment. It links no CUDA library, and measures through scenario_runner. */
+#include "measure.h"
+#include "model/predict.h"
 #include "model/profile.h"
 #include "options.h"
+#include "process.h"
+#include "render/catalogue_tables.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
-static Survey survey;
+enum { MAX_TABLE_COLUMNS = 8 };
+
+static CatalogueRun catalogue;
+static ResultsFolder folder; /* open if there is an `out` */
 static const char *out, *scenarios, *table;
+static const char *profile; /* to predict with, or NULL to measure */
+static int device, repeats;
 
 static bool parse(int argc, char **argv, int *status) {
-    Bench *bench = &survey.bench;
     bool predict = false;
     const Option options[] = {
-        {"quick", OPTION_FLAG, &survey.results.quick, 0, 0, "fewer repeats"},
+        {"quick", OPTION_FLAG, &catalogue.results.quick, 0, 0, "fewer repeats"},
         {"out", OPTION_PATH, (void *)&out, 0, 0, "also write the traces and tables into DIR"},
-        {"device", OPTION_COUNT, &bench->device, 0, 1023, "the GPU's number"},
-        {"repeats", OPTION_COUNT, &bench->repeats, 1, MAX_REPEATS,
-         "of each case: 5, or 3 if quick"},
+        {"device", OPTION_COUNT, &device, 0, 1023, "the GPU's number"},
+        {"repeats", OPTION_COUNT, &repeats, 1, MAX_REPEATS, "of each case: 5, or 3 if quick"},
         {"scenarios", OPTION_FILE, (void *)&scenarios, 0, 0,
          "a file or a folder of your own, in place of scenarios/"},
         {"predict", OPTION_FLAG, &predict, 0, 0, "use the model and no GPU"},
-        {"gpu", OPTION_NAME, (void *)&bench->gpu, 0, 0,
+        {"gpu", OPTION_NAME, (void *)&profile, 0, 0,
          "predict for this recorded GPU (h200) or folder of your own sweep"},
         {"table", OPTION_NAME, (void *)&table, 0, 0,
          "run nothing, and print the outcomes in the results folders A,B as Markdown"},
@@ -36,63 +41,170 @@ static bool parse(int argc, char **argv, int *status) {
         NULL, options, COUNT_OF(options)};
     if (!options_parse(&command, argc, argv, NULL, status))
         return false;
-    if (predict && !bench->gpu)
-        bench->gpu = default_gpu;
-    if (bench->repeats == 0)
-        bench->repeats = survey.results.quick ? 3 : 5;
+    if (predict && !profile)
+        profile = default_gpu;
+    if (repeats == 0)
+        repeats = catalogue.results.quick ? 3 : 5;
+    catalogue.results.predicted = profile != NULL;
     return true;
 }
 
-static bool read_scenarios(Error *error) {
-    Path shipped = path("%s/../scenarios", own_folder().s);
-    if (!scenarios && !is_folder(shipped.s))
-        return FAIL(error, "there is no folder %s: name one with --scenarios", shipped.s);
-    return behaviours_read(&survey.behaviours, scenarios ? scenarios : shipped.s, error);
+/* A damaged catalogue must not pass for one that was not recorded. */
+static bool read_whole_sweep(StoredSweep *sweep, const char *name, Error *error) {
+    bool ok = stored_sweep_read(sweep, name, error);
+    for (size_t i = 0; ok && i < sweep->count; i++)
+        ok = stored_is_readable(&sweep->experiments[i]) ||
+             FAIL(error, "%s", sweep->experiments[i].problem.message);
+    return ok;
 }
 
-static int finish(const ResultsFolder *folder, Error *error) {
-    const Results *results = &survey.results;
-    fputs(results->predicted ? "catalogue, predicted for " : "catalogue, measured on ", stderr);
-    print_plain(stderr, results->gpu.name);
-    fprintf(stderr, " in %.1f s:\n", results->seconds);
+static bool print_table(Error *error) {
+    StoredSweep sweeps[MAX_TABLE_COLUMNS] = {0};
+    Path names = path("%s", table);
+    int count = 0;
+    bool ok = true;
+    for (char *name = strtok(names.s, ","); ok && name; name = strtok(NULL, ","))
+        ok = count < MAX_TABLE_COLUMNS
+                 ? read_whole_sweep(&sweeps[count++], name, error)
+                 : FAIL(error, "--table takes up to %d folders", MAX_TABLE_COLUMNS);
+    if (ok)
+        write_outcomes_markdown(stdout, &catalogue.behaviours, sweeps, count);
+    for (int s = 0; s < count; s++)
+        stored_sweep_free(&sweeps[s]);
+    return ok;
+}
+
+/* Returns an exit status, which is STATUS_USAGE if the GPU cannot run the scenario. */
+static int run_case(CaseRun *run, const char *source, const Pairs *settings, Error *error) {
+    if (profile) {
+        int status = predict_trace(run->scenario, profile, &run->median, error);
+        return status != STATUS_DONE || case_add_repeat(&run->median, 0, run, error)
+                   ? status
+                   : STATUS_FAILED;
+    }
+    const Measurement measurement = {.name = run->scenario->name,
+                                     .source = source,
+                                     .settings = settings,
+                                     .device = device,
+                                     .repeats = repeats,
+                                     .quiet = true,
+                                     .inspect = case_add_repeat,
+                                     .context = run};
+    int status = measure_scenario(&measurement, &run->median, error);
+    if (trace_disturbance(&run->median)[0])
+        catalogue.disturbance = text("%s", trace_disturbance(&run->median));
+    /* Only the runner's CUDA calls find out that the GPU's memory is too small. */
+    if (status != STATUS_FAILED || !strstr(error->message, "cudaErrorMemoryAllocation"))
+        return status;
+    error_set(error, "There is too little free memory on the GPU or the host");
+    return STATUS_USAGE;
+}
+
+static int identify_gpu(Error *error) {
+    static Scenario scenario;
+    const Pairs no_settings = {0};
+    CaseRun run = {.scenario = &scenario};
+    int status = scenario_parse(&scenario, "one kernel", launch_check_scenario, &no_settings, error)
+                     ? run_case(&run, launch_check_scenario, &no_settings, error)
+                     : STATUS_FAILED;
+    if (status == STATUS_DONE && !catalogue_start(&catalogue, &run, error))
+        status = STATUS_FAILED;
+    trace_free(&run.median);
+    scenario_free(&scenario);
+    return status;
+}
+
+static bool run_behaviour(size_t index, Error *error) {
+    Behaviour *behaviour = &catalogue.behaviours.items[index];
+    CaseRun runs[CASE_COUNT] = {0};
+    int status = STATUS_DONE;
+    for (int kind = 0; status == STATUS_DONE && kind < CASE_COUNT; kind++) {
+        runs[kind].scenario = &behaviour->cases[kind];
+        status = run_case(&runs[kind], behaviour->source, &behaviour->settings[kind], error);
+        const char *gpu = pairs_get(&runs[kind].median.meta, "gpu");
+        if (status == STATUS_DONE && strcmp(gpu, catalogue.results.gpu.name) != 0) {
+            error_set(error, "It chooses another GPU, %s", gpu);
+            status = STATUS_USAGE;
+        }
+    }
+    if (status == STATUS_USAGE)
+        catalogue_skip(&catalogue, index, error->message);
+    bool added = status == STATUS_DONE && catalogue_add(&catalogue, index, runs, error);
+    for (int kind = 0; kind < CASE_COUNT; kind++) {
+        Path file =
+            path("%s/traces/%s-%s.csv", folder.partial.s, behaviour->name.s, case_names[kind]);
+        added = added && (!out || trace_write(&runs[kind].median, file.s, error));
+        trace_free(&runs[kind].median);
+    }
+    return not_stopped(error) && (added || status == STATUS_USAGE ||
+                                  FAIL(error, "%s: %s", behaviour->name.s, error->message));
+}
+
+/* A trace has the GPU's limits, but not its memory, driver or toolkit. */
+static bool write_machine(const char *file_name, Error *error) {
+    Path program = path("%s/gpu_info", own_folder().s);
+    Text option = text("--device=%d", device);
+    ChildProcess child = {.words = (const char *[]){program.s, option.s, NULL},
+                          .output = CHILD_CAPTURE};
+    bool ok =
+        process_run(&child, error) && not_stopped(error) &&
+        (child.status == STATUS_DONE || FAIL(error, "gpu_info could not describe the machine")) &&
+        write_file(file_name, child.captured, strlen(child.captured), error);
+    free(child.captured);
+    return ok;
+}
+
+static bool save(Error *error) {
+    Output output;
+    if (!output_open(&output, path("%s/behaviours.csv", folder.partial.s).s, error))
+        return false;
+    write_behaviours_csv(output.file, &catalogue);
+    Path machine = path("%s/machine.csv", out);
+    return output_close(&output, error) &&
+           (profile || path_exists(machine.s) || write_machine(machine.s, error)) &&
+           results_folder_finish(&folder, &catalogue.results, error);
+}
+
+static int run_all_behaviours(Error *error) {
+    Results *results = &catalogue.results;
+    int64_t began_ns = host_now_ns();
+    int status = identify_gpu(error);
+    if (status != STATUS_DONE)
+        return status;
+    if (out && !(profile ? results_folder_accepts_prediction
+                         : results_folder_accepts)(&folder, &results->gpu, error))
+        return STATUS_USAGE;
+    for (size_t i = 0; i < catalogue.behaviours.count; i++)
+        if (!run_behaviour(i, error))
+            return STATUS_FAILED;
+    if (!catalogue_finish(&catalogue, error))
+        return STATUS_FAILED;
+    results->seconds = (double)(host_now_ns() - began_ns) / (double)SECOND;
+
+    fprintf(stderr, "catalogue, %s %s in %.1f s:\n", profile ? "predicted for" : "measured on",
+            plain_text(results->gpu.name).s, results->seconds);
     for (const Finding *f = results->findings; f < results->findings + results->finding_count; f++)
         finding_print(stderr, f->verdict, f->expected.s, f->measured.s);
     /* Files first: a reader that closes the pipe early must not cost the results. */
-    bool saved = !out || survey_save(&survey, folder, error);
+    bool saved = !out || save(error);
     results_print_summary(results, stdout);
     return saved ? STATUS_DONE : STATUS_FAILED;
 }
 
-static bool is_accepted(const ResultsFolder *folder, Error *error) {
-    const Results *results = &survey.results;
-    return (results->predicted ? results_folder_accepts_prediction
-                               : results_folder_accepts)(folder, &results->gpu, error);
-}
-
-static int run_into(const ResultsFolder *folder, Error *error) {
-    int64_t began_ns = host_now_ns();
-    int status = survey_start(&survey, error);
-    if (status == STATUS_DONE && out && !is_accepted(folder, error))
-        status = STATUS_USAGE;
-    if (status == STATUS_DONE)
-        status = survey_all(&survey, error);
-    survey.results.seconds = (double)(host_now_ns() - began_ns) / (double)SECOND;
-    return status == STATUS_DONE ? finish(folder, error) : status;
-}
-
 static int run(Error *error) {
-    static ResultsFolder folder;
-    static Path traces;
-    if (!read_scenarios(error))
+    Path shipped = path("%s/../scenarios", own_folder().s);
+    if (!scenarios && !is_folder(shipped.s)) {
+        error_set(error, "there is no folder %s: name one with --scenarios", shipped.s);
+        return STATUS_USAGE;
+    }
+    if (!behaviours_read(&catalogue.behaviours, scenarios ? scenarios : shipped.s, error))
         return STATUS_USAGE;
     if (table)
-        return markdown_print(&survey.behaviours, table, error) ? STATUS_DONE : STATUS_USAGE;
+        return print_table(error) ? STATUS_DONE : STATUS_USAGE;
     catch_stop_signals(true);
     if (out && !results_folder_open(&folder, out, "catalogue", error))
         return STATUS_USAGE;
-    traces = path("%s/traces", folder.partial.s);
-    survey.traces = out ? traces.s : NULL;
-    int status = run_into(&folder, error);
+    int status = run_all_behaviours(error);
     if (out && status != STATUS_DONE)
         remove_folder(folder.partial.s);
     return status;
@@ -113,6 +225,6 @@ int main(int argc, char **argv) {
         print_plain(stderr, error.message);
         fputs(status == STATUS_NO_GPU ? "\nWithout a GPU, use --predict.\n" : "\n", stderr);
     }
-    behaviours_free(&survey.behaviours);
+    behaviours_free(&catalogue.behaviours);
     return status;
 }

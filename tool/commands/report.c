@@ -1,81 +1,80 @@
 #include "commands.h"
 
 #include "options.h"
-#include "render/report_page.h"
-#include "results.h"
+#include "process.h"
+#include "render/report_text.h"
+#include "report_draw.h"
 
-static void say(FILE *file, const char *start, const char *from_a_file, const char *end) {
-    fputs(start, file);
-    print_plain(file, from_a_file);
-    fputs(end, file);
-}
+#include <stdlib.h>
 
-static int complain(const Error *error, int status) {
-    say(stderr, "streamscope report: ", error->message, "\n");
+static int complain(const char *message, int status) {
+    fputs("streamscope report: ", stderr);
+    print_plain(stderr, message);
+    fputc('\n', stderr);
     return status;
 }
 
-static void print_findings(const StoredSweep *sweep) {
-    for (const StoredResults *c = sweep->experiments; c < sweep->experiments + sweep->count; c++) {
-        if (!stored_is_readable(c))
-            continue;
-        say(stdout, "\n", pairs_get(&c->about, "question"), "");
-        printf(" (%s)\n", c->name.s);
-        for (size_t row = 0; row < c->findings.rows; row++)
-            finding_print(stdout, stored_verdict(c, row), table_cell(&c->findings, row, "expected"),
-                          table_cell(&c->findings, row, "measured"));
-    }
-    printf("\n%s.\n", sweep_tally(sweep).s);
-    if (sweep_warning(sweep)[0])
-        say(stdout, "", sweep_warning(sweep), "\n");
-    if (sweep_disturbed(sweep).s[0])
-        say(stdout, "", sweep_disturbed(sweep).s, "\n");
-    for (size_t row = 0; row < sweep->failures.rows; row++) {
-        say(stdout, "", table_cell(&sweep->failures, row, "experiment"), " gave no result: ");
-        say(stdout, "", table_cell(&sweep->failures, row, "reason"), ".\n");
-    }
-    const char *gpu = pairs_get(&sweep->machine, "gpu");
-    if (sweep->recorded)
-        say(stdout, "These are recordings of an ", gpu,
-            ". Nothing was measured on this machine.\n");
-    else
-        say(stdout, sweep->predicted ? "Predicted, not measured, for " : "Measured on ", gpu,
-            ".\n");
-}
-
-/* The page stops at its next plot, so that no scratch file is left behind. */
-static volatile sig_atomic_t interrupted;
-
-static void on_interrupt(int signal_number) {
-    interrupted = signal_number;
-}
-
-static int write_report(const StoredSweep *sweep, bool no_plots) {
-    Error error;
+/* A plot that cannot be drawn costs only itself, and sets *status. */
+static bool prepare_plots(const StoredSweep *sweep, bool draw, ReportPlot *plot, int *status,
+                          Error *error) {
     Gnuplot gnuplot;
+    catch_stop_signals(true); /* so that gnuplot's scratch folder is removed */
+    if (draw && !gnuplot_open(&gnuplot, error))
+        return false;
+    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++)
+        for (size_t row = 0; stored_is_readable(e) && row < e->plots.rows && not_stopped(NULL);
+             row++, plot++)
+            if (!prepare_plot(draw ? &gnuplot : NULL, sweep->folder, e, row, plot) &&
+                not_stopped(NULL))
+                *status = complain(
+                    path("cannot draw %s: %s", stored_plot_stem(e, row).s, plot->problem.message).s,
+                    STATUS_FAILED);
+    if (draw)
+        gnuplot_close(&gnuplot);
+    catch_stop_signals(false);
+    return not_stopped(NULL) || FAIL(error, "interrupted");
+}
+
+static int write_report(const Report *report, int status) {
+    const char *folder = report->sweep->folder;
+    Path page = path("%s%sreport.html", folder, ends_with(folder, "/") ? "" : "/");
+    Output output;
+    Error error;
+    bool opened = output_open(&output, page.s, &error);
+    if (opened)
+        write_report_page(output.file, report);
+    bool saved = opened && output_close(&output, &error);
+    write_findings(stdout, report->sweep);
+    if (!saved)
+        return complain(error.message, STATUS_FAILED);
+    fputs("Report: ", stdout);
+    print_plain(stdout, page.s);
+    putchar('\n');
+    return status;
+}
+
+static int report_on(const StoredSweep *sweep, bool no_plots) {
     int status = STATUS_DONE;
     if (!no_plots && !gnuplot_is_installed()) {
-        error_set(&error, "gnuplot is not installed or does not start (package gnuplot-nox or "
-                          "gnuplot), so nothing is drawn");
-        status = complain(&error, STATUS_FAILED);
+        status = complain("gnuplot is not installed or does not start (package gnuplot-nox or "
+                          "gnuplot), so nothing is drawn",
+                          STATUS_FAILED);
         no_plots = true;
     }
-    if (!no_plots && !gnuplot_open(&gnuplot, &error))
-        return complain(&error, STATUS_FAILED);
-    Page page = {sweep, no_plots ? NULL : &gnuplot, &interrupted, 0};
-    signal(SIGINT, on_interrupt);
-    signal(SIGTERM, on_interrupt);
-    Path file_name =
-        path("%s%sreport.html", sweep->folder, ends_with(sweep->folder, "/") ? "" : "/");
-    bool written = page_write(&page, file_name.s, &error);
-    if (!no_plots)
-        gnuplot_close(&gnuplot);
-    if (!interrupted)
-        print_findings(sweep);
-    if (!written)
-        return complain(&error, STATUS_FAILED);
-    say(stdout, "Report: ", file_name.s, "\n");
-    return page.failed_plots > 0 ? STATUS_FAILED : status;
+    size_t count = 0;
+    for (size_t i = 0; i < sweep->count; i++)
+        count += sweep->experiments[i].plots.rows;
+    ReportPlot *plots = calloc(count + 1, sizeof *plots);
+    if (!plots)
+        return complain("out of memory", STATUS_FAILED);
+    Report report = {sweep, plots, no_plots && !is_folder(path("%s/plots", sweep->folder).s)};
+    Error error;
+    bool ok = prepare_plots(sweep, !no_plots, plots, &status, &error);
+    status = ok ? write_report(&report, status) : complain(error.message, STATUS_FAILED);
+    for (size_t i = 0; i < count; i++)
+        free(plots[i].svg);
+    free(plots);
+    return status;
 }
 
 int report_main(int argc, char **argv) {
@@ -95,12 +94,12 @@ int report_main(int argc, char **argv) {
     StoredSweep sweep;
     Error error;
     if (stored_sweep_read(&sweep, folder, &error)) {
-        status = write_report(&sweep, no_plots);
+        status = report_on(&sweep, no_plots);
         for (size_t i = 0; i < sweep.count; i++)
             if (!stored_is_readable(&sweep.experiments[i]))
-                status = complain(&sweep.experiments[i].problem, STATUS_USAGE);
+                status = complain(sweep.experiments[i].problem.message, STATUS_USAGE);
     } else {
-        status = complain(&error, STATUS_USAGE);
+        status = complain(error.message, STATUS_USAGE);
     }
     stored_sweep_free(&sweep);
     if (fflush(stdout) != 0 && status == STATUS_DONE) {

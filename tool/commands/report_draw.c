@@ -2,71 +2,55 @@
  * quietly misread a file that is cut off or that a spreadsheet has saved. */
 #include "report_draw.h"
 
+#include "explain/explain.h"
 #include "render/words.h"
-#include "trace.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-static bool uses_script(const StoredResults *stored, size_t row, const char *script) {
-    return strcmp(table_cell(&stored->plots, row, "script"), script) == 0;
-}
+_Static_assert((int)MAX_PLOT_TRACES <= GNUPLOT_MAX_ARGUMENTS, "each trace is one argument");
 
-static bool draws_traces(const StoredResults *stored, size_t row) {
-    return uses_script(stored, row, "timeline") || uses_script(stored, row, "blocks");
-}
+/* A row of an experiment's plots.csv. */
+typedef struct {
+    const char *sweep_folder;
+    const StoredResults *stored;
+    size_t row;
+} PlotRow;
 
-Text plot_stem(const StoredResults *stored, size_t row) {
-    return text("plots/%s-%s", stored->name.s, table_cell(&stored->plots, row, "name"));
-}
-
-bool plot_input(const StoredResults *stored, size_t row, int n, Text *file) {
-    if (!draws_traces(stored, row)) {
-        *file = text("%s/summary.csv", stored->name.s);
-        return n == 0;
-    }
-    Text name = word_of(table_cell(&stored->plots, row, "data"), n);
-    *file = text("%s/traces/%s%s.csv", stored->name.s, name.s,
-                 uses_script(stored, row, "blocks") ? ".blocks" : "");
-    return is_plain_name(name.s);
+static const char *plot_cell(PlotRow plot, const char *column) {
+    return table_cell(&plot.stored->plots, plot.row, column);
 }
 
 static int by_id(const void *left, const void *right) {
-    int64_t a = ((const Op *)left)->id;
-    int64_t b = ((const Op *)right)->id;
-    return (a > b) - (a < b);
+    return ORDER_OF(((const Op *)left)->id, ((const Op *)right)->id);
 }
 
-static bool copy_trace(const Gnuplot *gnuplot, const char *from, const char *name, bool blocks,
-                       Error *error) {
-    Trace trace = {0};
-    bool ok = (blocks ? trace_read_blocks : trace_read)(&trace, from, error);
-    if (ok && trace.op_count > 0)
-        qsort(trace.ops, trace.op_count, sizeof *trace.ops, by_id);
-    ok = ok && gnuplot_add_trace(gnuplot, &trace, name, blocks, error);
-    trace_free(&trace);
+static bool read_nth_trace(PlotRow plot, int n, Trace *trace, Error *error) {
+    Text file;
+    if (n == MAX_PLOT_TRACES || !stored_plot_input(plot.stored, plot.row, n, &file))
+        return FAIL(error, "'%s' is not a list of up to %d traces' names", plot_cell(plot, "data"),
+                    MAX_PLOT_TRACES);
+    bool of_blocks = stored_plot_kind(plot.stored, plot.row) == PLOT_OF_BLOCKS;
+    bool ok = (of_blocks ? trace_read_blocks
+                         : trace_read)(trace, path("%s/%s", plot.sweep_folder, file.s).s, error);
+    array_sort(trace->ops, trace->op_count, sizeof *trace->ops, by_id);
     return ok;
 }
 
-static bool draw_traces(const Gnuplot *gnuplot, const StoredSweep *sweep,
-                        const StoredResults *stored, size_t row, const char *stem, Error *error) {
-    Text names[GNUPLOT_MAX_ARGUMENTS];
-    const char *arguments[GNUPLOT_MAX_ARGUMENTS] = {0};
-    const char *data = table_cell(&stored->plots, row, "data");
+static bool draw_traces(const Gnuplot *gnuplot, PlotRow plot, const char *stem, Error *error) {
+    Text names[MAX_PLOT_TRACES + 1];
+    const char *arguments[MAX_PLOT_TRACES + 1] = {0};
+    bool of_blocks = stored_plot_kind(plot.stored, plot.row) == PLOT_OF_BLOCKS;
+    bool ok = true;
     int count = 0;
-    for (; word_of(data, count).s[0]; count++) {
-        Text file;
-        if (count == GNUPLOT_MAX_ARGUMENTS || !plot_input(stored, row, count, &file))
-            return FAIL(error, "'%s' is not a list of up to %d traces' names", data,
-                        GNUPLOT_MAX_ARGUMENTS);
+    for (; ok && word_of(plot_cell(plot, "data"), count).s[0]; count++) {
+        Trace trace = {0};
         names[count] = text("trace-%d.csv", count + 1);
         arguments[count] = names[count].s;
-        if (!copy_trace(gnuplot, path("%s/%s", sweep->folder, file.s).s, names[count].s,
-                        uses_script(stored, row, "blocks"), error))
-            return false;
+        ok = read_nth_trace(plot, count, &trace, error) &&
+             gnuplot_add_trace(gnuplot, &trace, names[count].s, of_blocks, error);
+        trace_free(&trace);
     }
-    return gnuplot_draw(gnuplot, table_cell(&stored->plots, row, "script"), arguments, count, stem,
-                        error);
+    return ok && gnuplot_draw(gnuplot, plot_cell(plot, "script"), arguments, count, stem, error);
 }
 
 /* It gets a last column that is never empty: gnuplot 5.4 reads an earlier line's text in such a
@@ -90,30 +74,72 @@ static bool copy_summary(const Table *summary, const char *to, Error *error) {
     return output_close(&output, error);
 }
 
-static bool draw_summary(const Gnuplot *gnuplot, const StoredResults *stored, size_t row,
-                         const char *stem, Error *error) {
-    const Table *plots = &stored->plots;
-    const char *arguments[] = {"summary.csv", table_cell(plots, row, "data"),
-                               table_cell(plots, row, "x_label"), table_cell(plots, row, "y_label"),
-                               table_cell(plots, row, "title")};
-    return copy_summary(&stored->summary, path("%s/summary.csv", gnuplot->folder.s).s, error) &&
-           gnuplot_add_pairs(gnuplot, &stored->about, "about.csv", error) &&
-           gnuplot_draw(gnuplot, table_cell(plots, row, "script"), arguments, COUNT_OF(arguments),
-                        stem, error);
+static bool draw_summary(const Gnuplot *gnuplot, PlotRow plot, const char *stem, Error *error) {
+    const char *arguments[] = {"summary.csv", plot_cell(plot, "data"), plot_cell(plot, "x_label"),
+                               plot_cell(plot, "y_label"), plot_cell(plot, "title")};
+    return copy_summary(&plot.stored->summary, path("%s/summary.csv", gnuplot->folder.s).s,
+                        error) &&
+           gnuplot_add_pairs(gnuplot, &plot.stored->about, "about.csv", error) &&
+           gnuplot_draw(gnuplot, plot_cell(plot, "script"), arguments, COUNT_OF(arguments), stem,
+                        error);
 }
 
-bool plot_draw(const Gnuplot *gnuplot, const StoredSweep *sweep, const StoredResults *stored,
-               size_t row, Error *error) {
-    const char *name = table_cell(&stored->plots, row, "name");
+static bool draw(const Gnuplot *gnuplot, PlotRow plot, const char *stem, Error *error) {
+    const char *name = plot_cell(plot, "name");
     if (!is_plain_name(name))
         return FAIL(error, "a plot's name may have only letters, digits, _ and -");
-    for (size_t earlier = 0; earlier < row; earlier++)
-        if (strcmp(name, table_cell(&stored->plots, earlier, "name")) == 0)
+    for (size_t earlier = 0; earlier < plot.row; earlier++)
+        if (strcmp(name, table_cell(&plot.stored->plots, earlier, "name")) == 0)
             return FAIL(error, "two plots are named '%s'", name);
-    Path stem = path("%s/%s", sweep->folder, plot_stem(stored, row).s);
-    gnuplot_erase(stem.s);
-    if (!make_folders(path("%s/plots", sweep->folder).s, error))
-        return false;
-    return draws_traces(stored, row) ? draw_traces(gnuplot, sweep, stored, row, stem.s, error)
-                                     : draw_summary(gnuplot, stored, row, stem.s, error);
+    gnuplot_erase(stem);
+    bool of_summary = stored_plot_kind(plot.stored, plot.row) == PLOT_OF_SUMMARY;
+    return make_folders(path("%s/plots", plot.sweep_folder).s, error) &&
+           (of_summary ? draw_summary : draw_traces)(gnuplot, plot, stem, error);
+}
+
+static TimelineCause main_cause_of(const Explanation *explanation, const Trace *trace) {
+    TimelineCause found = {causes[explanation->main_cause].id, true,
+                           plain_text(pairs_get(&trace->meta, "label")), explanation->remark};
+    for (int i = 0; !found.evidence.s[0] && i < explanation->cost_count; i++) {
+        if (explanation->costs[i].cause == explanation->main_cause) {
+            found.evidence = explanation->costs[i].evidence;
+            found.proved = explanation->costs[i].proved || explanation->main_cause == CAUSE_UNKNOWN;
+        }
+    }
+    return found;
+}
+
+/* The evidence must name work as the picture above it does. */
+static void number_as_drawn(Trace *trace) {
+    int64_t count = 0;
+    bool keeps_ids = trace_names_streams(trace);
+    for (size_t i = 0; !keeps_ids && i < trace->op_count; i++)
+        trace->ops[i].id = op_is_work(&trace->ops[i]) ? ++count : UNKNOWN;
+}
+
+/* What is wrong with a trace is reported when it is drawn. */
+static void explain_nth_trace(PlotRow plot, int n, TimelineCause *cause) {
+    Trace trace = {0};
+    Explanation explanation = {0};
+    Error ignored;
+    if (read_nth_trace(plot, n, &trace, &ignored) && trace_work(&trace, 0)) {
+        number_as_drawn(&trace);
+        if (explain(&trace, trace_work(&trace, 0)->device, &explanation, &ignored))
+            *cause = main_cause_of(&explanation, &trace);
+    }
+    explanation_free(&explanation);
+    trace_free(&trace);
+}
+
+bool prepare_plot(const Gnuplot *gnuplot, const char *sweep_folder, const StoredResults *stored,
+                  size_t row, ReportPlot *prepared) {
+    PlotRow plot = {sweep_folder, stored, row};
+    Path stem = path("%s/%s", sweep_folder, stored_plot_stem(stored, row).s);
+    Path svg = path("%s.svg", stem.s);
+    for (int n = 0; stored_plot_kind(stored, row) == PLOT_OF_TRACES && n < MAX_PLOT_TRACES; n++)
+        explain_nth_trace(plot, n, &prepared->causes[n]);
+    if (!gnuplot && !(is_plain_name(plot_cell(plot, "name")) && path_exists(svg.s)))
+        return true;
+    return (!gnuplot || draw(gnuplot, plot, stem.s, &prepared->problem)) &&
+           read_file(svg.s, &prepared->svg, &prepared->svg_size, &prepared->problem);
 }

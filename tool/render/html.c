@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char html_style[] =
+static const char html_style[] =
     "body{font:17px/1.5 system-ui,sans-serif;color:#1b1b1b;background:#fff;max-width:1120px;"
     "margin:0 auto;padding:16px 24px 64px}"
     "h1{margin:16px 0 0}h2{margin:48px 0 8px;padding-top:16px;border-top:2px solid #1b1b1b}"
@@ -69,12 +69,8 @@ void html_begin(FILE *file, const char *generator, const char *title, const char
     fprintf(file, "<style>%s%s</style>\n</head>\n<body>\n", html_style, more_style);
 }
 
-bool html_embed(FILE *file, const char *name, Error *error) {
+void html_base64(FILE *file, const char *content, size_t size) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    char *content = NULL;
-    size_t size = 0;
-    if (!read_file(name, &content, &size, error))
-        return false;
     for (size_t at = 0; at < size; at += 3) {
         uint32_t bits = 0;
         for (size_t i = 0; i < 3; i++)
@@ -82,6 +78,14 @@ bool html_embed(FILE *file, const char *name, Error *error) {
         for (size_t i = 0; i < 4; i++)
             fputc(at + i <= size ? digits[bits >> (18 - 6 * i) & 63] : '=', file);
     }
+}
+
+bool html_embed(FILE *file, const char *name, Error *error) {
+    char *content = NULL;
+    size_t size = 0;
+    if (!read_file(name, &content, &size, error))
+        return false;
+    html_base64(file, content, size);
     free(content);
     return true;
 }

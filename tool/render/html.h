@@ -11,7 +11,6 @@ void html(FILE *file, const char *markup, ...) PRINTF_LIKE(2);
 /* Writes all up to <body>. The page names its `generator` within its first 200 bytes. */
 void html_begin(FILE *file, const char *generator, const char *title, const char *more_style);
 
-/* Writes a file's content as base64, for a data: URL. */
+/* For a data: URL, each writes base64: of `content`, or of a file's. */
+void html_base64(FILE *file, const char *content, size_t size);
 bool html_embed(FILE *file, const char *name, Error *error);
-
-extern const char html_style[];

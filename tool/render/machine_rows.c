@@ -8,8 +8,8 @@ static const struct {
     {"gpu", "GPU"},
     {"compute_capability", "Compute capability"},
     {"sm_count", "SMs"},
-    {"threads_per_sm", "Threads an SM"},
-    {"shared_bytes_per_sm", "Shared memory an SM"},
+    {"threads_per_sm", "Threads per SM"},
+    {"shared_bytes_per_sm", "Shared memory per SM"},
     {"memory_bytes", "Memory"},
     {"l2_bytes", "L2 cache"},
     {"copy_engines", "Copy engines"},
@@ -65,7 +65,7 @@ static Text one_value(const char *key, const char *value) {
     if (ends_with(key, "bytes_per_s"))
         return text("%.1f GB/s", number / 1e9);
     if (ends_with(key, "_per_s"))
-        return text("%.0f a second", number);
+        return text("%.0f per second", number);
     return strstr(key, "bytes") ? size_text(number) : text("%s", value);
 }
 

@@ -1,9 +1,10 @@
 #include "report_page.h"
 
+#include "catalogue/behaviour.h"
 #include "html.h"
 #include "machine_rows.h"
-#include "report_catalogue.h"
-#include "report_figure.h"
+#include "report_text.h"
+#include "results.h"
 
 #include <string.h>
 
@@ -12,26 +13,26 @@ static void put_pair(FILE *file, const char *label, const char *key, const char 
          shown_value(key, value).s);
 }
 
-static void put_notices(FILE *file, const Page *page) {
-    const StoredSweep *sweep = page->sweep;
+static void put_notices(FILE *file, const Report *report) {
+    const StoredSweep *sweep = report->sweep;
     if (sweep->recorded)
         html(file,
              "<p class=\"notice\"><b>These are recordings of an %s.</b> They ship with "
              "streamscope. Nothing here was measured on this machine.</p>\n",
              pairs_get(&sweep->machine, "gpu"));
-    if (sweep_warning(sweep)[0])
-        html(file, "<p class=\"notice\">%s</p>\n", sweep_warning(sweep));
-    if (sweep_disturbed(sweep).s[0])
-        html(file, "<p class=\"notice\">%s</p>\n", sweep_disturbed(sweep).s);
+    if (first_warning(sweep)[0])
+        html(file, "<p class=\"notice\">%s</p>\n", first_warning(sweep));
+    if (disturbed_experiments(sweep).s[0])
+        html(file, "<p class=\"notice\">%s</p>\n", disturbed_experiments(sweep).s);
     for (size_t row = 0; row < sweep->failures.rows; row++)
         html(file, "<p class=\"notice\"><b>%s gave no result:</b> %s.</p>\n",
              table_cell(&sweep->failures, row, "experiment"),
              table_cell(&sweep->failures, row, "reason"));
-    for (const StoredResults *c = sweep->experiments; c < sweep->experiments + sweep->count; c++)
-        if (!stored_is_readable(c))
-            html(file, "<p class=\"notice\"><b>%s cannot be shown:</b> %s</p>\n", c->name.s,
-                 c->problem.message);
-    if (!page->gnuplot && !is_folder(path("%s/plots", sweep->folder).s))
+    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++)
+        if (!stored_is_readable(e))
+            html(file, "<p class=\"notice\"><b>%s cannot be shown:</b> %s</p>\n", e->name.s,
+                 e->problem.message);
+    if (report->never_drawn)
         html(file,
              "<p class=\"notice\">This page has no plots. To draw them, run <code>streamscope "
              "report</code> on this folder on a machine that has gnuplot.</p>\n");
@@ -43,18 +44,18 @@ static bool gives_facts(const StoredResults *stored) {
 }
 
 static bool has_facts(const StoredSweep *sweep) {
-    for (const StoredResults *c = sweep->experiments; c < sweep->experiments + sweep->count; c++)
-        if (gives_facts(c))
+    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++)
+        if (gives_facts(e))
             return true;
     return false;
 }
 
 static void put_data_sheet(FILE *file, const StoredSweep *sweep) {
     html(file, "<h2 id=\"data-sheet\">Data sheet</h2>\n<dl class=\"pairs\">\n");
-    for (const StoredResults *c = sweep->experiments; c < sweep->experiments + sweep->count; c++)
-        for (size_t row = 0; gives_facts(c) && row < c->facts.rows; row++)
-            put_pair(file, table_cell(&c->facts, row, "label"), table_cell(&c->facts, row, "key"),
-                     table_cell(&c->facts, row, "value"));
+    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++)
+        for (size_t row = 0; gives_facts(e) && row < e->facts.rows; row++)
+            put_pair(file, table_cell(&e->facts, row, "label"), table_cell(&e->facts, row, "key"),
+                     table_cell(&e->facts, row, "value"));
     html(file,
          "</dl>\n<p class=\"quiet\">All measured. <a href=\"profile.csv\">profile.csv</a></p>\n");
 }
@@ -84,6 +85,192 @@ static void put_finding(FILE *file, const StoredResults *stored, size_t row,
     html(file, "</td></tr>\n");
 }
 
+static void put_cause(FILE *file, const TimelineCause *cause) {
+    html(file, "<code class=\"cause\">%s</code>%s %s", cause->cause,
+         cause->proved ? "" : " (suggested, not proved)", cause->evidence.s);
+}
+
+static void put_cause_table(FILE *file, const TimelineCause *causes) {
+    html(file, "<table class=\"why\">\n<tr><th>Timeline</th><th>Main cause</th></tr>\n");
+    for (int n = 0; n < MAX_PLOT_TRACES && causes[n].cause; n++) {
+        html(file, "<tr><td>%s</td><td>", causes[n].label.s);
+        put_cause(file, &causes[n]);
+        html(file, "</td></tr>\n");
+    }
+    html(file, "</table>\n");
+}
+
+/* A behaviour's plot has no caption, since the text around it describes it. */
+static void put_plot(FILE *file, const StoredResults *stored, size_t row, const ReportPlot *plot) {
+    const char *title = table_cell(&stored->plots, row, "title");
+    bool has_caption = !stored_is_catalogue(stored);
+    if (!plot->svg && !plot->problem.message[0])
+        return;
+    html(file, "<figure>\n");
+    if (plot->svg) {
+        html(file, "<img alt=\"%s\" src=\"data:image/svg+xml;base64,", title);
+        html_base64(file, plot->svg, plot->svg_size);
+        html(file, "\">\n");
+    } else {
+        html(file, "<p class=\"notice\">This plot could not be drawn: %s</p>\n",
+             plot->problem.message);
+    }
+    html(file, "<figcaption>");
+    if (has_caption)
+        html(file, "<b>%s.</b> %s ", title, table_cell(&stored->plots, row, "caption"));
+    html(file, "<span class=\"quiet\">");
+    Text stem = stored_plot_stem(stored, row);
+    if (plot->svg)
+        html(file, "<a href=\"%s.svg\">SVG</a> <a href=\"%s.png\">PNG</a>", stem.s, stem.s);
+    Text input;
+    bool several = stored_plot_input(stored, row, 1, &input);
+    for (int n = 0; stored_plot_input(stored, row, n, &input); n++)
+        html(file, " <a href=\"%s\">CSV%s</a>", input.s, several ? text("\u00A0%d", n + 1).s : "");
+    html(file, "</span></figcaption>\n");
+    if (has_caption && plot->causes[0].cause)
+        put_cause_table(file, plot->causes);
+    html(file, "</figure>\n");
+}
+
+/* `tables` has the names of CSV files, with spaces between. */
+static void put_sources(FILE *file, const StoredResults *stored, const char *program,
+                        const char *tables) {
+    html(file, "<p class=\"quiet\">From <code>%s</code>%s: ", program,
+         stored_says(stored, "quick") ? " with --quick" : "");
+    for (int n = 0; word_of(tables, n).s[0]; n++)
+        html(file, "%s<a href=\"%s/%s.csv\">%s.csv</a>", n > 0 ? ", " : "", stored->name.s,
+             word_of(tables, n).s, word_of(tables, n).s);
+    html(file, "</p>\n");
+}
+
+/* A symptom that stays is the one to catch the eye. One that is absent is good news. */
+static void put_outcome(FILE *file, Outcome outcome) {
+    static const char *const styles[OUTCOME_COUNT] = {"v0", "v1", "v0", "v4", "v2", "v3"};
+    html(file, "<span class=\"verdict %s\">%s</span>", styles[outcome], outcome_label(outcome));
+}
+
+/* Nothing for an experiment, which has no behaviours. */
+static void put_outcome_tally(FILE *file, const StoredResults *stored) {
+    int counts[OUTCOME_COUNT] = {0};
+    for (size_t row = 0; row < stored->behaviours.rows; row++)
+        counts[stored_outcome(stored, row)]++;
+    for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
+        if (counts[outcome] == 0)
+            continue;
+        html(file, "<tr><td>%s of %s</td><td>", text("%d", counts[outcome]).s,
+             text("%zu", stored->behaviours.rows).s);
+        put_outcome(file, (Outcome)outcome);
+        html(file, "</td></tr>\n");
+    }
+}
+
+static void put_overview(FILE *file, const StoredSweep *sweep, const StoredResults *stored) {
+    const Table *table = &stored->behaviours;
+    html(file,
+         "<table class=\"overview\">\n<tr><th>Report</th><th>Outcome, %s</th>"
+         "<th>Span as reported</th><th>With the fix or control</th></tr>\n",
+         sweep_source(&sweep->machine));
+    for (size_t row = 0; row < table->rows; row++) {
+        html(file, "<tr><td><a href=\"#%s-%s\">%s</a></td><td>", stored->name.s,
+             table_cell(table, row, "scenario"), table_cell(table, row, "title"));
+        put_outcome(file, stored_outcome(stored, row));
+        html(file, "</td><td>%s</td><td>%s</td></tr>\n", behaviour_span(stored, row, "broken").s,
+             behaviour_span(stored, row, "fixed").s);
+    }
+    html(file, "</table>\n");
+}
+
+static bool has_experiment(const StoredSweep *sweep, const char *name) {
+    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++)
+        if (stored_is_readable(e) && strcmp(e->name.s, name) == 0)
+            return true;
+    return false;
+}
+
+static void put_behaviours_with_experiments(FILE *file, const StoredSweep *sweep) {
+    static const char *const five[][2] = {
+        {"The textbook loop shows no overlap", "launch_order"},
+        {"Reading an event's time fails with \u201Cnot ready\u201D", "event_timing"},
+        {"A loop of kernels takes far longer than its kernels", "launch_overhead"},
+        {"Asynchronous calls block the host", "api_latency"},
+        {"The GPU's work has periodic gaps", "context_gaps"},
+    };
+    html(file, "<p>Five more behaviours have an experiment of their own.</p>\n"
+               "<table class=\"overview\">\n");
+    for (int i = 0; i < COUNT_OF(five); i++) {
+        html(file, "<tr><td>%s</td><td>", five[i][0]);
+        if (has_experiment(sweep, five[i][1]))
+            html(file, "<a href=\"#%s\">%s</a></td></tr>\n", five[i][1], five[i][1]);
+        else
+            html(file, "%s, which is not in this sweep</td></tr>\n", five[i][1]);
+    }
+    html(file, "</table>\n");
+}
+
+static void put_description(FILE *file, const Table *table, size_t row) {
+    static const char *const parts[][2] = {
+        {"symptom", "Symptom"}, {"fix", "Fix"}, {"control", "Control"}, {"note", "Reduction"}};
+    const char *link = table_cell(table, row, "link");
+    html(file, "<table class=\"described\">\n");
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        if (table_cell(table, row, parts[i][0])[0])
+            html(file, "<tr><th>%s</th><td>%s</td></tr>\n", parts[i][1],
+                 table_cell(table, row, parts[i][0]));
+    if (is_web_link(link))
+        html(file, "<tr><th>Source</th><td><a href=\"%s\">%s</a></td></tr>\n", link, link);
+    else if (link[0])
+        html(file, "<tr><th>Source</th><td>%s</td></tr>\n", link);
+    html(file, "<tr><th>File</th><td><code>%s.scn</code></td></tr>\n</table>\n",
+         table_cell(table, row, "scenario"));
+}
+
+static void put_cases(FILE *file, const StoredResults *stored, size_t row, const ReportPlot *plot) {
+    const Table *table = &stored->behaviours;
+    html(file, "<div class=\"cases\">\n");
+    for (CaseKind kind = CASE_BROKEN; kind < CASE_COUNT; kind++) {
+        const char *found = table_cell(table, row, text("%s_found", case_names[kind]).s);
+        html(file, "<div><b>%s: %s</b>\n", case_label(kind, table_cell(table, row, "control")),
+             behaviour_span(stored, row, case_names[kind]).s);
+        if (found[0])
+            html(file, "<p>%s</p>\n", found);
+        if (plot->causes[kind].cause) {
+            html(file, "<p>Main cause: ");
+            put_cause(file, &plot->causes[kind]);
+            html(file, "</p>\n");
+        }
+        html(file, "</div>\n");
+    }
+    html(file, "</div>\n");
+}
+
+static void put_behaviour(FILE *file, const StoredSweep *sweep, const StoredResults *stored,
+                          size_t row, const ReportPlot *plots) {
+    const Table *table = &stored->behaviours;
+    const char *name = table_cell(table, row, "scenario");
+    html(file, "<h3 class=\"behaviour\" id=\"%s-%s\">%s</h3>\n<p>", stored->name.s, name,
+         table_cell(table, row, "title"));
+    put_outcome(file, stored_outcome(stored, row));
+    html(file, " <span class=\"quiet\">(%s)</span> %s</p>\n", sweep_source(&sweep->machine),
+         table_cell(table, row, "remark"));
+    put_description(file, table, row);
+    for (size_t plot = 0; plot < stored->plots.rows; plot++) {
+        if (strcmp(table_cell(&stored->plots, plot, "name"), name) == 0) {
+            put_plot(file, stored, plot, &plots[plot]);
+            put_cases(file, stored, row, &plots[plot]);
+        }
+    }
+}
+
+static void put_catalogue(FILE *file, const StoredSweep *sweep, const StoredResults *stored,
+                          const ReportPlot *plots) {
+    html(file, "<p>%s</p>\n", pairs_get(&stored->about, "meaning"));
+    put_overview(file, sweep, stored);
+    put_behaviours_with_experiments(file, sweep);
+    for (size_t row = 0; row < stored->behaviours.rows; row++)
+        put_behaviour(file, sweep, stored, row, plots);
+    put_sources(file, stored, "catalogue", "behaviours summary samples");
+}
+
 /* A control is worth a place here only if it did not hold. */
 static void put_glance(FILE *file, const StoredSweep *sweep) {
     html(
@@ -91,25 +278,24 @@ static void put_glance(FILE *file, const StoredSweep *sweep) {
         "<h2 id=\"findings\">Findings at a glance</h2>\n<p>%s, counting the controls. Each verdict "
         "is computed from this sweep's data. NVIDIA guarantees little of this behaviour, so "
         "&ldquo;not seen&rdquo; is a result, not a fault.</p>\n<div class=\"glance\">\n",
-        sweep_tally(sweep).s);
-    for (const StoredResults *c = sweep->experiments; c < sweep->experiments + sweep->count; c++) {
-        if (!stored_is_readable(c))
+        verdict_tally(sweep).s);
+    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++) {
+        if (!stored_is_readable(e))
             continue;
         html(file, "<section><h3><a href=\"#%s\">%s</a></h3>\n<table class=\"findings\">\n",
-             c->name.s, pairs_get(&c->about, "title"));
-        reported_put_tally(file, c);
-        for (size_t row = 0; !stored_is_catalogue(c) && row < c->findings.rows; row++)
-            if (!stored_is_control(c, row) || stored_verdict(c, row) != CONFIRMED)
-                put_finding(file, c, row, stored_verdict(c, row) != CONFIRMED);
+             e->name.s, pairs_get(&e->about, "title"));
+        put_outcome_tally(file, e);
+        for (size_t row = 0; !stored_is_catalogue(e) && row < e->findings.rows; row++)
+            if (!stored_is_control(e, row) || stored_verdict(e, row) != CONFIRMED)
+                put_finding(file, e, row, stored_verdict(e, row) != CONFIRMED);
         html(file, "</table></section>\n");
     }
     html(file, "</div>\n");
 }
 
-static void put_experiment(FILE *file, Page *page, const StoredResults *stored) {
-    const char *name = stored->name.s;
-    for (size_t row = 0; !*page->interrupted && row < stored->plots.rows; row++)
-        figure_put(file, page, stored, row);
+static void put_experiment(FILE *file, const StoredResults *stored, const ReportPlot *plots) {
+    for (size_t row = 0; row < stored->plots.rows; row++)
+        put_plot(file, stored, row, &plots[row]);
     html(file, "<h3>What was found</h3>\n<table class=\"findings\">\n");
     for (int controls = 0; controls <= 1; controls++)
         for (size_t row = 0; row < stored->findings.rows; row++)
@@ -117,17 +303,18 @@ static void put_experiment(FILE *file, Page *page, const StoredResults *stored) 
                 put_finding(file, stored, row, true);
     html(file, "</table>\n<h3>What it means</h3>\n<p>%s</p>\n",
          pairs_get(&stored->about, "meaning"));
-    html(file,
-         "<p class=\"quiet\">From <code>experiments/%s.cu</code>%s: "
-         "<a href=\"%s/summary.csv\">summary.csv</a>, <a href=\"%s/samples.csv\">samples.csv</a>, "
-         "<a href=\"%s/findings.csv\">findings.csv</a></p>\n",
-         name, stored_says(stored, "quick") ? " with --quick" : "", name, name, name);
+    put_sources(file, stored, text("experiments/%s.cu", stored->name.s).s,
+                "summary samples findings");
 }
 
-static void put_chapter(FILE *file, Page *page, const StoredResults *stored) {
+static void put_section(FILE *file, const StoredSweep *sweep, const StoredResults *stored,
+                        const ReportPlot *plots) {
     html(file, "<h2 id=\"%s\">%s</h2>\n<p class=\"question\">%s</p>\n", stored->name.s,
          pairs_get(&stored->about, "title"), pairs_get(&stored->about, "question"));
-    (stored_is_catalogue(stored) ? reported_put : put_experiment)(file, page, stored);
+    if (stored_is_catalogue(stored))
+        put_catalogue(file, sweep, stored, plots);
+    else
+        put_experiment(file, stored, plots);
 }
 
 static void put_heading(FILE *file, const StoredSweep *sweep) {
@@ -140,33 +327,27 @@ static void put_heading(FILE *file, const StoredSweep *sweep) {
              pairs_get(&sweep->machine, "date"));
 }
 
-bool page_write(Page *page, const char *file_name, Error *error) {
-    const StoredSweep *sweep = page->sweep;
-    const char *gpu = pairs_get(&sweep->machine, "gpu");
-    Output output;
-    if (!output_open(&output, file_name, error))
-        return false;
-    FILE *file = output.file;
-    html_begin(file, "streamscope report", gpu, "");
+void write_report_page(FILE *file, const Report *report) {
+    const StoredSweep *sweep = report->sweep;
+    html_begin(file, "streamscope report", pairs_get(&sweep->machine, "gpu"), "");
     put_heading(file, sweep);
-    put_notices(file, page);
+    put_notices(file, report);
     html(file, "<nav><a href=\"#findings\">Findings at a glance</a>\n");
-    for (const StoredResults *c = sweep->experiments; c < sweep->experiments + sweep->count; c++)
-        if (stored_is_readable(c))
-            html(file, "<a href=\"#%s\">%s</a>\n", c->name.s, pairs_get(&c->about, "title"));
+    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++)
+        if (stored_is_readable(e))
+            html(file, "<a href=\"#%s\">%s</a>\n", e->name.s, pairs_get(&e->about, "title"));
     html(file, "</nav>\n");
     if (has_facts(sweep))
         put_data_sheet(file, sweep);
     if (!sweep->predicted)
         put_machine(file, &sweep->machine);
     put_glance(file, sweep);
-    for (const StoredResults *c = sweep->experiments; c < sweep->experiments + sweep->count; c++)
-        if (stored_is_readable(c))
-            put_chapter(file, page, c);
-    html(file, "</body>\n</html>\n");
-    if (*page->interrupted) {
-        output_discard(&output);
-        return FAIL(error, "interrupted");
+    const ReportPlot *plots = report->plots;
+    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++) {
+        if (!stored_is_readable(e))
+            continue;
+        put_section(file, sweep, e, plots);
+        plots += e->plots.rows;
     }
-    return output_close(&output, error);
+    html(file, "</body>\n</html>\n");
 }

@@ -1,17 +1,30 @@
-/* report.html: one page with its pictures inside, which needs no network and runs no script. */
+/* report.html: one page with its pictures inside, which needs no network and runs no script.
+ * The caller draws the pictures first, and owns all that a Report points to. */
 #pragma once
 
-#include "commands/gnuplot.h"
 #include "results_read.h"
 
-#include <signal.h>
+enum { MAX_PLOT_TRACES = 8 };
+
+/* The main cause of the waits in one of a timeline's traces. */
+typedef struct {
+    const char *cause; /* its id, or NULL if the trace is absent or cannot be explained */
+    bool proved;
+    Text label, evidence; /* the trace's heading in the timeline, and a sentence */
+} TimelineCause;
+
+/* A plot with neither a picture nor a problem is left out. */
+typedef struct {
+    char *svg;
+    size_t svg_size;
+    Error problem; /* why it could not be drawn, or "" */
+    TimelineCause causes[MAX_PLOT_TRACES];
+} ReportPlot;
 
 typedef struct {
     const StoredSweep *sweep;
-    const Gnuplot *gnuplot; /* if NULL, the page has only pictures that were drawn earlier */
-    const volatile sig_atomic_t *interrupted;
-    int failed_plots; /* each is named on the page and on stderr */
-} Page;
+    const ReportPlot *plots; /* one per row of each readable experiment's plots.csv, in turn */
+    bool never_drawn;        /* gnuplot has run on this folder neither now nor before */
+} Report;
 
-/* Draws the plots as it comes to them. */
-bool page_write(Page *page, const char *file_name, Error *error);
+void write_report_page(FILE *file, const Report *report);
