@@ -4,12 +4,12 @@
 families=(queues copies grids mixed crowded)
 growth=12 # for ten times the operations, as n log n would grow
 
-# judged FIGURE SAMPLES [OPTION...] --at-most|--at-least TARGET: small sizes have no target.
+# judged METRIC SAMPLES [OPTION...] --at-most|--at-least TARGET: small sizes have no target.
 judged() {
     if $small; then row "${@:1:$#-2}"; else row "$@"; fi
 }
 
-# timed FIGURE NAME ARGUMENT...: runs streamscope, and adds to the samples NAME.time and NAME.memory.
+# timed METRIC NAME ARGUMENT...: runs streamscope, and adds to the samples NAME.time and NAME.memory.
 timed() {
     quietly "$1" "$built/tests/stopwatch" "$scratch/$2.time" "$scratch/$2.memory" \
         "$built/bin/streamscope" "${@:3}"
@@ -55,27 +55,27 @@ part_explain() {
     done
 }
 
-# make_trace FIGURE SIZE OPERATORS: also keeps its size, and the figures that it must give.
+# make_trace METRIC SIZE OPERATORS: also keeps its size, and the metrics that it must give.
 make_trace() {
     quietly "$1" "$built/tests/pytorch_trace" "$scratch/trace.json" "$2" "$3" || return
     mv "$scratch/stdout" "$scratch/expected"
     echo "$(wc -c <"$scratch/trace.json")B" >"$scratch/trace.size"
 }
 
-# can_import FIGURE FILE PACKAGE
+# can_import METRIC FILE PACKAGE
 can_import() {
     "$built/bin/streamscope" explain "$2" 2>&1 | grep -q 'built without' || return 0
     skipped "$1" "it needs a build with $3"
     return 1
 }
 
-# time_import FIGURE FILE
+# time_import METRIC FILE
 time_import() {
     local round
     rm -f "$scratch/import.time" "$scratch/import.memory"
     for ((round = 0; round < rounds; round++)); do
         timed "$1" import explain --json "$2" || return
-        grep -qFf "$scratch/expected" "$scratch/stdout" || failed "$1" "the trace's figures are wrong" || return
+        grep -qFf "$scratch/expected" "$scratch/stdout" || failed "$1" "the trace's metrics are wrong" || return
     done
     judged "$1" "$scratch/trace.size" --over "$scratch/import.time" --at-least 100MB/s
     row "the same, memory" "$scratch/import.memory" --take largest
@@ -83,8 +83,8 @@ time_import() {
 
 # import_row SIZE OPERATORS
 import_row() {
-    local figure="import $1, $2 operators a kernel"
-    make_trace "$figure" "${1/ /}" "$2" && time_import "$figure" "$scratch/trace.json"
+    local metric="import $1, $2 operators per kernel"
+    make_trace "$metric" "${1/ /}" "$2" && time_import "$metric" "$scratch/trace.json"
 }
 
 part_import() {
@@ -95,8 +95,8 @@ part_import() {
     import_row "$tenfold" 0
     import_row "$tenfold" 40
     import_row "$tenfold" 4 || return
-    local figure="import $tenfold, 4 operators a kernel, gzipped"
+    local metric="import $tenfold, 4 operators per kernel, gzipped"
     echo | gzip >"$scratch/empty.gz"
-    can_import "$figure" "$scratch/empty.gz" zlib && quietly "$figure" gzip "$scratch/trace.json" &&
-        time_import "$figure" "$scratch/trace.json.gz"
+    can_import "$metric" "$scratch/empty.gz" zlib && quietly "$metric" gzip "$scratch/trace.json" &&
+        time_import "$metric" "$scratch/trace.json.gz"
 }

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # run.sh shares its variables with the parts
 # What `streamscope record` costs a launch, and whether CUPTI sees what the experiments' timestamps see.
 
-# can_record FIGURE
+# can_record METRIC
 can_record() {
     local why=$no_gpu
     [ -n "$why" ] || [ -e "$built/lib/libstreamscope_record.so" ] || why="it needs a build with CUPTI"
@@ -24,22 +24,22 @@ launch_under_nsys() {
 }
 
 part_recorder() {
-    local figure="a recorded launch" round nsys_works=true
-    local versus="$figure against Nsight Systems'"
-    can_record "$figure" || return
+    local metric="a recorded launch" round nsys_works=true
+    local versus="$metric against Nsight Systems'"
+    can_record "$metric" || return
     have "${nsys:-nsys}" || nsys_works=false
     for ((round = 0; round < rounds; round++)); do
-        quietly "$figure" "$built/tests/launches" || return
+        quietly "$metric" "$built/tests/launches" || return
         keep_launch untraced
-        quietly "$figure" "$built/bin/streamscope" record -- "$built/tests/launches" || return
+        quietly "$metric" "$built/bin/streamscope" record -- "$built/tests/launches" || return
         if ! grep -q "launches: measured on" "$scratch/stderr"; then
             tail -n 10 "$scratch/stderr" >&2
-            failed "$figure" "nothing was recorded" || return
+            failed "$metric" "nothing was recorded" || return
         fi
         keep_launch recorded
         if $nsys_works; then launch_under_nsys || nsys_works=false; fi
     done
-    row "$figure against an untraced one" "$scratch/recorded" --over "$scratch/untraced"
+    row "$metric against an untraced one" "$scratch/recorded" --over "$scratch/untraced"
     if $nsys_works; then
         row "$versus" "$scratch/recorded" --over "$scratch/nsys" --at-most 1.1
         row "the same, only what tracing adds" "$scratch/recorded" --over "$scratch/nsys" \
@@ -52,20 +52,20 @@ part_recorder() {
 }
 
 part_agreement() {
-    local figure="a span by CUPTI and by the timestamps" name folder
-    can_record "$figure" || return
+    local metric="a span by CUPTI and by the timestamps" name folder
+    can_record "$metric" || return
     for name in "${first_three[@]}"; do
         folder=${keep:-$scratch}/recorded-$name
         # With machine.csv in place, as in a sweep, an experiment forks only processes that measure.
         mkdir -p -- "$folder" && cp -- "$scratch/machine.csv" "$folder" ||
-            failed "$figure" "cannot write to $folder" || return
-        quietly "$figure" "$built/bin/streamscope" record -o "$folder.csv" -- \
+            failed "$metric" "cannot write to $folder" || return
+        quietly "$metric" "$built/bin/streamscope" record -o "$folder.csv" -- \
             "$built/bin/$name" --quick --out "$folder" || return
         # Status 1 is its own verdict, which the row gives too.
         "$built/tests/agree" "$folder" --recorded "$folder.csv" >"$folder.txt"
-        [ $? -le 1 ] || failed "$figure" "$name's timelines do not match its record" || return
+        [ $? -le 1 ] || failed "$metric" "$name's timelines do not match its record" || return
         sed -n 's/^span *[+-]\([0-9]*\) ns,.*/\1ns/p' "$folder.txt" >>"$scratch/differences"
     done
-    row "$figure: median difference" "$scratch/differences"
-    row "$figure: largest difference" "$scratch/differences" --take largest --at-most 2us
+    row "$metric: median difference" "$scratch/differences"
+    row "$metric: largest difference" "$scratch/differences" --take largest --at-most 2us
 }

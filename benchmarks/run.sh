@@ -24,7 +24,7 @@ usage() {
     cat <<EOF
 usage: run.sh [options]
 
-Measures streamscope's own speed and fidelity, and prints a Markdown table of the figures
+Measures streamscope's own speed and fidelity, and prints a Markdown table of the metrics
 with their targets. The exit status is 1 if a target is missed or a part fails.
 
   --only A,B         only these parts
@@ -98,7 +98,7 @@ gpu_is_wanted() {
 }
 
 build_programs() {
-    local cuda=OFF programs="streamscope figure stopwatch generate pytorch_trace"
+    local cuda=OFF programs="streamscope table_row stopwatch generate pytorch_trace"
     if gpu_is_wanted && gpu_evidence "" >/dev/null && have_nvcc; then
         cuda=ON programs="$programs gpu_info launches agree $(experiment_names | xargs)"
     fi
@@ -134,7 +134,7 @@ name_hardware() {
 parse_options "$@"
 choose_parts
 [ -n "$built" ] || build_programs
-for program in bin/streamscope tests/figure; do
+for program in bin/streamscope tests/table_row; do
     [ -x "$built/$program" ] || die 2 "$built has no $program: build it with -DSTREAMSCOPE_TESTS=ON"
 done
 scratch=$(mktemp -d) || die 1 "cannot create a folder in ${TMPDIR:-/tmp}"

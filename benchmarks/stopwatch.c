@@ -9,6 +9,12 @@
 
 extern char **environ;
 
+#ifdef __APPLE__
+#define MAXRSS_UNIT 1
+#else
+#define MAXRSS_UNIT KIB
+#endif
+
 static bool add_sample(const char *file_name, int64_t value, const char *unit) {
     FILE *file = fopen(file_name, "a");
     if (file)
@@ -35,6 +41,6 @@ int main(int argc, char **argv) {
     struct rusage used;
     bool ok = wait4(child, &status, 0, &used) == child && status == 0 &&
               add_sample(argv[1], host_now_ns() - start_ns, "ns") &&
-              add_sample(argv[2], used.ru_maxrss * KIB, "B");
+              add_sample(argv[2], used.ru_maxrss * MAXRSS_UNIT, "B");
     return ok ? STATUS_DONE : STATUS_FAILED;
 }

@@ -18,7 +18,7 @@ check_sweep() {
     done
 }
 
-# run_sweep FIGURE FOLDER [OPTION]: an experiment that fails does not stop the others.
+# run_sweep METRIC FOLDER [OPTION]: an experiment that fails does not stop the others.
 run_sweep() {
     local name
     if [ -n "$no_gpu" ]; then
@@ -30,7 +30,7 @@ run_sweep() {
     done
 }
 
-# sweep_has FIGURE FOLDER EXPERIMENT...: a figure of fewer experiments would flatter.
+# sweep_has METRIC FOLDER EXPERIMENT...: a metric of fewer experiments would flatter.
 sweep_has() {
     local name
     for name in "${@:3}"; do
@@ -41,7 +41,7 @@ sweep_has() {
     done
 }
 
-# control_row FIGURE FOLDER CONTROL UNIT TARGET EXPERIMENT...
+# control_row METRIC FOLDER CONTROL UNIT TARGET EXPERIMENT...
 control_row() {
     local name
     sweep_has "$1" "$2" "${@:6}" || return
@@ -51,7 +51,7 @@ control_row() {
     row "$1" "$scratch/samples" --take largest --at-most "$5"
 }
 
-# time_row FIGURE FOLDER TARGET EXPERIMENT...
+# time_row METRIC FOLDER TARGET EXPERIMENT...
 time_row() {
     local name
     sweep_has "$1" "$2" "${@:4}" || return
@@ -72,8 +72,8 @@ part_sweep() {
 }
 
 part_quick() {
-    local folder=${quick_sweep:-$scratch/quick} figure="all experiments, quick" all
+    local folder=${quick_sweep:-$scratch/quick} metric="all experiments, quick" all
     read -r -a all <<<"$(experiment_names | xargs)"
-    [ -n "$quick_sweep" ] || run_sweep "$figure" "$folder" --quick || return
-    time_row "$figure" "$folder" 25s "${all[@]}"
+    [ -n "$quick_sweep" ] || run_sweep "$metric" "$folder" --quick || return
+    time_row "$metric" "$folder" 25s "${all[@]}"
 }

@@ -30,7 +30,7 @@ foreach(source IN LISTS sources)
 endforeach()
 
 foreach(source IN ITEMS model/generate.c model/score.c causes/plant.c causes/confusion.c
-                        record/agree.c import/pytorch_trace.c ../benchmarks/figure.c ../benchmarks/stopwatch.c)
+                        record/agree.c import/pytorch_trace.c ../benchmarks/table_row.c ../benchmarks/stopwatch.c)
   get_filename_component(program "${source}" NAME_WE)
   add_executable(${program} ${source})
   target_include_directories(${program} PRIVATE .)

@@ -35,7 +35,7 @@ stand_in() {
 
 mkdir -p made-up/{bin,lib,tests}
 touch made-up/lib/libstreamscope_record.so
-ln -s "$bin/../tests/figure" made-up/tests
+ln -s "$bin/../tests/table_row" made-up/tests
 stand_in made-up/bin/gpu_info <<<'echo "gpu,Made-up GPU"'
 stand_in made-up/tests/launches <<<$'echo "${LAUNCH_NS:-4000}"'
 stand_in made-up/tests/agree <<<'printf "span %+6d ns, each kernel +1 ns: a.csv\n" 500 600 -2500; exit 1'

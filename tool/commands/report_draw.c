@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-_Static_assert((int)MAX_PLOT_TRACES <= GNUPLOT_MAX_ARGUMENTS, "each trace is one argument");
-
 /* A row of an experiment's plots.csv. */
 typedef struct {
     const char *sweep_folder;

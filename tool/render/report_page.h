@@ -4,7 +4,7 @@
 
 #include "results_read.h"
 
-enum { MAX_PLOT_TRACES = 8 };
+enum { MAX_PLOT_TRACES = 8 }; /* gnuplot takes nine arguments, and the first is the picture */
 
 /* The main cause of the waits in one of a timeline's traces. */
 typedef struct {

@@ -10,7 +10,7 @@
 
 enum { MAX_SAMPLES = 4096 };
 
-typedef enum { PLAIN, NANOSECONDS, BYTES, BYTES_A_SECOND } Unit;
+typedef enum { PLAIN, NANOSECONDS, BYTES, BYTES_PER_SECOND } Unit;
 
 typedef struct {
     double value;
@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     const char *samples, *over, *less, *take, *at_most, *at_least;
-} Recipe;
+} RowOptions;
 
 static bool parse_quantity(const char *string, Quantity *quantity, Error *error) {
     static const struct {
@@ -31,7 +31,7 @@ static bool parse_quantity(const char *string, Quantity *quantity, Error *error)
                  {"s", {1e9, NANOSECONDS}},
                  {"B", {1, BYTES}},
                  {"MB", {1e6, BYTES}},
-                 {"MB/s", {1e6, BYTES_A_SECOND}}};
+                 {"MB/s", {1e6, BYTES_PER_SECOND}}};
     char *suffix = NULL;
     double number = strtod(string, &suffix);
     for (int u = 0; suffix != string && isfinite(number) && u < COUNT_OF(units); u++) {
@@ -85,41 +85,40 @@ static bool read_samples(const char *file_name, const char *take, Quantity *resu
 }
 
 /* A ratio is shown with its two parts. */
-static bool measure(const Recipe *recipe, Quantity *measured, Text *shown, Error *error) {
+static bool measure(const RowOptions *row, Quantity *measured, Text *shown, Error *error) {
     Quantity over = {1, PLAIN};
     Quantity less = {0, PLAIN};
-    if (!read_samples(recipe->samples, recipe->take, measured, error) ||
-        (recipe->over && !read_samples(recipe->over, recipe->take, &over, error)) ||
-        (recipe->less && !read_samples(recipe->less, recipe->take, &less, error)))
+    if (!read_samples(row->samples, row->take, measured, error) ||
+        (row->over && !read_samples(row->over, row->take, &over, error)) ||
+        (row->less && !read_samples(row->less, row->take, &less, error)))
         return false;
     measured->value -= less.value;
     over.value -= less.value;
     *shown = quantity_text(*measured);
-    if (!recipe->over)
+    if (!row->over)
         return true;
     if (over.value <= 0)
         return FAIL(error, "cannot divide by %s", quantity_text(over).s);
     bool is_rate = measured->unit == BYTES && over.unit == NANOSECONDS;
     measured->value = measured->value * (is_rate ? 1e9 : 1) / over.value;
-    measured->unit = is_rate ? BYTES_A_SECOND : PLAIN;
+    measured->unit = is_rate ? BYTES_PER_SECOND : PLAIN;
     *shown = text("%s (%s / %s)", quantity_text(*measured).s, shown->s, quantity_text(over).s);
     return true;
 }
 
 int main(int argc, char **argv) {
-    Recipe recipe = {.samples = "", .take = "median"};
+    RowOptions row = {.samples = "", .take = "median"};
     const Option options[] = {
-        {"samples", OPTION_FILE, (void *)&recipe.samples, 0, 0,
-         "one a line: 1.02, 846ns, 2.4s or 512B"},
-        {"take", OPTION_NAME, (void *)&recipe.take, 0, 0,
+        {"samples", OPTION_FILE, (void *)&row.samples, 0, 0,
+         "one per line: 1.02, 846ns, 2.4s or 512B"},
+        {"take", OPTION_NAME, (void *)&row.take, 0, 0,
          "of each file: median (the default), largest or sum"},
-        {"over", OPTION_FILE, (void *)&recipe.over, 0, 0, "divide by these samples"},
-        {"less", OPTION_FILE, (void *)&recipe.less, 0, 0, "first take these from both"},
-        {"at-most", OPTION_NAME, (void *)&recipe.at_most, 0, 0, "the target: 1.05, 2us or 400MB"},
-        {"at-least", OPTION_NAME, (void *)&recipe.at_least, 0, 0,
-         "or from the other side: 100MB/s"},
+        {"over", OPTION_FILE, (void *)&row.over, 0, 0, "divide by these samples"},
+        {"less", OPTION_FILE, (void *)&row.less, 0, 0, "first take these from both"},
+        {"at-most", OPTION_NAME, (void *)&row.at_most, 0, 0, "the target: 1.05, 2us or 400MB"},
+        {"at-least", OPTION_NAME, (void *)&row.at_least, 0, 0, "or from the other side: 100MB/s"},
     };
-    const Command command = {"figure",
+    const Command command = {"table_row",
                              "Prints a row of a Markdown table. Status 1 is a missed target.",
                              "NAME", options, COUNT_OF(options)};
     const char *name = "";
@@ -130,21 +129,21 @@ int main(int argc, char **argv) {
     Text shown;
     Quantity measured = {0};
     Quantity target = {0};
-    const char *limit = recipe.at_most ? recipe.at_most : recipe.at_least;
-    bool ok = measure(&recipe, &measured, &shown, &error) &&
+    const char *limit = row.at_most ? row.at_most : row.at_least;
+    bool ok = measure(&row, &measured, &shown, &error) &&
               (!limit || (parse_quantity(limit, &target, &error) &&
                           (target.unit == measured.unit ||
                            FAIL(&error, "%s cannot be compared with %s", shown.s, limit))));
     if (!ok) {
-        fprintf(stderr, "figure: %s\n", error.message);
+        fprintf(stderr, "table_row: %s\n", error.message);
         return STATUS_USAGE;
     }
     if (!limit) {
         printf("| %s | %s | | |\n", name, shown.s);
         return STATUS_DONE;
     }
-    bool met = recipe.at_most ? measured.value <= target.value : measured.value >= target.value;
-    printf("| %s | %s | %s %s | %s |\n", name, shown.s, recipe.at_most ? "≤" : "≥",
+    bool met = row.at_most ? measured.value <= target.value : measured.value >= target.value;
+    printf("| %s | %s | %s %s | %s |\n", name, shown.s, row.at_most ? "≤" : "≥",
            quantity_text(target).s, met ? "met" : "MISSED");
     return met ? STATUS_DONE : STATUS_FAILED;
 }
