@@ -30,7 +30,7 @@ if(TARGET streamscope_record)
 endif()
 
 install(PROGRAMS run_all.sh DESTINATION ${home})
-file(GLOB scripts CONFIGURE_DEPENDS scripts/*.sh)
+file(GLOB scripts CONFIGURE_DEPENDS scripts/*.sh scripts/*.txt)
 foreach(script IN LISTS scripts)
   file(READ "${script}" start LIMIT 2)
   if(start MATCHES "^#!")
@@ -69,10 +69,10 @@ install(FILES packaging/completion.bash DESTINATION share/bash-completion/comple
 
 # One sentence, which is also in a package's description.
 if(HAVE_CUDA)
-  list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^([0-9]+[a-z]?)(-real)?$" "sm_\\1" OUTPUT_VARIABLE cards)
-  list(JOIN cards ", " cards)
+  list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^([0-9]+[a-z]?)(-real)?$" "sm_\\1" OUTPUT_VARIABLE gpus)
+  list(JOIN gpus ", " gpus)
   string(REGEX MATCH "^[0-9]+\\.[0-9]+" cuda_release "${CMAKE_CUDA_COMPILER_VERSION}")
-  set(built_for "Built with CUDA ${cuda_release} for ${cards}.")
+  set(built_for "Built with CUDA ${cuda_release} for ${gpus}.")
 else()
   set(built_for "Built without CUDA, so it draws, predicts and explains, but cannot measure.")
 endif()

@@ -3,7 +3,7 @@ if(CPACK_STREAMSCOPE_ONLY_FOR)
   message(FATAL_ERROR
           "This build is only for this machine's GPUs (${CPACK_STREAMSCOPE_ONLY_FOR}), so its "
           "package would fail on others. Configure with -DSTREAMSCOPE_ALL_GPUS=ON, or name the "
-          "cards with CUDAARCHS in a new build folder.")
+          "GPUs with CUDAARCHS in a new build folder.")
 endif()
 
 if(CPACK_GENERATOR STREQUAL "DEB")

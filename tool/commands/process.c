@@ -1,7 +1,5 @@
 #include "process.h"
 
-#include "machine.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -22,8 +20,7 @@ enum { STOP_SIGNAL_COUNT = 4, STOP_GRACE_S = 5, TIME_LIMIT_GRACE_S = 10, MAX_CAP
 static const int relayed[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
 static void (*before_relay[COUNT_OF(relayed)])(int);
 static volatile sig_atomic_t stop_signal;
-static int arrivals[2] = {-1,
-                          -1}; /* a pipe with a byte per signal, so that poll can wait for one */
+static const ChildProcess *volatile awaited;
 
 Path own_folder(void) {
     Path self = path("/proc/self/exe");
@@ -38,15 +35,24 @@ Path own_folder(void) {
                                     : (Path){""};
 }
 
-static void announce(int number) {
+/* A signal to the whole process group, as from a terminal, reaches a foreground child by itself,
+ * and one to this process alone must be passed on. Only another member can tell them apart, so
+ * that child has a companion which reports each signal that it gets. */
+static void pass_on(int number) {
+    const ChildProcess *child = awaited;
     int reason = errno;
-    if (write(arrivals[1], &(char){(char)number}, 1) < 0)
-        errno = reason;
+    if (child && child->role == CHILD_GROUP && child->companion > 0)
+        shutdown(child->link, SHUT_RDWR);
+    else if (child && (child->role != CHILD_FOREGROUND ||
+                       poll(&(struct pollfd){child->link, POLLIN, 0}, 1, 100) <= 0 ||
+                       read(child->link, &(char){0}, 1) != 1))
+        kill(child->pid, number);
+    errno = reason;
 }
 
 static void note_stop(int number) {
     stop_signal = number;
-    announce(SIGCHLD); /* only to end the poll */
+    pass_on(number);
 }
 
 static void remove_outputs_and_die(int number) {
@@ -70,193 +76,162 @@ bool not_stopped(Error *error) {
     return !stop_signal || (error && FAIL(error, "stopped by a signal"));
 }
 
-/* Takes the result of pipe or socketpair. The ends are closed at an exec, and are none of the
- * standard three, even if the user has closed those. */
-static bool make_private(int result, int ends[2]) {
-    for (int i = 0; i < 2 && result == 0; i++) {
-        int moved = fcntl(ends[i], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-        close(ends[i]);
-        ends[i] = moved;
-    }
-    return ends[0] >= 0 && ends[1] >= 0;
+/* Closed at an exec, and none of the standard three, even if the user has closed those. */
+static int make_private(int descriptor) {
+    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(descriptor);
+    return moved;
 }
 
-static bool redirect(int descriptor, ChildStream how, int capture_pipe) {
+/* Forks, and gives each side its end of a socket. */
+static pid_t fork_linked(int *link) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
+        return -1;
+    pid_t pid = fork();
+    close(ends[pid != 0]);
+    *link = make_private(ends[pid == 0]);
+    return pid;
+}
+
+/* In memory if the system has that, since it may be that the disk is full. */
+static int open_capture_file(void) {
+    char names[][32] = {"/dev/shm/streamscope-XXXXXX", "/tmp/streamscope-XXXXXX"};
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        int file = mkstemp(names[i]);
+        if (file >= 0 && unlink(names[i]) == 0)
+            return make_private(file);
+    }
+    return -1;
+}
+
+static bool redirect(int descriptor, ChildStream how, int capture_file) {
     return how == CHILD_INHERIT ||
-           dup2(how == CHILD_CAPTURE ? capture_pipe : open("/dev/null", O_RDWR), descriptor) >= 0;
+           dup2(how == CHILD_CAPTURE ? capture_file : open("/dev/null", O_RDWR), descriptor) >= 0;
 }
 
 /* Returns only if the program does not start. */
-static void become(const ChildProcess *child, int capture_pipe) {
+static void become(const ChildProcess *child) {
 #ifdef __linux__
     if (child->role == CHILD_HELPER)
         prctl(PR_SET_PDEATHSIG, SIGTERM);
 #endif
+    if (child->role != CHILD_GROUP)
+        alarm((unsigned)child->time_limit_s); /* it outlives the exec */
     if ((child->role != CHILD_GROUP || setpgid(0, 0) == 0) &&
         (!child->folder || chdir(child->folder) == 0) &&
-        redirect(STDIN_FILENO, child->role == CHILD_FOREGROUND ? CHILD_INHERIT : CHILD_DISCARD,
-                 -1) &&
-        redirect(STDOUT_FILENO, child->output, capture_pipe) &&
-        redirect(STDERR_FILENO, child->errors, capture_pipe))
+        (child->role == CHILD_FOREGROUND || redirect(STDIN_FILENO, CHILD_DISCARD, -1)) &&
+        redirect(STDOUT_FILENO, child->output, child->capture_file) &&
+        redirect(STDERR_FILENO, child->errors, child->capture_file))
         execvp(child->words[0], (char *const *)child->words);
 }
 
-/* A group's companion ends the group when it is told the seconds of grace, or when this program
- * dies, even of SIGKILL. */
-static void end_group_when_told(pid_t group, int socket) {
-    char grace_s = 0;
+/* A group's companion ends it at the time limit, or when the link is closed, which SIGKILL to this
+ * program does too. Returns whether it was the time limit. */
+static bool end_group(const ChildProcess *child) {
+    int limit_ms = child->time_limit_s > INT32_MAX / 1000 ? 0 : child->time_limit_s * 1000;
     setpgid(0, 0);
-    int tenths = 10 * (read(socket, &grace_s, 1) == 1 ? grace_s : TIME_LIMIT_GRACE_S);
-    kill(-group, SIGTERM);
-    while (kill(-group, SIGCONT) == 0 && tenths-- > 0)
+    bool late = poll(&(struct pollfd){child->link, POLLIN, 0}, 1, limit_ms ? limit_ms : -1) == 0;
+    kill(-child->pid, SIGTERM);
+    for (int tenths = 10 * (late ? TIME_LIMIT_GRACE_S : STOP_GRACE_S);
+         kill(-child->pid, tenths > 0 ? SIGCONT : SIGKILL) == 0 && tenths > 0; tenths--)
         poll(NULL, 0, 100);
-    kill(-group, SIGKILL);
+    return late;
 }
 
-/* A signal to the whole process group, as from a terminal, reaches a foreground child by itself,
- * and one to this process alone must be passed on. Only another member can tell them apart. */
-static void report_signals(int socket, const sigset_t *mask) {
-    arrivals[1] = socket;
-    sigprocmask(SIG_SETMASK, mask, NULL);
-    while (read(socket, &(char){0}, 1) < 0 && errno == EINTR)
-        continue;
-}
-
-static bool went_to_group(const ChildProcess *child) {
-    return poll(&(struct pollfd){child->companion_socket, POLLIN, 0}, 1, 100) > 0 &&
-           read(child->companion_socket, &(char){0}, 1) == 1;
+static void report_signal(int number) {
+    if (write(awaited->link, &(char){(char)number}, 1) != 1)
+        _exit(0);
 }
 
 static void start_companion(ChildProcess *child, const sigset_t *mask) {
-    int ends[2] = {-1, -1};
+    child->companion = fork_linked(&child->link);
     for (int i = 0; child->role == CHILD_FOREGROUND && i < COUNT_OF(relayed); i++)
-        before_relay[i] = signal(relayed[i], announce);
-    if (make_private(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), ends))
-        child->companion = fork();
-    if (child->companion == 0) {
-        close(ends[0]);
-        for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++)
-            close(descriptor);
-        if (child->role == CHILD_GROUP)
-            end_group_when_told(child->pid, ends[1]);
-        else
-            report_signals(ends[1], mask);
-        _exit(0);
-    }
-    close(ends[1]);
-    child->companion_socket = ends[0];
+        before_relay[i] = signal(relayed[i], child->companion == 0 ? report_signal : pass_on);
+    awaited = child;
+    if (child->companion != 0)
+        return;
+    for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++)
+        close(descriptor);
+    if (child->role == CHILD_GROUP)
+        _exit(end_group(child));
+    sigprocmask(SIG_SETMASK, mask, NULL);
+    _exit(read(child->link, &(char){0}, 1) < 0);
 }
 
 /* Returns why it does not start, or 0. */
-static int spawn(ChildProcess *child, int capture_pipe, const sigset_t *mask) {
-    int report[2] = {-1, -1};
-    if (!make_private(pipe(report), report))
-        return errno;
-    child->pid = fork();
+static int spawn(ChildProcess *child, const sigset_t *mask) {
+    int report = -1;
+    child->pid = fork_linked(&report);
     int reason = child->pid < 0 ? errno : 0;
     if (child->pid == 0) {
         sigprocmask(SIG_SETMASK, mask, NULL);
-        become(child, capture_pipe);
-        _exit(write(report[1], &(int){errno}, sizeof reason) < 0);
+        become(child);
+        _exit(write(report, &(int){errno}, sizeof reason) < 0);
     }
-    close(report[1]);
-    if (read(report[0], &reason, sizeof reason) > 0)
+    if (read(report, &reason, sizeof reason) > 0)
         waitpid(child->pid, NULL, 0);
-    close(report[0]);
+    close(report);
     return reason;
 }
 
 bool process_start(ChildProcess *child, Error *error) {
     bool captures = child->output == CHILD_CAPTURE || child->errors == CHILD_CAPTURE;
-    int capture[2] = {-1, -1};
     sigset_t all;
     sigset_t mask;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &mask);
-    signal(SIGCHLD, announce);
+    signal(SIGCHLD, SIG_DFL); /* if that were ignored, there would be no status to wait for */
     fflush(NULL);
-    child->companion = child->companion_socket = -1;
-    child->deadline_ns = host_now_ns() + child->time_limit_s * SECOND;
+    child->companion = child->link = -1;
     child->captured = captures ? calloc(MAX_CAPTURED + 1, 1) : NULL;
-    bool ready = (arrivals[0] >= 0 || make_private(pipe(arrivals), arrivals)) &&
-                 fcntl(arrivals[1], F_SETFL, O_NONBLOCK) == 0 &&
-                 (!captures || (child->captured && make_private(pipe(capture), capture)));
-    int reason = ready ? spawn(child, capture[1], &mask) : errno;
-    close(capture[1]);
-    child->capture_pipe = capture[0];
+    child->capture_file = child->captured ? open_capture_file() : -1;
+    int reason = captures && child->capture_file < 0 ? errno : spawn(child, &mask);
     if (reason == 0 && child->role != CHILD_HELPER)
         start_companion(child, &mask);
-    sigdelset(&mask, SIGCHLD);
     sigprocmask(SIG_SETMASK, &mask, NULL);
     if (reason == 0)
         return true;
-    close(capture[0]);
+    close(child->capture_file);
     free(child->captured);
     child->captured = NULL;
     child->status = reason == ENOENT ? 127 : 126;
     return FAIL(error, "cannot start %s: %s", child->words[0], strerror(reason));
 }
 
-static void stop(const ChildProcess *child, int number, char grace_s) {
-    if (child->role != CHILD_GROUP)
-        kill(child->pid, number);
-    else if (send(child->companion_socket, &grace_s, 1, MSG_NOSIGNAL) != 1)
-        kill(-child->pid, number);
+/* Keeps the end, since the reason for a failure comes last. */
+static void read_captured(int file, char *captured) {
+    off_t size = lseek(file, 0, SEEK_END);
+    ssize_t count = pread(file, captured, MAX_CAPTURED, MAX(size - MAX_CAPTURED, 0));
+    char *end = captured;
+    for (ssize_t i = 0; i < count; i++)
+        if (captured[i])
+            *end++ = captured[i];
+    *end = '\0';
+    close(file);
 }
 
-/* Waits for output or a signal, and says whether there was output. Its end is what is kept, since
- * the reason for a failure comes last. */
-static bool take_event(ChildProcess *child, int timeout_ms) {
-    struct pollfd sources[] = {{arrivals[0], POLLIN, 0}, {child->capture_pipe, POLLIN, 0}};
-    char bytes[1 << 16];
-    poll(sources, COUNT_OF(sources), timeout_ms);
-    if (sources[0].revents && read(arrivals[0], bytes, 1) == 1 && bytes[0] != SIGCHLD &&
-        child->role == CHILD_FOREGROUND && child->pid && !went_to_group(child))
-        kill(child->pid, bytes[0]);
-    ssize_t count = sources[1].revents ? read(child->capture_pipe, bytes, sizeof bytes) : -1;
-    if (count == 0) {
-        close(child->capture_pipe);
-        child->capture_pipe = -1;
-    } else if (count > 0) {
-        char *end = strchr(child->captured, '\0');
-        if (end + count > child->captured + MAX_CAPTURED) {
-            memmove(child->captured, end - MAX_CAPTURED / 2, MAX_CAPTURED / 2);
-            end = child->captured + MAX_CAPTURED / 2;
-        }
-        for (ssize_t i = 0; i < count; i++)
-            if (bytes[i])
-                *end++ = bytes[i];
-        *end = '\0';
-    }
-    return count > 0;
+static int wait_status(pid_t pid) {
+    int outcome = 0;
+    while (pid > 0 && waitpid(pid, &outcome, 0) < 0 && errno == EINTR)
+        continue;
+    return outcome;
 }
 
 void process_wait(ChildProcess *child) {
-    int outcome = 0;
-    bool stopping = false;
-    while (waitpid(child->pid, &outcome, WNOHANG) == 0) {
-        int64_t left_ms = (child->deadline_ns - host_now_ns()) / MS;
-        bool limited = child->time_limit_s > 0 && !stopping;
-        child->timed_out = limited ? left_ms <= 0 : child->timed_out;
-        if (!stopping && (child->timed_out || stop_signal)) {
-            stop(child, child->timed_out ? SIGKILL : stop_signal,
-                 child->timed_out ? TIME_LIMIT_GRACE_S : STOP_GRACE_S);
-            stopping = true;
-        } else {
-            take_event(child, limited ? (int)MIN(left_ms, INT32_MAX) : -1);
-        }
-    }
+    awaited = child;
+    if (stop_signal)
+        pass_on(stop_signal);
+    int outcome = wait_status(child->pid);
+    awaited = NULL;
+    close(child->link);
+    int of_companion = wait_status(child->companion);
     child->signal = WIFSIGNALED(outcome) ? WTERMSIG(outcome) : 0;
     child->status = child->signal ? 128 + child->signal : WEXITSTATUS(outcome);
-    if (child->role == CHILD_GROUP)
-        stop(child, SIGKILL, STOP_GRACE_S);
-    child->pid = 0;
-    close(child->companion_socket);
-    while (child->companion > 0 && waitpid(child->companion, NULL, 0) < 0 && errno == EINTR)
-        continue;
-    for (int reads = 0; reads < 16 && take_event(child, 0); reads++)
-        continue; /* what a full pipe holds, though a process that got away may write for ever */
-    close(child->capture_pipe);
+    child->timed_out = child->role == CHILD_GROUP ? WEXITSTATUS(of_companion) != 0
+                                                  : child->time_limit_s && child->signal == SIGALRM;
+    if (child->captured)
+        read_captured(child->capture_file, child->captured);
     for (int i = 0; child->role == CHILD_FOREGROUND && i < COUNT_OF(relayed); i++)
         signal(relayed[i], before_relay[i]);
 }

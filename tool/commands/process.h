@@ -41,8 +41,7 @@ typedef struct {
     char *captured; /* with CHILD_CAPTURE, a string once it has started. The caller frees it */
 
     pid_t pid, companion; /* the rest is private */
-    int capture_pipe, companion_socket;
-    int64_t deadline_ns;
+    int capture_file, link;
 } ChildProcess;
 
 /* Fails only if the program does not start. Otherwise process_wait must follow. Several helpers

@@ -1,33 +1,354 @@
 #include "commands.h"
 
-#include "child.h"
+#include "sweep.h"
+#include "sweep/folder.h"
+#include "text.h"
 
+#include <ctype.h>
 #include <errno.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define BUILD_VARIABLE "STREAMSCOPE_BUILD_DIR"
+/* run_all.sh hands over its own name, and what it found to show a GPU. */
+#define SCRIPT_VARIABLE "STREAMSCOPE_RUN_ALL"
+#define EVIDENCE_VARIABLE "STREAMSCOPE_GPU_EVIDENCE"
+
+typedef struct {
+    SweepRequest request;
+    bool install, measure, recorded, help, version;
+    Path script;      /* run_all.sh */
+    bool handed_over; /* by that script, which has installed what is missing and built this */
+} SweepOptions;
+
+bool sweep_fail(SweepJob *job, int status, const char *format, ...) {
+    Error fresh; /* an argument may be the old message */
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
+    va_end(arguments);
+    job->error = fresh;
+    job->status = status;
+    return false;
+}
+
+static Path shell_quoted(const char *word) {
+    Path quoted = {""};
+    for (; *word; word++) {
+        bool plain = isalnum((unsigned char)*word) || *word & 0x80 || strchr("/._-+=:@%", *word);
+        quoted = iscntrl((unsigned char)*word) ? path("%s$'\\%03o'", quoted.s, (unsigned)*word)
+                                               : path("%s%s%c", quoted.s, plain ? "" : "\\", *word);
+    }
+    return quoted;
+}
+
+Path sweep_resume_hint(const SweepJob *job) {
+    return path("What finished is kept. To do the rest: %s --resume %s", job->invocation.s,
+                shell_quoted(job->out.s).s);
+}
+
+void print_plain_lines(FILE *file, const char *indent, const char *lines) {
+    while (*lines) {
+        size_t length = strcspn(lines, "\n");
+        fputs(indent, file);
+        print_plain(file, path("%.*s", (int)length, lines).s);
+        fputc('\n', file);
+        lines += length + (lines[length] != '\0');
+    }
+}
+
+static const char *variable(const char *name) {
+    const char *value = getenv(name);
+    return value ? value : "";
+}
+
+/* Through the links by which the user came here, if the shell says which. */
+static Path absolute(const char *name) {
+    Path here = path("%s", variable("PWD"));
+    if (starts_with(name, "~/")) /* the shell leaves --out=~/x alone */
+        return path("%s%s", variable("HOME"), name + 1);
+    if (name[0] == '/' ||
+        ((here.s[0] != '/' || !is_same_inode(here.s, ".")) && !getcwd(here.s, sizeof here.s)))
+        return path("%s", name);
+    return path("%s/%s", here.s, name);
+}
 
 /* Above bin/ lies a build folder or an installed home folder, and both have run_all.sh. */
+static bool find_home(SweepJob *job, SweepOptions *options) {
+    Path home = own_folder();
+    home = path("%s", dirname(home.s));
+    options->handed_over = variable(SCRIPT_VARIABLE)[0];
+    options->script = options->handed_over ? path("%s", variable(SCRIPT_VARIABLE))
+                                           : path("%s/run_all.sh", home.s);
+    unsetenv(SCRIPT_VARIABLE);
+    if (!realpath(options->script.s, job->root.s))
+        return FAIL(&job->error,
+                    "cannot find %s: %s. The sweep needs a whole build or installation, so link to "
+                    "this program rather than copy it",
+                    options->script.s, strerror(errno));
+    job->root = path("%s", dirname(job->root.s));
+    job->installed = !path_exists(path("%s/CMakeLists.txt", job->root.s).s);
+    job->bin = job->installed ? path("%s/bin", job->root.s) : own_folder();
+    job->invocation = job->installed ? path("streamscope sweep") : shell_quoted(options->script.s);
+    return setenv(BUILD_VARIABLE, home.s, !variable(BUILD_VARIABLE)[0]) == 0 ||
+           OUT_OF_MEMORY(&job->error);
+}
+
+/* The shared parser knows neither a value that may be left out, nor one that is given twice. */
+static bool read_option(SweepJob *job, SweepOptions *options, char **argv, int *at) {
+    const struct {
+        const char *name;
+        bool *flag;
+        Path *value;
+    } rows[] = {{"--install", &options->install, NULL},
+                {"--quick", &options->request.quick, NULL},
+                {"--only", NULL, &options->request.only},
+                {"--device", NULL, &options->request.device},
+                {"--out", NULL, &job->out},
+                {"--resume", &job->resume, &job->out},
+                {"--measure", &options->measure, NULL},
+                {"--recorded", &options->recorded, NULL},
+                {"--time-limit", NULL, &options->request.time_limit},
+                {"--help", &options->help, NULL},
+                {"-h", &options->help, NULL},
+                {"--version", &options->version, NULL}};
+    const char *word = argv[*at];
+    const char *equals = strchr(word, '=');
+    Text name = text("%.*s", (int)strcspn(word, "="), word);
+    int row = 0;
+    while (row < COUNT_OF(rows) && strcmp(name.s, rows[row].name) != 0)
+        row++;
+    if (row == COUNT_OF(rows) || (equals && !rows[row].value))
+        return FAIL(&job->error, "there is no option %s. See --help.", word);
+    const char *value = equals ? equals + 1 : argv[*at + 1];
+    bool given = value && value[0] && !starts_with(value, rows[row].flag ? "-" : "--");
+    if (rows[row].flag)
+        *rows[row].flag = true;
+    if (!rows[row].value || !given)
+        return (rows[row].flag && !equals) || FAIL(&job->error, "%s needs a value", name.s);
+    *rows[row].value = rows[row].value == &options->request.only
+                           ? path("%s,%s", options->request.only.s, value)
+                           : path("%s", value);
+    *at += !equals;
+    return true;
+}
+
+static const char *speaker(const SweepJob *job, const SweepOptions *options) {
+    return options->handed_over && !job->installed ? base_name(options->script.s)
+                                                   : "streamscope sweep";
+}
+
+/* The text is a file, so that run_all.sh can show it before anything is built. */
+static bool print_help(SweepJob *job, const Pairs *known) {
+    char *help = NULL;
+    size_t size = 0;
+    if (!read_file(path("%s/scripts/sweep_help.txt", job->root.s).s, &help, &size, &job->error))
+        return false;
+    printf("usage: streamscope sweep [options]\n\n%s", help);
+    for (size_t i = 0; i < known->count; i++)
+        printf("  %s\n", known->items[i].key);
+    free(help);
+    return true;
+}
+
+/* What a folder's name starts with when the user gives none. */
+static Path default_prefix(const SweepJob *job) {
+    Path results = path("%s/results/", job->root.s);
+    return !job->installed && is_writable_folder(results.s) ? results : absolute("streamscope-");
+}
+
+static bool find_latest_run(SweepJob *job) {
+    glob_t plans = find_paths(default_prefix(job).s, "run-*/plan.csv");
+    if (plans.gl_pathc > 0)
+        job->out = path("%s", dirname(plans.gl_pathv[plans.gl_pathc - 1]));
+    globfree(&plans);
+    return job->out.s[0] ||
+           FAIL(&job->error, "there is no %srun-* to resume: name the folder, as in --resume DIR",
+                default_prefix(job).s);
+}
+
+/* Every failure here is one of usage. */
+static bool make_plan(SweepJob *job, const SweepOptions *options, const Pairs *known) {
+    Error *error = &job->error;
+    if (options->recorded && (options->measure || job->resume))
+        return FAIL(error, "%s and --recorded exclude each other",
+                    options->measure ? "--measure" : "--resume");
+    if (job->out.s[0])
+        job->out = absolute(job->out.s);
+    if (job->resume && !((job->out.s[0] || find_latest_run(job)) &&
+                         sweep_is_resumable(job->out.s, job->root.s, error)))
+        return false;
+    if (!job->resume && path_exists(job->out.s) && !is_empty_folder(job->out.s))
+        return FAIL(error,
+                    "%s exists and is not an empty folder. An earlier run is never overwritten: "
+                    "choose another --out, or finish that one with --resume",
+                    job->out.s);
+    return sweep_plan_make(&job->plan, options->request, known, job->resume ? job->out.s : NULL,
+                           error);
+}
+
+bool sweep_make_out_folder(SweepJob *job, const char *kind) {
+    if (job->out.s[0])
+        return make_folders(job->out.s, &job->error);
+    char date[32];
+    strftime(date, sizeof date, "%Y%m%d-%H%M%S", localtime(&(time_t){time(NULL)}));
+    Path stem = path("%s%s-%s", default_prefix(job).s, kind, date);
+    for (int number = 1; number < 100; number++) {
+        job->out = number == 1 ? stem : path("%s-%d", stem.s, number);
+        if (mkdir(job->out.s, 0777) == 0)
+            return true;
+    }
+    return FAIL(&job->error, "cannot create %s: %s. Give a writable folder with --out", stem.s,
+                strerror(errno));
+}
+
+bool sweep_ask_system(SweepJob *job, const char *function, const char *argument, Path *answer) {
+    Path script = path("%s/scripts/sweep_system.sh", job->root.s);
+    ChildProcess child = {.words = (const char *[]){"bash", script.s, function, argument, NULL},
+                          .role = CHILD_GROUP,
+                          .output = answer ? CHILD_CAPTURE : CHILD_INHERIT};
+    job->error.message[0] = '\0';
+    if (!process_run(&child, &job->error))
+        return false;
+    if (answer)
+        *answer = path("%.*s", (int)strcspn(child.captured, "\n"), child.captured);
+    free(child.captured);
+    return child.status == STATUS_DONE && not_stopped(NULL);
+}
+
+static bool has_gnuplot(void) {
+    ChildProcess gnuplot = {.words = (const char *[]){"gnuplot", "--version", NULL},
+                            .output = CHILD_DISCARD,
+                            .errors = CHILD_DISCARD,
+                            .time_limit_s = 10};
+    return process_run(&gnuplot, &(Error){""});
+}
+
+bool sweep_show(SweepJob *job, const char *command, const Path *arguments, int count) {
+    Path self = path("%s/streamscope", own_folder().s);
+    const char **words = (const char **)calloc((size_t)count + 4, sizeof *words);
+    if (!words)
+        return OUT_OF_MEMORY(&job->error);
+    words[0] = self.s;
+    words[1] = command;
+    for (int i = 0; i < count; i++)
+        words[2 + i] = arguments[i].s;
+    words[2 + count] = job->has_gnuplot ? NULL : "--no-plots";
+    ChildProcess child = {.words = words};
+    bool ran = process_run(&child, &job->error);
+    free((void *)words);
+    if (child.status != STATUS_DONE)
+        job->status = STATUS_FAILED;
+    return ran && not_stopped(NULL);
+}
+
+bool sweep_draw(SweepJob *job, const char *folder) {
+    Path install_line;
+    Path operand = path("%s", folder);
+    if (job->has_gnuplot)
+        puts("Drawing");
+    if (!sweep_show(job, "report", &operand, 1))
+        return false;
+    if (!job->has_gnuplot && sweep_ask_system(job, "install_line", "gnuplot", &install_line))
+        printf("gnuplot is not installed, so the report has no plots. To draw them, either type\n"
+               "    %s\n"
+               "or copy the folder to any machine with gnuplot and a build of streamscope (no GPU "
+               "needed). Then:\n"
+               "    %s/streamscope report %s\n",
+               install_line.s, shell_quoted(job->bin.s).s, shell_quoted(folder).s);
+    return not_stopped(NULL);
+}
+
+static bool draw_recordings(SweepJob *job, const SweepOptions *options) {
+    Path recording = path("%s/results/h200", job->root.s);
+    const Pairs *names = &job->plan.experiments;
+    bool any = false;
+    for (size_t i = 0; i < names->count; i++) {
+        if (sweep_has_result(recording.s, names->items[i].key))
+            any = true;
+        else
+            printf("%s has no recording: it needs a GPU.\n", names->items[i].key);
+    }
+    if (!any)
+        return sweep_fail(job, STATUS_NO_GPU, "there is no recording to draw");
+    return (job->installed || !options->handed_over ||
+            sweep_ask_system(job, options->recorded ? "build_without_cuda" : "build_all", NULL,
+                             NULL)) &&
+           sweep_make_out_folder(job, "recorded") &&
+           sweep_copy_recording(job->out.s, recording.s, names, &job->error) &&
+           sweep_draw(job, job->out.s);
+}
+
+static bool measure_or_draw(SweepJob *job, const SweepOptions *options) {
+    Path evidence = path("%s", variable(EVIDENCE_VARIABLE));
+    if (options->recorded)
+        return draw_recordings(job, options);
+    if (!options->handed_over && !sweep_ask_system(job, "describe_gpu", NULL, &evidence))
+        return false;
+    if (evidence.s[0])
+        return sweep_measure(job, evidence.s);
+    if (options->measure || job->resume)
+        return sweep_fail(job, STATUS_NO_GPU, "%s needs an NVIDIA GPU, and this machine has none",
+                          options->measure ? "--measure" : "--resume");
+    if (job->plan.device > 0)
+        return sweep_fail(job, STATUS_NO_GPU, "there is no GPU %d: this machine has no NVIDIA GPU",
+                          job->plan.device);
+    puts("This machine has no NVIDIA GPU, so this draws the recorded sweep that ships with "
+         "streamscope.");
+    return draw_recordings(job, options);
+}
+
+static bool start(SweepJob *job, SweepOptions *options, Pairs *known, char **argv) {
+    if (!find_home(job, options) || !sweep_list_experiments(job->root.s, known, &job->error))
+        return false;
+    for (int at = 1; argv[at] && !options->help && !options->version; at++)
+        if (!read_option(job, options, argv, &at))
+            return sweep_fail(job, STATUS_USAGE, "%s", job->error.message);
+    if (options->help)
+        return print_help(job, known);
+    if (options->version)
+        return puts("streamscope " STREAMSCOPE_VERSION) != EOF;
+    if (!make_plan(job, options, known))
+        return sweep_fail(job, STATUS_USAGE, "%s", job->error.message);
+    if (!is_writable_folder(job->out.s[0] ? job->out.s : path("%srun", default_prefix(job).s).s))
+        return FAIL(&job->error,
+                    "cannot write to %s, which is read-only or no folder: give a writable one with "
+                    "--out",
+                    job->out.s[0] ? job->out.s : absolute("").s);
+    /* What may have to be installed or built first is left to run_all.sh, which comes back. */
+    if (!options->handed_over && (options->install || !(job->installed || options->recorded))) {
+        argv[0] = options->script.s;
+        execv(argv[0], argv);
+        return FAIL(&job->error, "cannot start %s: %s", argv[0], strerror(errno));
+    }
+    catch_stop_signals(true);
+    job->has_gnuplot = has_gnuplot();
+    return measure_or_draw(job, options);
+}
+
 int sweep_main(int argc, char **argv) {
     (void)argc;
-    Path bin = own_folder();
-    char *slash = strrchr(bin.s, '/');
-    if (!slash) {
-        fputs("streamscope sweep: cannot find its own folder, since /proc is not mounted\n",
-              stderr);
-        return STATUS_FAILED;
+    SweepJob job = {0};
+    SweepOptions options = {0};
+    Pairs known = {0};
+    setvbuf(stdout, NULL, _IOLBF, 0); /* so that a log has stdout and stderr in order */
+    if (!start(&job, &options, &known, argv)) {
+        if (!not_stopped(NULL)) {
+            bool begun = job.out.s[0] && path_exists(path("%s/plan.csv", job.out.s).s);
+            putchar('\n');
+            sweep_fail(&job, STATUS_FAILED, "interrupted%s%s", begun ? ". " : "",
+                       begun ? sweep_resume_hint(&job).s : "");
+        }
+        if (job.error.message[0])
+            print_plain_lines(stderr, "",
+                              path("%s: %s", speaker(&job, &options), job.error.message).s);
+        job.status = MAX(job.status, STATUS_FAILED);
     }
-    Path home = path("%.*s", (int)(slash - bin.s), bin.s);
-    Path script = path("%s/run_all.sh", home.s);
-    const char *chosen = getenv(BUILD_VARIABLE);
-    argv[0] = script.s;
-    if (setenv(BUILD_VARIABLE, home.s, !chosen || !chosen[0]) == 0)
-        execv(script.s, argv);
-    fprintf(stderr,
-            "streamscope sweep: cannot start %s: %s. The sweep needs a whole build or "
-            "installation, so link to this program rather than copy it\n",
-            script.s, strerror(errno));
-    return STATUS_FAILED;
+    pairs_free(&known);
+    pairs_free(&job.plan.experiments);
+    return job.status;
 }

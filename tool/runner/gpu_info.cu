@@ -1,4 +1,4 @@
-/* Says whether a GPU can be measured, and what it is. run_all.sh asks this before a sweep. */
+/* Says whether a GPU can be measured, and what it is. A sweep asks this first. */
 #include "gpu/clock.h"
 #include "gpu/device.h"
 

@@ -1,0 +1,31 @@
+/* What a sweep is to measure, from its options and, when it is resumed, from its plan.csv.
+ * A set of experiments is the keys of a Pairs, which the caller frees. */
+#pragma once
+
+#include "files.h"
+#include "pairs.h"
+
+enum { EVERY_GPU = -1 };
+
+/* The options as they were typed, and "" for those that were not. */
+typedef struct {
+    Path only, device, time_limit;
+    bool quick;
+} SweepRequest;
+
+typedef struct {
+    Pairs experiments;
+    int device, time_limit_s;
+    int gpu_count; /* that CUDA sees, or saw at the first start. 0 if that is not known */
+    bool quick;
+} SweepPlan;
+
+/* One for each file in `root`/experiments, and then the catalogue, which is started as they are. */
+bool sweep_list_experiments(const char *root, Pairs *names, Error *error);
+
+/* Fills a zeroed plan. `resumed` is the folder of the sweep that goes on, or NULL. */
+bool sweep_plan_make(SweepPlan *plan, SweepRequest request, const Pairs *known, const char *resumed,
+                     Error *error);
+
+/* `device` may be one of a plan for every GPU. An earlier plan's experiments stay in the file. */
+bool sweep_plan_write(const SweepPlan *plan, int device, const char *folder, Error *error);
