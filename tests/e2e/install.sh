@@ -9,17 +9,20 @@ unset STREAMSCOPE_BUILD_DIR
 exits 0 "$bin/streamscope" sweep --help
 has stdout "launch_order"
 
-# A copy elsewhere shows how it is started.
+# A copy of the program alone says what it misses.
 mkdir -p alone/bin
 cp "$bin/streamscope" alone/bin
 exits 1 alone/bin/streamscope sweep
 has stderr "alone/run_all.sh: No such file"
+
+# In a build, what may need building goes through run_all.sh.
 cat >alone/run_all.sh <<'END'
 #!/bin/sh
 printf '[%s]' "$STREAMSCOPE_BUILD_DIR" "$@"
 exit 77
 END
 chmod +x alone/run_all.sh
+touch alone/CMakeLists.txt
 exits 77 alone/bin/streamscope sweep --out "a b"
 has stdout "[$(pwd -P)/alone][--out][a b]"
 exits 77 env STREAMSCOPE_BUILD_DIR=mine alone/bin/streamscope sweep
@@ -66,21 +69,23 @@ sweep=${page%/*}
 holds [ "$sweep/.." -ef . ]
 has "$page" "Kernels of 1 µs do not overlap."
 if command -v gnuplot >/dev/null; then has "$page" "<img "; fi
+if command -v gnuplot >/dev/null; then # or it would really be installed
+    exits 0 streamscope sweep --install --recorded --only kernel_duration --out again
+    has again/report.html "<img "
+fi
 exits 0 streamscope report --no-plots "$sweep"
 has "$out" "Report: "
 
 scenario=$data/docs/rules/priority.scn
 exits 0 streamscope predict "$scenario" --gpu "$data/results/h100" -o predicted.csv
 exits 0 streamscope explain predicted.csv --json
-has "$out" '"source": "predicted"'
+json_is "$out" source predicted
 exits 0 streamscope explain "$data/examples/host-sync.csv" --json
-has "$out" '"main_cause": "host-sync"'
+json_is "$out" devices.0.main_cause host-sync
 exits 0 "$home/bin/catalogue" --predict
 has "$out" "blocking-stream,broken,predicted,"
-if streamscope --help | grep -q '^  compare '; then
-    exits 0 streamscope compare "$data/results/h100" "$data/results/h200"
-    has "$out" "H200"
-fi
+exits 0 streamscope compare "$data/results/h100" "$data/results/h200"
+has "$out" "H200"
 
 exits 77 env CUDA_VISIBLE_DEVICES= streamscope run "$scenario"
 if [ -x "$bin/scenario_runner" ]; then lacks "$err" "is not there"; else has "$err" "CUDA toolkit"; fi

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# The .tar.gz and the .deb hold the installed tree, and are never silently for one card only.
+# The .tar.gz and the .deb hold the installed tree, and are never silently for one GPU only.
 # shellcheck source=tests/check.sh
 . "$(dirname "$0")/../check.sh"
 
-# pack GENERATOR: the test build may well be for this machine's card only.
+# pack GENERATOR: the test build may well be for this machine's GPU only.
 pack() {
     exits 0 cpack --config "$bin/../CPackConfig.cmake" -G "$1" -B "$scratch" -D CPACK_STREAMSCOPE_ONLY_FOR=
 }
@@ -15,7 +15,7 @@ is_whole() {
     exits 0 "$1/bin/streamscope" sweep --help
     has stdout launch_order
     exits 0 "$1/bin/streamscope" predict "$1/lib/streamscope/docs/rules/priority.scn" --json
-    has stdout '"source": "predicted"'
+    json_is stdout source predicted
 }
 
 exits 0 "$bin/streamscope" --version
@@ -33,12 +33,12 @@ if [ -x "$bin/gpu_info" ]; then
     printf '#!/bin/sh\necho 8.6\n' >tools/nvidia-smi
     chmod +x tools/nvidia-smi
     nvcc=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' "$bin/../CMakeCache.txt")
-    exits 0 env -u CUDAARCHS PATH="$scratch/tools:$PATH" CUDACXX="$nvcc" cmake -S "$root" -B one-card
-    exits 1 cpack --config one-card/CPackConfig.cmake
+    exits 0 env -u CUDAARCHS PATH="$scratch/tools:$PATH" CUDACXX="$nvcc" cmake -S "$root" -B one-gpu
+    exits 1 cpack --config one-gpu/CPackConfig.cmake
     has stderr "-DSTREAMSCOPE_ALL_GPUS=ON"
-    exits 0 env PATH="$scratch/tools:$PATH" cmake one-card -DSTREAMSCOPE_ALL_GPUS=ON
-    has one-card/CPackConfig.cmake "sm_75, sm_80, "
-    lacks one-card/CPackConfig.cmake CPACK_STREAMSCOPE_ONLY_FOR
+    exits 0 env PATH="$scratch/tools:$PATH" cmake one-gpu -DSTREAMSCOPE_ALL_GPUS=ON
+    has one-gpu/CPackConfig.cmake "sm_75, sm_80, "
+    lacks one-gpu/CPackConfig.cmake CPACK_STREAMSCOPE_ONLY_FOR
 fi
 
 if ! command -v dpkg-shlibdeps >/dev/null || ! command -v file >/dev/null; then

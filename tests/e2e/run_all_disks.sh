@@ -14,7 +14,7 @@ experiment c_waits
 mkdir disk
 room=$(($(du -sk "$STORED/kernel_duration" | cut -f 1) + 24))
 mount -t tmpfs -o "size=${room}k" none disk
-trap 'umount "$scratch/disk"; rm -rf "$scratch" "/tmp/streamscope-gpu-$CARD"*.lock' EXIT
+trap 'umount "$scratch/disk"; rm -rf "$scratch" "/tmp/streamscope-gpu-$UUID"*.lock' EXIT
 
 exits 1 "$sweep" --only a_fits,b_overflows,c_waits --out disk/sweep
 has stderr "cannot write the results: No space left on device. What finished is kept"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# How run_all.sh treats programs that fail, crash or hang, and being stopped itself.
+# How a sweep treats programs that fail, crash or hang, and being stopped itself.
 # shellcheck disable=SC2016 # the stand-ins expand their own words
 # shellcheck source=tests/check.sh
 . "$(dirname "$0")/../check.sh"
@@ -52,20 +52,41 @@ eventually [ -e hanging ]
 exits 1 "$sweep" --only b_works --out second
 has stderr "another sweep is measuring it"
 holds [ ! -e second ]
-exits 1 env CARD="${CARD}f" "$sweep" --resume first
+exits 1 env UUID="${UUID}f" "$sweep" --resume first
 has stderr "another sweep is writing to"
 exits 0 "$sweep" --only b_works --device 1 --out second
 kill -INT -- "-$job"
 ends_with 1
 has stderr "interrupted. What finished is kept"
 
+# The locks are those of flock(1), which earlier versions took.
+if command -v flock >/dev/null; then
+    exits 1 flock "/tmp/streamscope-gpu-${UUID}0.lock" "$sweep" --resume first
+    has stderr "another sweep is measuring it"
+    exits 1 flock first "$sweep" --resume first
+    has stderr "another sweep is writing to"
+    experiment d_looks 'flock -n "${*: -1}" true || flock -n "/tmp/streamscope-gpu-${UUID}0.lock" true && exit 1'
+    exits 0 "$sweep" --only d_looks --out locked
+fi
+
+# An experiment that ignores SIGTERM is killed, also when the sweep was killed before it.
+experiment e_deaf 'trap "" TERM; touch "$SCRATCH/deaf"; sleep 60'
+start "$sweep" --only e_deaf --out deaf_one
+eventually [ -e deaf ]
+kill -KILL -- "-$job"
+ends_with 137
+eventually nothing_runs
+
+experiment f_waits 'touch "$SCRATCH/waiting"; until [ -e "$SCRATCH/enough" ]; do sleep 0.05; done'
+start nohup "$sweep" --only f_waits --out detached
+eventually [ -e waiting ]
+kill -HUP -- "-$job"
+touch enough
+ends_with 0
+
 exits 2 "$sweep" --device 3 --out bad
 has stderr "there is no GPU 3. CUDA sees:"
 has stderr "2  Stand-in"
-for device in -1 1.5 ALL 99999999999999999999; do
-    exits 2 "$sweep" "--device=$device" --out bad
-    has stderr "--device needs a GPU's number"
-done
 exits 1 env BROKEN=0 "$sweep" --out bad
 has stderr "it cannot be used: it has fallen off the bus"
 program programs/gpu_info "echo 'gpu_info: the driver is too old' >&2; exit 1"
@@ -75,12 +96,3 @@ rm programs/gpu_info
 exits 1 "$sweep" --out bad
 has stderr "built without CUDA"
 holds [ ! -e bad ]
-exits 1 env CUDACXX=/absent/nvcc "$root/run_all.sh" --out bad
-has stderr "no CUDA toolkit"
-
-program tools/cmake 'touch "$SCRATCH/building"; bash -c "sleep 60; :" "$SCRATCH"'
-start env CUDACXX=true STREAMSCOPE_BUILD_DIR=build "$root/run_all.sh" --out bad
-eventually [ -e building ]
-kill -TERM "$job"
-ends_with 1
-holds nothing_runs

@@ -53,7 +53,7 @@ exits 2 project/run_all.sh --device first
 exits 2 project/run_all.sh --out
 has stderr "--out needs a value"
 
-# A card with no driver still counts as present. Its audio function does not.
+# A GPU with no driver still counts as present. Its audio function does not.
 mkdir -p system/sys/bus/pci/devices/0000:01:00.0
 cd system/sys/bus/pci/devices/0000:01:00.0
 echo 0x10de >vendor

@@ -63,3 +63,19 @@ holds [ ! -e nothing ]
 sed -i 's/^format_version,1/format_version,2/' "$out/plan.csv"
 exits 2 "$sweep" --resume "$out"
 has stderr "from a newer streamscope"
+
+# A plan that a spreadsheet saved. Text from a damaged one cannot steer the terminal.
+mkdir saved
+printf '\xef\xbb\xbfkey;value\r\nformat_version;1\r\ndevice;2\r\ngpus;3\r\nquick;yes\r\nexperiments;"first"' >saved/plan.csv
+printf 'experiment;reason\r\nsecond;it failed, twice\r\nfirst;it has not run\r\n' >saved/failures.csv
+rm calls
+exits 0 "$sweep" --resume saved
+holds [ "$(cat calls)" = "first --quick --device 2 --out $scratch/saved" ]
+holds [ "$(cat saved/failures.csv)" = $'experiment,reason\nsecond,"it failed, twice"' ]
+for damage in 's/^device,2/device,\x1b[2J/' 's/^gpus,3/gpus,#DIV0/' 's/^time_limit_s,.*/time_limit_s,1.5/' 1d d; do
+    mkdir -p damaged
+    sed "$damage" saved/plan.csv >damaged/plan.csv
+    exits 2 "$sweep" --resume damaged
+    has stderr "plan.csv is damaged"
+    lacks stderr $'\e'
+done

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016,SC2034,SC2154 # the stand-ins expand their own words; the tests share the rest
-# For the tests of run_all.sh's own part: shell scripts stand in for the programs that it starts,
+# For the tests of the sweep's own part: shell scripts stand in for the programs that it starts,
 # and hand it stored results. tests/gpu/ runs the real ones.
 
 program() {
@@ -28,7 +28,7 @@ program programs/catalogue "exit 1"
 program programs/gpu_info '
 if [ "$1" = --list ]; then
     echo device,uuid,gpu
-    for number in ${GPUS:-0 1 2}; do echo "$number,$CARD$number,Stand-in"; done
+    for number in ${GPUS:-0 1 2}; do echo "$number,$UUID$number,Stand-in"; done
 elif [ "$2" = "${BROKEN:-}" ]; then
     echo "gpu_info: it has fallen off the bus, \"for good\"" >&2
     exit 1
@@ -36,9 +36,10 @@ else
     cat "$STORED/machine.csv"
     env | sed -n "/^CUDA_DEVICE/s/=/,/p"
 fi'
-CARD=$(printf '0%x0' $$)
-export STORED=$root/tests/data/format-1 SCRATCH=$scratch CARD
+UUID=$(printf '0%x0' $$)
+unpack format-1
+export STORED=$scratch/format-1 SCRATCH=$scratch UUID
 own_path=$PATH
 PATH=$scratch/tools:$(path_without gnuplot)
-trap 'rm -rf "$scratch" "/tmp/streamscope-gpu-$CARD"*.lock' EXIT
+trap 'rm -rf "$scratch" "/tmp/streamscope-gpu-$UUID"*.lock' EXIT
 sweep=$scratch/home/run_all.sh

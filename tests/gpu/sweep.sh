@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Every experiment on a real GPU, with the verdicts that hold on any card.
+# Every experiment on a real GPU, with the verdicts that hold on any GPU.
 # shellcheck source=tests/check.sh
 . "$(dirname "$0")/../check.sh"
 need_gpu
@@ -36,7 +36,7 @@ span=$(awk -F, '$2 == "kernel" { if (!first) first = $7; last = $8 } END { print
     sweep/launch_order/traces/streams-8-4-serial.csv)
 has sweep/launch_order/summary.csv "streams,8,serial,4,4,200000,5,$span,"
 
-# A timer like an older card's cannot judge 1 µs kernels, and still judges long ones.
+# A timer like an older GPU's cannot judge 1 µs kernels, and still judges long ones.
 exits 0 "$bin/kernel_duration" --quick --tick 1024ns --out coarse
 has coarse/kernel_duration/findings.csv "short-kernels-serial,finding,inconclusive"
 has coarse/kernel_duration/findings.csv "long-kernels-free,finding,confirmed"

@@ -113,7 +113,7 @@ static bool redirect(int descriptor, ChildStream how, int capture_file) {
 /* Returns only if the program does not start. */
 static void become(const ChildProcess *child) {
 #ifdef __linux__
-    if (child->role == CHILD_HELPER)
+    if (child->role != CHILD_FOREGROUND)
         prctl(PR_SET_PDEATHSIG, SIGTERM);
 #endif
     if (child->role != CHILD_GROUP)

@@ -11,20 +11,20 @@ ln -s "$root/experiments" home
 PATH=$(path_without gnuplot)
 sweep=("$scratch/home/run_all.sh" --quick)
 
-rival=""
-trap 'kill $rival 2>/dev/null || true; rm -rf "$scratch"' EXIT
-start_rival() {
+gpu_user=$bin/../tests/rival other=""
+trap 'kill $other 2>/dev/null || true; rm -rf "$scratch"' EXIT
+start_other() {
     : >ready
     "$@" >ready &
-    rival=$!
+    other=$!
     eventually [ -s ready ]
 }
-stop_rival() {
-    kill "$rival"
-    wait "$rival" || true
+stop_other() {
+    kill "$other"
+    wait "$other" || true
 }
 
-start_rival "$bin/../tests/rival"
+start_other "$gpu_user"
 exits 0 "${sweep[@]}" --only stream_priority --out busy
 has stdout "Inconclusive. Disturbed: another process took"
 has busy/report.html "Disturbed: another process took"
@@ -35,36 +35,36 @@ grep -q '^nvml,unknown' machine.csv || holds grep -q '^other_gpu_processes,[1-9]
 exits 0 "$bin/catalogue" --quick --scenarios "$root/scenarios/blocking-stream.scn" --out reported
 has reported/catalogue/behaviours.csv "blocking-stream,inconclusive,"
 lacks reported/catalogue/findings.csv ",confirmed,"
-stop_rival
+stop_other
 
 exits 0 "${sweep[@]}" --resume busy
 has busy/stream_priority/findings.csv "undisturbed,control,confirmed"
 has busy/disturbed-1/stream_priority/about.csv "disturbed,yes"
 has busy/profile.csv priority_levels
 
-start_rival "$bin/../tests/rival" --busy 20
+start_other "$gpu_user" --busy 20
 exits 0 "$bin/kernel_duration" --quick
 has stderr "Disturbed: another process took"
-stop_rival
+stop_other
 
 # It only holds memory, which disturbs nothing.
-start_rival "$bin/../tests/rival" --busy 0 --leave 2GiB
-exits 0 "$bin/copy_overlap" --quick --out roomy
-has roomy/copy_overlap/findings.csv "undisturbed,control,confirmed"
-stop_rival
+start_other "$gpu_user" --busy 0 --leave 2GiB
+exits 0 "$bin/copy_overlap" --quick --out enough_memory
+has enough_memory/copy_overlap/findings.csv "undisturbed,control,confirmed"
+stop_other
 
-start_rival "$bin/../tests/rival" --busy 0 --leave 16MiB
+start_other "$gpu_user" --busy 0 --leave 16MiB
 exits 1 "${sweep[@]}" --out full
 has stderr "too little memory is free on the GPU"
 holds [ ! -e full ]
 exits 1 "$bin/copy_overlap" --out full
 has stderr "too little memory is free on the GPU"
 is_tidy full
-stop_rival
+stop_other
 
 core=$(taskset -pc $$ | sed 's/.*[^0-9]//')
-start_rival taskset -c "$core" timeout 60 sh -c 'echo ready; while :; do :; done'
+start_other taskset -c "$core" timeout 60 sh -c 'echo ready; while :; do :; done'
 exits 0 taskset -c "$core" "$bin/graph_launch" --quick
 has stderr "of the time of the host's core"
 lacks stderr "  confirmed"
-stop_rival
+stop_other
