@@ -1,5 +1,5 @@
-# Run with -P. Writes OUTPUT, a C file with the gnuplot scripts and the recorded profiles under
-# ROOT, so that `streamscope` can draw and predict wherever it is copied to.
+# Run with -P. Writes OUTPUT, a C file with the gnuplot scripts, the recorded profiles and the key
+# metrics of format 1 under ROOT, so that `streamscope` works wherever it is copied to.
 function(embed list folder)
   set(rows "")
   foreach(file IN LISTS ARGN)
@@ -18,4 +18,5 @@ file(GLOB files RELATIVE "${ROOT}/plots" "${ROOT}/plots/*.gp")
 embed(scripts plots ${files})
 file(GLOB files RELATIVE "${ROOT}/results" "${ROOT}/results/h[0-9]00/profile.csv")
 embed(profiles results ${files})
+embed(format1_tables tool/compare format1_key_metrics.csv)
 file(WRITE "${OUTPUT}" "${code}")

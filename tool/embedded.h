@@ -5,5 +5,6 @@ typedef struct {
     const char *name, *content;
 } Embedded;
 
-extern const Embedded scripts[];  /* the files of plots/ */
-extern const Embedded profiles[]; /* each recorded GPU's profile.csv, by the GPU's name */
+extern const Embedded scripts[];        /* the files of plots/ */
+extern const Embedded profiles[];       /* each recorded GPU's profile.csv, by the GPU's name */
+extern const Embedded format1_tables[]; /* tool/compare/format1_key_metrics.csv */

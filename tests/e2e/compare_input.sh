@@ -2,8 +2,10 @@
 # What `streamscope compare` does with bad usage, missing results and damaged tables.
 # shellcheck source=tests/check.sh
 . "$(dirname "$0")/../check.sh"
-cp -r "$root/tests/data/compare/healthy-1" good
-cp -r "$root/tests/data/compare/healthy-2" also-good
+unpack compare
+mv compare/healthy-1 good
+mv compare/healthy-2 also-good
+rm -r compare
 
 compare() {
     local status=$1

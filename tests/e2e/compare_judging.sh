@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
-# What `streamscope compare` concludes. The data are parts of seven sweeps of one H200: five healthy,
-# one with CUDA_DEVICE_MAX_CONNECTIONS=1, and an interrupted one beside a busy process.
+# What `streamscope compare` concludes. The data are parts of seven sweeps of one H200, as the first
+# release stored them: five healthy, one with CUDA_DEVICE_MAX_CONNECTIONS=1, and an interrupted one
+# beside a busy process.
 # shellcheck source=tests/check.sh
 . "$(dirname "$0")/../check.sh"
-cp -r "$root"/tests/data/compare/* .
+unpack compare
+mv compare/* .
 
 # gate STATUS ARGUMENT...: the file `said` then has the output as one line.
 gate() {
@@ -108,7 +110,7 @@ scale tipped hardware_queues dealt_in_turn 0
 gate 1 healthy-2 tipped
 has said "Regression: Streams are dealt"
 
-# An experiment that has no headline figure is compared too.
+# An experiment that has no key metric is compared too.
 for side in 1 2; do
     cp -r "healthy-$side" "new-$side"
     mv "new-$side/hardware_queues" "new-$side/novel"
@@ -142,13 +144,15 @@ has said "8 → 16"
 gate 1 other tipped
 has said "fans: 4 → 6"
 
-# Two cards, with every experiment and the catalogue.
+# Two GPUs, with every experiment and the catalogue.
 gate 1 "$root/results/h200" "$root/results/h100" --all
 has said '“Memory-bound grids”'
 has said "different kinds of GPU"
 lacks said "not compared"
+lacks said "could not be compared"
 holds [ "$(grep -c -e ' same$' -e ' better$' -e ' worse$' -e ' too noisy$' stdout)" -eq \
-    "$(grep -c '^    {"' "$root/tool/compare/headlines.c")" ]
+    "$({ cut -d, -f2 "$root/tool/compare/format1_key_metrics.csv" | tail -n +3 &&
+        find "$root/results" -name key_metrics.csv -exec tail -qn +2 {} + | cut -d, -f1; } | sort -u | wc -l)" ]
 
 # A cluster.
 for node in $(seq 19 24); do

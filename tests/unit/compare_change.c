@@ -24,29 +24,29 @@ static void test_steps(void) {
 
 static void test_outcomes(void) {
     Spread steady = around(100, 0.01);
-    EXPECT_EQUAL(of_times(steady, around(108, 0.01), 10), SAME);
-    EXPECT_EQUAL(of_times(steady, around(112, 0.01), 10), WORSE);
-    EXPECT_EQUAL(of_times(around(112, 0.01), steady, 10), BETTER);
-    EXPECT_EQUAL(of_times(steady, around(130, 0.2), 10), NOISY);
-    EXPECT_EQUAL(of_times(steady, around(100, 0.2), 10), NOISY);
-    EXPECT_EQUAL(of_times(steady, around(200, 0.2), 10), WORSE);
-    EXPECT_EQUAL(change_kind_of((Change){-1, 0}, 0.1, HIGHER_IS_BETTER), WORSE);
-    EXPECT_EQUAL(change_kind_of((Change){-1, 0}, 0.1, NO_DIRECTION), CHANGED);
-    EXPECT_EQUAL(change_kind_of((Change){5, HUGE_VAL}, 0.1, LOWER_IS_BETTER), NOISY);
-    EXPECT_EQUAL(change_kind_of((Change){0, HUGE_VAL}, 0.1, LOWER_IS_BETTER), NOISY);
+    EXPECT_EQUAL(of_times(steady, around(108, 0.01), 10), CHANGE_SAME);
+    EXPECT_EQUAL(of_times(steady, around(112, 0.01), 10), CHANGE_WORSE);
+    EXPECT_EQUAL(of_times(around(112, 0.01), steady, 10), CHANGE_BETTER);
+    EXPECT_EQUAL(of_times(steady, around(130, 0.2), 10), CHANGE_NOISY);
+    EXPECT_EQUAL(of_times(steady, around(100, 0.2), 10), CHANGE_NOISY);
+    EXPECT_EQUAL(of_times(steady, around(200, 0.2), 10), CHANGE_WORSE);
+    EXPECT_EQUAL(change_kind_of((Change){-1, 0}, 0.1, HIGHER_IS_BETTER), CHANGE_WORSE);
+    EXPECT_EQUAL(change_kind_of((Change){-1, 0}, 0.1, NO_DIRECTION), CHANGE_MOVED);
+    EXPECT_EQUAL(change_kind_of((Change){5, HUGE_VAL}, 0.1, LOWER_IS_BETTER), CHANGE_NOISY);
+    EXPECT_EQUAL(change_kind_of((Change){0, HUGE_VAL}, 0.1, LOWER_IS_BETTER), CHANGE_NOISY);
 }
 
 static void test_pools(void) {
-    Pool agreeing = {0};
-    Pool one_stray = {0};
+    ChangePool agreeing = {0};
+    ChangePool one_stray = {0};
     for (int i = 0; i < 16; i++) {
         pool_add(&agreeing, (Change){0.3, 0.4});
         pool_add(&one_stray, (Change){i == 0 ? 4.8 : 0, 0.01});
     }
     EXPECT_WITHIN(pool_change(&agreeing).noise, 0.0999, 0.1001);
-    EXPECT_EQUAL(change_kind_of(pool_change(&agreeing), 0.2, LOWER_IS_BETTER), WORSE);
+    EXPECT_EQUAL(change_kind_of(pool_change(&agreeing), 0.2, LOWER_IS_BETTER), CHANGE_WORSE);
     EXPECT_WITHIN(pool_change(&one_stray).step, 0.2999, 0.3001);
-    EXPECT_EQUAL(change_kind_of(pool_change(&one_stray), 0.2, LOWER_IS_BETTER), NOISY);
+    EXPECT_EQUAL(change_kind_of(pool_change(&one_stray), 0.2, LOWER_IS_BETTER), CHANGE_NOISY);
 }
 
 static void test_scatter(void) {
@@ -69,7 +69,7 @@ static void test_chance(void) {
     int caught = 0;
     for (int i = 0; i < 1000; i++) {
         alarms += change_kind_differs(of_times(drawn(100), drawn(100), 20));
-        caught += of_times(drawn(100), drawn(200), 20) == WORSE;
+        caught += of_times(drawn(100), drawn(200), 20) == CHANGE_WORSE;
     }
     EXPECT_WITHIN(alarms, 0, 15);
     EXPECT_WITHIN(caught, 990, 1000);

@@ -1,80 +1,218 @@
 #include "commands.h"
 
-#include "compare/compare_page.h"
-#include "compare/print.h"
+#include "gnuplot.h"
 #include "options.h"
+#include "process.h"
+#include "render/compare.h"
+#include "render/words.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_LABEL_LETTERS = 44 };
 
 typedef struct {
     bool fail_on_regression, no_plots, json, all;
     double threshold;
     const char *page; /* or NULL for the usual one */
-} Wishes;
+} CompareOptions;
 
+static const char generator[] = "streamscope compare";
 static const char usual_page[] = "compare.html";
 
 static int complain(const char *message, int status) {
     fflush(stdout);
-    fputs("streamscope compare: ", stderr);
-    print_plain(stderr, message);
+    print_plain(stderr, path("%s: %s", generator, message).s);
     fputc('\n', stderr);
     return status;
 }
 
-/* The page stops at its next plot, so that no scratch file is left behind. */
-static volatile sig_atomic_t interrupted;
-
-static void on_interrupt(int signal_number) {
-    interrupted = signal_number;
+/* From the root, and without ".", ".." or spare slashes. A link keeps the name that was typed. */
+static Path whole_path(const char *folder) {
+    Path here = {""};
+    if (folder[0] != '/' && !getcwd(here.s, sizeof here.s))
+        here.s[0] = '\0';
+    Path given = path("%s/%s", here.s, folder);
+    Path whole = {""};
+    char *rest = NULL;
+    for (char *name = strtok_r(given.s, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) {
+        if (strcmp(name, "..") == 0 && whole.s[0])
+            whole.s[base_name(whole.s) - whole.s - 1] = '\0';
+        else if (strcmp(name, ".") != 0)
+            whole = path("%s/%s", whole.s, name);
+    }
+    return whole;
 }
 
-static bool write_page(const Comparison *comparison, const Wishes *wishes, const char *file_name,
+static const char *last_names(const char *whole, int count) {
+    for (const char *at = whole + strlen(whole); at > whole; at--)
+        if (at[-1] == '/' && --count == 0)
+            return at;
+    return whole;
+}
+
+/* The middle of a long one goes, since either end may be what tells it from the others. */
+static Text shortened(const char *label) {
+    int letters = letter_count(label);
+    if (letters <= MAX_LABEL_LETTERS)
+        return safe_text(label);
+    const char *end = label + strlen(label);
+    while (letter_count(end) < MAX_LABEL_LETTERS / 2)
+        end--;
+    return text("%s%s", safe_cut(label, MAX_LABEL_LETTERS / 2).s, safe_text(end).s);
+}
+
+/* Labels each by the end of its path: as many names for all as it takes to tell them apart. */
+static bool label_inputs(SweepInput *inputs, size_t count, Error *error) {
+    Path *paths = calloc(count, sizeof *paths);
+    if (!paths)
+        return OUT_OF_MEMORY(error);
+    int depth = 1;
+    for (size_t i = 0; i < count; i++) {
+        paths[i] = whole_path(inputs[i].folder);
+        for (size_t j = 0; j < i && !inputs[i].repeated; j++) {
+            inputs[i].repeated = strcmp(paths[i].s, paths[j].s) == 0;
+            while (!inputs[i].repeated &&
+                   strcmp(last_names(paths[i].s, depth), last_names(paths[j].s, depth)) == 0)
+                depth++;
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        Text label = shortened(paths[i].s[0] ? last_names(paths[i].s, depth) : "/");
+        inputs[i].label = label;
+        for (size_t j = 0; j < i; j++)
+            if (strcmp(label.s, inputs[j].label.s) == 0)
+                inputs[i].label = text("%s#%zu", label.s, i + 1);
+    }
+    free(paths);
+    return true;
+}
+
+/* Fails if something is there that is not an earlier comparison's page. */
+static bool may_write_page(const char *file_name, Error *error) {
+    struct stat status;
+    char start[256] = "";
+    if (lstat(file_name, &status) != 0)
+        return true;
+    FILE *file = S_ISREG(status.st_mode) ? fopen(file_name, "rb") : NULL;
+    if (file) {
+        start[fread(start, 1, sizeof start - 1, file)] = '\0';
+        fclose(file);
+    }
+    return strstr(start, text("<meta name=\"generator\" content=\"%s\">", generator).s) ||
+           FAIL(error,
+                "%s exists and is not a comparison's page, so it stays: name another with -o",
+                file_name);
+}
+
+static void draw_plot(const Gnuplot *gnuplot, const Comparison *comparison, OverlayPlot *plot) {
+    const char *data = "overlay.csv";
+    Error *error = &plot->error;
+    Output output;
+    bool ok = output_open(&output, path("%s/%s", gnuplot->folder.s, data).s, error);
+    if (ok && !overlay_write_data(output.file, comparison, plot, error))
+        output_discard(&output);
+    else if (ok && output_close(&output, error) &&
+             gnuplot_draw_file(gnuplot, "overlay", &data, 1, plot->picture.s, error))
+        return;
+    if (not_stopped(NULL))
+        complain(path("cannot draw '%s' of %s: %s",
+                      table_cell(&plot->experiment->plots, plot->row, "title"),
+                      plot->experiment->name.s, error->message)
+                     .s,
+                 STATUS_DONE);
+}
+
+/* The pictures stay in gnuplot's scratch folder. The caller frees *plots. */
+static bool draw_plots(const Gnuplot *gnuplot, const Comparison *comparison, OverlayPlot **plots,
+                       size_t *count, Error *error) {
+    size_t capacity = 0;
+    for (size_t e = 0; e < comparison->set->experiment_count; e++) {
+        const ComparedExperiment *experiment = &comparison->set->experiments[e];
+        for (size_t row = 0; row < experiment->plots.rows && not_stopped(NULL); row++) {
+            if (!overlay_is_possible(experiment, row))
+                continue;
+            OverlayPlot *grown = array_grow(*plots, &capacity, *count + 1, sizeof *grown);
+            if (!grown)
+                return OUT_OF_MEMORY(error);
+            *plots = grown;
+            grown[*count] = (OverlayPlot){
+                experiment, row, .picture = path("%s/overlay%zu.svg", gnuplot->folder.s, *count)};
+            draw_plot(gnuplot, comparison, &grown[(*count)++]);
+        }
+    }
+    return true;
+}
+
+/* A stop signal ends it at the next plot, so that no scratch file is left behind. */
+static bool write_page(const Comparison *comparison, bool no_plots, const char *file_name,
                        Error *error) {
-    Account account = {0};
+    CompareView view = {.all = true, .page = true};
+    Output output;
     Gnuplot gnuplot;
     Error no_scratch;
-    ComparePage page = {&account, NULL, "it was written with --no-plots", &interrupted};
-    signal(SIGINT, on_interrupt);
-    signal(SIGTERM, on_interrupt);
-    if (!wishes->no_plots && comparison->lineup.count > 1) {
-        if (!gnuplot_is_installed())
-            page.why_no_plots =
-                "gnuplot is not installed or does not start (package gnuplot-nox or gnuplot)";
-        else if (!gnuplot_open(&gnuplot, &no_scratch))
-            page.why_no_plots = no_scratch.message;
-        else
-            page.gnuplot = &gnuplot;
-        if (!page.gnuplot)
-            complain(path("%s, so the page has no plots", page.why_no_plots).s, STATUS_DONE);
-    }
-    bool ok = account_make(&account, comparison, true, error) &&
-              compare_page_write(&page, file_name, error);
-    if (page.gnuplot)
+    catch_stop_signals(true);
+    if (!may_write_page(file_name, error) || !output_open(&output, file_name, error))
+        return false;
+    if (no_plots || comparison->set->count < 2)
+        view.why_no_plots = "it was written with --no-plots";
+    else if (!gnuplot_is_installed())
+        view.why_no_plots =
+            "gnuplot is not installed or does not start (package gnuplot-nox or gnuplot)";
+    else if (!gnuplot_open(&gnuplot, &no_scratch))
+        view.why_no_plots = no_scratch.message;
+    if (view.why_no_plots && !no_plots && comparison->set->count >= 2)
+        complain(path("%s, so the page has no plots", view.why_no_plots).s, STATUS_DONE);
+    OverlayPlot *plots = NULL;
+    TableModel model = {0};
+    bool ok =
+        view.why_no_plots || draw_plots(&gnuplot, comparison, &plots, &view.plot_count, error);
+    view.plots = plots;
+    ok = ok && compare_tables(&model, comparison, &view, error) &&
+         table_write_html(output.file, &model, generator, "Sweeps compared", error) &&
+         not_stopped(error);
+    if (!view.why_no_plots)
         gnuplot_close(&gnuplot);
-    account_free(&account);
+    table_model_free(&model);
+    free(plots);
+    if (!ok)
+        output_discard(&output);
+    return ok && output_close(&output, error);
+}
+
+static bool print_tables(const Comparison *comparison, const CompareOptions *options,
+                         const char *page, Error *error) {
+    CompareView view = {.all = options->all || options->json, .page_name = page};
+    TableModel model;
+    bool ok = compare_tables(&model, comparison, &view, error);
+    if (ok && options->json)
+        ok = table_write_json(stdout, &model, error);
+    else if (ok)
+        table_write_text(stdout, &model);
+    table_model_free(&model);
+    fflush(stdout);
     return ok;
 }
 
-/* A page that nobody asked for by name does not decide the status. */
-static int show(const Account *account, const Wishes *wishes) {
-    const Comparison *comparison = account->comparison;
-    const char *page = wishes->page ? wishes->page : usual_page;
-    bool failed = !comparison->compared || comparison->lineup.silent_count > 0 ||
-                  (wishes->fail_on_regression && comparison->regression_count > 0);
+/* Text comes before the page, which is slow. A page that nobody named does not decide the status.
+ */
+static int show(const Comparison *comparison, const CompareOptions *options) {
+    const char *page = options->page ? options->page : usual_page;
+    bool failed = !comparison->compared || comparison->set->empty_count > 0 ||
+                  (options->fail_on_regression && comparison->regression);
     Error error;
-    if (!wishes->json) {
-        print_comparison(account);
-        fflush(stdout);
-    }
-    if (!write_page(comparison, wishes, page, &error)) {
+    if (!options->json && !print_tables(comparison, options, NULL, &error))
+        return complain(error.message, STATUS_FAILED);
+    if (!write_page(comparison, options->no_plots, page, &error)) {
         complain(path("no page was written: %s", error.message).s, STATUS_FAILED);
-        failed = failed || wishes->page || interrupted;
+        failed = failed || options->page || !not_stopped(NULL);
         page = NULL;
     }
-    if (wishes->json && !print_comparison_json(account, page, &error))
+    if (options->json && !print_tables(comparison, options, page, &error))
         return complain(error.message, STATUS_FAILED);
-    if (!wishes->json && page) {
+    if (!options->json && page) {
         fputs("\nPage: ", stdout);
         print_plain(stdout, page);
         putchar('\n');
@@ -84,44 +222,45 @@ static int show(const Account *account, const Wishes *wishes) {
     return failed ? STATUS_FAILED : STATUS_DONE;
 }
 
-static int compare(const char *const *folders, size_t count, const Wishes *wishes) {
-    Error error;
+static int compare(const char *const *folders, size_t count, const CompareOptions *options) {
     if (count < 2)
         return complain("it takes two folders or more. See 'streamscope compare --help'.",
                         STATUS_USAGE);
-    if (wishes->page && !compare_page_may_write(wishes->page, &error))
-        return complain(error.message, STATUS_USAGE);
-    Comparison comparison;
-    Account account = {0};
-    int status = STATUS_DONE;
-    if (!comparison_make(&comparison, folders, count, wishes->threshold, &error))
-        status = complain(error.message, STATUS_USAGE);
-    else if (!account_make(&account, &comparison, wishes->all || wishes->json, &error))
-        status = complain(error.message, STATUS_FAILED);
-    else
-        status = show(&account, wishes);
-    account_free(&account);
+    SweepInput *inputs = calloc(count, sizeof *inputs);
+    if (!inputs)
+        return complain("out of memory", STATUS_FAILED);
+    for (size_t i = 0; i < count; i++)
+        inputs[i].folder = folders[i];
+    Error error;
+    SweepSet set = {0};
+    Comparison comparison = {0};
+    bool ok = (!options->page || may_write_page(options->page, &error)) &&
+              label_inputs(inputs, count, &error) && sweep_set_read(&set, inputs, count, &error) &&
+              comparison_make(&comparison, &set, options->threshold, &error);
+    int status = ok ? show(&comparison, options) : complain(error.message, STATUS_USAGE);
     comparison_free(&comparison);
+    sweep_set_free(&set);
+    free(inputs);
     return status;
 }
 
 int compare_main(int argc, char **argv) {
-    Wishes wishes = {0};
+    CompareOptions chosen = {0};
     const Option options[] = {
-        {"fail-on-regression", OPTION_FLAG, &wishes.fail_on_regression, 0, 0,
+        {"fail-on-regression", OPTION_FLAG, &chosen.fail_on_regression, 0, 0,
          "exit with 1 if a sweep is worse, disturbed or incomplete"},
-        {"threshold", OPTION_PERCENT, &wishes.threshold, 1, 1000,
-         "the smallest change that counts, in place of each figure's own"},
-        {"all", OPTION_FLAG, &wishes.all, 0, 0, "also print the figures that are the same"},
-        {"json", OPTION_FLAG, &wishes.json, 0, 0, "print one JSON object instead of text"},
-        {"o", OPTION_FILE, (void *)&wishes.page, 0, 0, "the page to write (default compare.html)"},
-        {"no-plots", OPTION_FLAG, &wishes.no_plots, 0, 0, "write the page without running gnuplot"},
+        {"threshold", OPTION_PERCENT, &chosen.threshold, 1, 1000,
+         "the smallest change that counts, in place of each metric's own"},
+        {"all", OPTION_FLAG, &chosen.all, 0, 0, "also print the key metrics that are the same"},
+        {"json", OPTION_FLAG, &chosen.json, 0, 0, "print one JSON object instead of text"},
+        {"o", OPTION_FILE, (void *)&chosen.page, 0, 0, "the page to write (default compare.html)"},
+        {"no-plots", OPTION_FLAG, &chosen.no_plots, 0, 0, "write the page without running gnuplot"},
     };
     const Command command = {
         "streamscope compare",
-        "Sets sweeps side by side, here and on a page with overlaid curves. Each figure is the\n"
-        "same, better, worse or too noisy to call. The first folder is the baseline. Of three or\n"
-        "more it also names the odd one out. A folder without results makes the status 1.",
+        "Sets sweeps side by side, here and on a page with overlaid curves. Each key metric is\n"
+        "the same, better, worse or too noisy to call. The first folder is the baseline. Of three\n"
+        "or more it also names the odd one out. A folder without results makes the status 1.",
         "DIR DIR...", options, COUNT_OF(options)};
     const char **folders = (const char **)calloc((size_t)argc, sizeof *folders);
     int count = 0;
@@ -129,7 +268,7 @@ int compare_main(int argc, char **argv) {
     if (!folders)
         return complain("out of memory", STATUS_FAILED);
     if (options_parse_many(&command, argc, argv, folders, &count, &status))
-        status = compare(folders, (size_t)count, &wishes);
+        status = compare(folders, (size_t)count, &chosen);
     free((void *)folders);
     return status;
 }

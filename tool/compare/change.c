@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { FEWEST_FOR_SCATTER = 8 };
+enum { MIN_SWEEPS_FOR_SCATTER = 8 };
 
 double step_between(double from, double to, double floor) {
     double distance = fabs(to - from);
@@ -24,14 +24,14 @@ Change change_between(Spread from, Spread to, double floor) {
         hypot(step_between(from.q1, from.q3, floor), step_between(to.q1, to.q3, floor))};
 }
 
-void pool_add(Pool *pool, Change change) {
+void pool_add(ChangePool *pool, Change change) {
     pool->count++;
     pool->steps += change.step;
     pool->squared_steps += change.step * change.step;
     pool->squared_noises += change.noise * change.noise;
 }
 
-Change pool_change(const Pool *pool) {
+Change pool_change(const ChangePool *pool) {
     double n = pool->count;
     double mean = pool->steps / n;
     double variance = n > 1 ? fmax(pool->squared_steps - n * mean * mean, 0) / (n - 1) : 0;
@@ -40,7 +40,7 @@ Change pool_change(const Pool *pool) {
 
 /* Six median deviations are four standard deviations, which one sweep in 15,000 exceeds. */
 double scatter_of(double *steps, size_t count) {
-    if (count < FEWEST_FOR_SCATTER)
+    if (count < MIN_SWEEPS_FOR_SCATTER)
         return 0;
     double middle = quantile(steps, count, 0.5);
     for (size_t i = 0; i < count; i++)
@@ -49,22 +49,22 @@ double scatter_of(double *steps, size_t count) {
 }
 
 /* A small step is "the same" only if the noise could not hide one of twice the size. */
-ChangeKind change_kind_of(Change change, double size, Direction direction) {
+ChangeKind change_kind_of(Change change, double size, MetricDirection direction) {
     if (fabs(change.step) <= size)
-        return change.noise <= 2 * size ? SAME : NOISY;
+        return change.noise <= 2 * size ? CHANGE_SAME : CHANGE_NOISY;
     if (fabs(change.step) <= change.noise)
-        return NOISY;
+        return CHANGE_NOISY;
     if (direction == NO_DIRECTION)
-        return CHANGED;
-    return (change.step > 0) == (direction == HIGHER_IS_BETTER) ? BETTER : WORSE;
+        return CHANGE_MOVED;
+    return (change.step > 0) == (direction == HIGHER_IS_BETTER) ? CHANGE_BETTER : CHANGE_WORSE;
 }
 
-bool change_kind_differs(ChangeKind outcome) {
-    return outcome == BETTER || outcome == WORSE || outcome == CHANGED;
+bool change_kind_differs(ChangeKind kind) {
+    return kind == CHANGE_BETTER || kind == CHANGE_WORSE || kind == CHANGE_MOVED;
 }
 
-const char *change_kind_name(ChangeKind outcome) {
+const char *change_kind_name(ChangeKind kind) {
     static const char *const names[CHANGE_KIND_COUNT] = {
         "not compared", "same", "too noisy", "better", "worse", "changed", "disturbed"};
-    return names[outcome];
+    return names[kind];
 }

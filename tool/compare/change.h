@@ -1,4 +1,4 @@
-/* The statistics of a comparison: how far a figure moved, and whether that can be called.
+/* The statistics of a comparison: how far a metric moved, and whether that can be called.
  * A step is the logarithm of a ratio, so that twice and half are equally far, whichever sweep
  * comes first. */
 #pragma once
@@ -6,16 +6,16 @@
 #include "stats.h"
 
 typedef enum {
-    UNSHARED,
-    SAME,
-    NOISY,
-    BETTER,
-    WORSE,
-    CHANGED,
-    SPOILT,
+    CHANGE_UNSHARED,
+    CHANGE_SAME,
+    CHANGE_NOISY,
+    CHANGE_BETTER,
+    CHANGE_WORSE,
+    CHANGE_MOVED,
+    CHANGE_DISTURBED,
     CHANGE_KIND_COUNT
 } ChangeKind;
-typedef enum { LOWER_IS_BETTER = -1, NO_DIRECTION, HIGHER_IS_BETTER } Direction;
+typedef enum { LOWER_IS_BETTER = -1, NO_DIRECTION, HIGHER_IS_BETTER } MetricDirection;
 
 typedef struct {
     double step;
@@ -30,21 +30,21 @@ double percent_of_step(double step);
 /* Its noise is about three standard errors, for seven repeats. */
 Change change_between(Spread from, Spread to, double floor);
 
-/* Changes that measure the same thing. Start from a zeroed Pool. */
+/* Changes that measure the same thing. Start from a zeroed ChangePool. */
 typedef struct {
     double count, steps, squared_steps, squared_noises;
-} Pool;
+} ChangePool;
 
-void pool_add(Pool *pool, Change change);
+void pool_add(ChangePool *pool, Change change);
 
 /* The mean step. More members make less noise, as far as they agree with each other. */
-Change pool_change(const Pool *pool);
+Change pool_change(const ChangePool *pool);
 
 /* The noise that the steps of many sweeps show by their own scatter, whatever a few odd ones do.
  * It is 0 for too few to tell. Overwrites `steps`. */
 double scatter_of(double *steps, size_t count);
 
 /* `size` is the smallest step that matters in practice. */
-ChangeKind change_kind_of(Change change, double size, Direction direction);
-bool change_kind_differs(ChangeKind outcome);
-const char *change_kind_name(ChangeKind outcome);
+ChangeKind change_kind_of(Change change, double size, MetricDirection direction);
+bool change_kind_differs(ChangeKind kind);
+const char *change_kind_name(ChangeKind kind);

@@ -1,88 +1,80 @@
-/* A Lineup, judged. A Comparison owns all of it until comparison_free, which is safe after a
- * failure. Each by_sweep has an item for each of the Lineup's sweeps. */
+/* A SweepSet, judged. A Comparison points into the set, and owns all else until comparison_free,
+ * which is safe after a failure. Each by_sweep has an item per sweep of the set. */
 #pragma once
 
-#include "headlines.h"
-#include "lineup.h"
+#include "sweep_set.h"
 
 /* Each sweep is judged against the first and, if there are three or more, against their middle. */
-typedef enum { BASELINE, REST, REFERENCE_COUNT } Reference;
+typedef enum { AGAINST_BASELINE, AGAINST_REST, REFERENCE_COUNT } SweepReference;
 
 typedef struct {
-    ChangeKind outcome;
+    ChangeKind kind;
     Change change;
     double from, to; /* over the cases that the two share */
-} Judgement;
+} MetricDelta;
 
 typedef struct {
     double value; /* over all its cases, or NaN */
     bool trusted;
-    Judgement against[REFERENCE_COUNT];
-} Score;
+    MetricDelta against[REFERENCE_COUNT];
+} MetricValue;
+
+/* A key metric of which some sweep measured a case. */
+typedef struct {
+    const KeyMetric *key;
+    double threshold; /* as a step */
+    size_t middle;    /* the sweep that stands for the rest */
+    bool split;       /* as many sweeps lie to one side of the middle as with it */
+    MetricValue *by_sweep;
+} ComparedMetric;
 
 typedef struct {
-    const Headline *headline;
-    double size;   /* as a step */
-    size_t middle; /* the sweep that stands for the rest */
-    bool split;    /* as many sweeps lie to one side of the middle as with it */
-    Score *by_sweep;
-} Figure;
-
-typedef struct {
-    ChangeKind outcome;
-    int shared, moved, noisy; /* cases */
-    const Setting *example;   /* the one that moved most, with its step and values */
+    ChangeKind kind;
+    int shared, moved, noisy;    /* cases */
+    const ComparedCase *example; /* the one that moved most, with its step and values */
     double step, from, to;
-} Bend;
+} CurveDelta;
 
 /* One metric, over the cases of an experiment that have one value in their first key. */
 typedef struct {
-    const Subject *subject;
+    const ComparedExperiment *experiment;
     const char *metric, *group;
-    Bend (*by_sweep)[REFERENCE_COUNT];
-} Curve;
+    CurveDelta (*by_sweep)[REFERENCE_COUNT];
+    bool moved; /* in any sweep */
+} ComparedCurve;
 
 /* A finding on which the sweeps do not all agree. */
 typedef struct {
-    const Subject *subject;
-    const Claim *claim;
-    bool reversed;                   /* confirmed in one sweep and not seen in another */
-    bool (*broken)[REFERENCE_COUNT]; /* by sweep: it is a regression there */
-} Dispute;
+    const ComparedExperiment *experiment;
+    const ComparedFinding *finding;
+    bool reversed;   /* confirmed in one sweep and not seen in another */
+    bool regression; /* in any sweep */
+} VerdictMismatch;
 
 typedef struct {
-    int figures[REFERENCE_COUNT][CHANGE_KIND_COUNT];
-    int broken[REFERENCE_COUNT]; /* findings */
-    int disturbed, failed;       /* experiments; failed counts those that another sweep has */
+    int metrics[REFERENCE_COUNT][CHANGE_KIND_COUNT];
+    int lost_findings[REFERENCE_COUNT];
+    int disturbed, failed; /* experiments; failed counts those that another sweep has */
     bool odd, regression;
-} Standing;
+} SweepSummary;
 
 typedef struct {
-    Lineup lineup;
-    double threshold; /* a percentage for all figures and curves, or 0 for their own */
-    Figure *figures;
-    Curve *curves;
-    Dispute *disputes;
-    size_t figure_count, curve_count, dispute_count;
-    Standing *standings; /* by sweep */
-    size_t regression_count;
-    bool compared; /* two sweeps share a case */
+    const SweepSet *set;
+    double threshold; /* a percentage for all key metrics and curves, or 0 for their own */
+    ComparedMetric *metrics;
+    ComparedCurve *curves;
+    VerdictMismatch *mismatches;
+    size_t metric_count, curve_count, curve_capacity, mismatch_count, mismatch_capacity;
+    SweepSummary *by_sweep;
+    bool compared;   /* two sweeps share a case */
+    bool regression; /* in any sweep */
 } Comparison;
 
-bool comparison_make(Comparison *comparison, const char *const *folders, size_t count,
-                     double threshold, Error *error);
+bool comparison_make(Comparison *comparison, const SweepSet *set, double threshold, Error *error);
 void comparison_free(Comparison *comparison);
 
-/* Its steps, in order. */
-bool figures_judge(Comparison *comparison, Error *error);
-bool curves_judge(Comparison *comparison, Error *error);
-bool disputes_find(Comparison *comparison, Error *error);
+size_t sweeps_judged(const Comparison *comparison, const ComparedMetric *metric,
+                     SweepReference reference, ChangeKind kind);
 
-size_t figure_count_of(const Comparison *comparison, const Figure *figure, Reference reference,
-                       ChangeKind outcome);
-bool figure_differs(const Comparison *comparison, const Figure *figure); /* in any sweep */
-bool curve_differs(const Comparison *comparison, const Curve *curve);    /* likewise */
-bool dispute_is_regression(const Comparison *comparison, const Dispute *dispute);
-
-/* The shortest time that the timers of both sweeps can vouch for. */
-double shared_resolution_ns(const Lineup *lineup, size_t a, size_t b);
+/* A part of comparison_make. `scratch` holds a number per sweep. */
+bool key_metrics_judge(Comparison *comparison, double *scratch, Error *error);

@@ -1,41 +1,80 @@
-#include "samples.h"
+/* Reads an experiment's samples.csv, matches its cases with those of the other sweeps, and keeps
+ * each case's median and quartiles. */
+#include "sweep_set.h"
 
-#include "render/words.h"
+#include "results.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-enum { FEWEST_REPEATS = 3 }; /* with fewer, the quartiles say nothing */
+enum { MIN_TRUSTED_REPEATS = 3 };            /* with fewer, the quartiles say nothing */
+enum { MAX_COMPARED_CASES = 8 * MAX_CASES }; /* sweeps of different GPUs bring cases of their own */
 
 typedef struct {
-    size_t setting, row;
+    size_t case_index, row;
     double repeat;
-} Repeat;
+} SampleRow;
 
 typedef struct {
     const StoredResults *stored;
+    ComparedExperiment *experiment;
+    size_t sweep, sweep_count;
+    size_t latest; /* the case last found, where a search starts: sweeps list them in one order */
     Table table;
-    Repeat *repeats; /* one for each row */
-    double *values;  /* room for as many */
-} Samples;
+    SampleRow *rows;
+    double *values; /* one per row */
+} SampleReader;
 
-static bool is_listed(const char *list, const char *name) {
-    return strstr(lower_case(text(",%s,", list).s).s, lower_case(text(",%s,", name).s).s) != NULL;
+const CaseMetric *case_metric(const ComparedCase *compared, const char *name) {
+    for (size_t m = 0; m < compared->metric_count; m++)
+        if (strcasecmp(compared->metrics[m].name, name) == 0)
+            return &compared->metrics[m];
+    return NULL;
+}
+
+bool readings_match(const MetricReading *a, const MetricReading *b) {
+    return a->measured && b->measured && a->shortened == b->shortened;
+}
+
+static Text as_list(const char *items) {
+    Text list = text("+%s+", items);
+    for (char *at = strchr(list.s, ' '); at; at = strchr(at, ' '))
+        *at = '_';
+    return list;
+}
+
+bool case_passes(const ComparedCase *compared, const char *word) {
+    const char *sign = word + strcspn(word, "=>");
+    const char *value = pairs_get(&compared->keys, text("%.*s", (int)(sign - word), word).s);
+    double number = 0;
+    double limit = 0;
+    if (*sign == '>')
+        return parse_number(value, &number) && parse_number(sign + 1, &limit) && number > limit;
+    return *sign == '=' && strstr(as_list(sign + 1).s, as_list(value).s);
+}
+
+static Text column_name(const char *written) {
+    Text name = text("%s", written);
+    for (char *at = name.s; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return name;
 }
 
 /* With --quick this experiment's loop has fewer rounds, which no key of a case records. */
 static bool is_shortened(const StoredResults *stored, const char *metric) {
     return stored_says(stored, "quick") && strcmp(stored->name.s, "launch_overhead") == 0 &&
-           is_listed("events_ns,busy_ns,gpu_gaps_ns,waiting_for_host_ns,unexplained_ns", metric);
+           strstr(",events_ns,busy_ns,gpu_gaps_ns,waiting_for_host_ns,unexplained_ns,",
+                  text(",%s,", metric).s);
 }
 
 /* A number has one spelling, so that "0.50" and "0.5" are one case. The catalogue lists main_cause
  * among its keys, but that is an outcome. */
 static bool read_keys(const StoredResults *stored, const Table *table, size_t row, Pairs *keys,
                       Error *error) {
-    Text names = lower_case(pairs_get(&stored->about, "keys"));
+    Text names = column_name(pairs_get(&stored->about, "keys"));
     char *rest = NULL;
     for (char *name = strtok_r(names.s, ",", &rest); name; name = strtok_r(NULL, ",", &rest)) {
         const char *cell = table_cell(table, row, name);
@@ -51,143 +90,165 @@ static bool read_keys(const StoredResults *stored, const Table *table, size_t ro
     return true;
 }
 
-static Setting *case_of(const StoredResults *stored, const Table *table, size_t row,
-                        Settings *settings, Error *error) {
-    Pairs keys = {0};
-    Setting *setting =
-        read_keys(stored, table, row, &keys, error) ? settings_place(settings, &keys, error) : NULL;
-    pairs_free(&keys);
-    return setting;
+static bool same_keys(const Pairs *a, const Pairs *b) {
+    for (size_t i = 0; i < a->count; i++)
+        if (strcmp(a->items[i].value, pairs_get(b, a->items[i].key)) != 0)
+            return false;
+    return a->count == b->count;
 }
 
-static int by_case_then_repeat(const void *left, const void *right) {
-    const Repeat *a = left;
-    const Repeat *b = right;
-    if (a->setting != b->setting)
-        return ORDER_OF(a->setting, b->setting);
-    return a->repeat != b->repeat ? ORDER_OF(a->repeat, b->repeat) : ORDER_OF(a->row, b->row);
+static bool place_case(SampleReader *reader, const Pairs *keys, Error *error) {
+    ComparedExperiment *experiment = reader->experiment;
+    for (size_t tried = 0; tried < experiment->case_count; tried++) {
+        if (same_keys(&experiment->cases[reader->latest].keys, keys))
+            return true;
+        reader->latest = (reader->latest + 1) % experiment->case_count;
+    }
+    if (experiment->case_count == MAX_COMPARED_CASES)
+        return FAIL(error, "an experiment has more than %d different cases", MAX_COMPARED_CASES);
+    ComparedCase *grown = array_grow(experiment->cases, &experiment->case_capacity,
+                                     experiment->case_count + 1, sizeof *grown);
+    if (!grown)
+        return OUT_OF_MEMORY(error);
+    experiment->cases = grown;
+    reader->latest = experiment->case_count++;
+    grown[reader->latest] = (ComparedCase){0};
+    return pairs_set_all(&grown[reader->latest].keys, keys, error);
+}
+
+/* Finds or adds the case of this row, or returns NULL. */
+static ComparedCase *case_of(SampleReader *reader, const Table *table, size_t row, Error *error) {
+    Pairs keys = {0};
+    bool ok =
+        read_keys(reader->stored, table, row, &keys, error) && place_case(reader, &keys, error);
+    pairs_free(&keys);
+    return ok ? &reader->experiment->cases[reader->latest] : NULL;
 }
 
 /* The summary's own length is vouched for by about.csv, so it says what the samples must hold. */
-static bool list_cases(const Samples *samples, Settings *settings, size_t sweep, Error *error) {
-    const Table *summary = &samples->stored->summary;
+static bool list_cases(SampleReader *reader, Error *error) {
+    const Table *summary = &reader->stored->summary;
     double promised = 0;
     for (size_t row = 0; row < summary->rows; row++) {
         double repeats = 0;
         if (!parse_number(table_cell(summary, row, "repeats"), &repeats))
             return FAIL(error, "%s:%ld: repeats is not a number", summary->reader.name,
                         summary->lines[row]);
-        Setting *setting = case_of(samples->stored, summary, row, settings, error);
-        if (!setting)
+        ComparedCase *compared = case_of(reader, summary, row, error);
+        if (!compared)
             return false;
-        setting->listed_by = sweep + 1;
+        compared->listed_by = reader->sweep + 1;
         promised += repeats;
     }
-    return promised == (double)samples->table.rows ||
+    return promised == (double)reader->table.rows ||
            FAIL(error, "%s has %zu rows, and summary.csv counts %.0f repeats: is it cut off?",
-                samples->table.reader.name, samples->table.rows, promised);
+                reader->table.reader.name, reader->table.rows, promised);
 }
 
-static bool sort_rows(Samples *samples, Settings *settings, size_t sweep, Error *error) {
-    const Table *table = &samples->table;
+static int by_case_then_repeat(const void *left, const void *right) {
+    const SampleRow *a = left;
+    const SampleRow *b = right;
+    if (a->case_index != b->case_index)
+        return ORDER_OF(a->case_index, b->case_index);
+    return a->repeat != b->repeat ? ORDER_OF(a->repeat, b->repeat) : ORDER_OF(a->row, b->row);
+}
+
+static bool sort_rows(SampleReader *reader, Error *error) {
+    const Table *table = &reader->table;
     for (size_t row = 0; row < table->rows; row++) {
         const char *number = table_cell(table, row, "repeat");
-        const Setting *setting = case_of(samples->stored, table, row, settings, error);
-        if (!setting)
+        const ComparedCase *compared = case_of(reader, table, row, error);
+        if (!compared)
             return false;
-        if (setting->listed_by != sweep + 1)
+        if (compared->listed_by != reader->sweep + 1)
             return FAIL(error, "%s:%ld: summary.csv has no case with this row's %s",
                         table->reader.name, table->lines[row],
-                        pairs_get(&samples->stored->about, "keys"));
-        samples->repeats[row] = (Repeat){(size_t)(setting - settings->items), row, 0};
-        if (!parse_number(number, &samples->repeats[row].repeat))
+                        pairs_get(&reader->stored->about, "keys"));
+        reader->rows[row] = (SampleRow){reader->latest, row, 0};
+        if (!parse_number(number, &reader->rows[row].repeat))
             return FAIL(error, "%s:%ld: repeat is '%.80s', and must be a number",
                         table->reader.name, table->lines[row], number);
     }
-    array_sort(samples->repeats, table->rows, sizeof(Repeat), by_case_then_repeat);
-    for (const Repeat *r = samples->repeats + 1; r < samples->repeats + table->rows; r++)
-        if (r->setting == r[-1].setting && r->repeat == r[-1].repeat)
+    array_sort(reader->rows, table->rows, sizeof(SampleRow), by_case_then_repeat);
+    for (const SampleRow *r = reader->rows + 1; r < reader->rows + table->rows; r++)
+        if (r->case_index == r[-1].case_index && r->repeat == r[-1].repeat)
             return FAIL(error, "%s:%ld: this case and repeat are in line %ld already",
                         table->reader.name, table->lines[r->row], table->lines[r[-1].row]);
     return true;
 }
 
-/* Of the case whose rows are `first` and the `count` - 1 after it. */
-static bool read_metric(const Samples *samples, const Repeat *first, size_t count,
-                        const char *metric, Reading *reading, Error *error) {
+/* Finds or adds it, and returns NULL when memory runs out. */
+static const CaseMetric *place_metric(ComparedCase *compared, const char *name, size_t sweeps) {
+    const CaseMetric *found = case_metric(compared, name);
+    if (found)
+        return found;
+    CaseMetric *grown = array_grow(compared->metrics, &compared->metric_capacity,
+                                   compared->metric_count + 1, sizeof *grown);
+    if (!grown)
+        return NULL;
+    compared->metrics = grown;
+    CaseMetric *added = &grown[compared->metric_count++];
+    *added = (CaseMetric){strdup(name), calloc(sweeps, sizeof(MetricReading))};
+    return added->name && added->by_sweep ? added : NULL;
+}
+
+static bool read_metric(const SampleReader *reader, const char *name, Error *error) {
+    const Table *table = &reader->table;
+    const SampleRow *end = reader->rows + table->rows;
+    bool disturbed = stored_says(reader->stored, "disturbed");
+    bool shortened = is_shortened(reader->stored, name);
     size_t found = 0;
-    for (const Repeat *r = first; r < first + count; r++) {
-        const char *cell = table_cell(&samples->table, r->row, metric);
-        if (!check_number(&samples->table, r->row, metric, cell, error))
-            return false;
+    if (csv_column(&table->reader, name) < 0)
+        return FAIL(error, "%s has no column '%s'", table->reader.name, name);
+    for (const SampleRow *r = reader->rows; r < end; r++) {
+        const char *cell = table_cell(table, r->row, name);
         double value = 0;
+        if (!check_number(table, r->row, name, cell, error))
+            return false;
         if (parse_number(cell, &value))
-            samples->values[found++] = value;
+            reader->values[found++] = value;
         if (fabs(value) > 1e30)
             return FAIL(error, "%s:%ld: %s is %.80s, which is too large to be a measurement",
-                        samples->table.reader.name, samples->table.lines[r->row], metric, cell);
-    }
-    bool disturbed = stored_says(samples->stored, "disturbed");
-    *reading = (Reading){.spread = spread_of(samples->values, found),
-                         .measured = found > 0,
-                         .disturbed = disturbed,
-                         .trusted = found >= FEWEST_REPEATS && !disturbed};
-    return true;
-}
-
-static bool keep_metric(const Samples *samples, Settings *settings, size_t sweep,
-                        const char *metric, Error *error) {
-    const Repeat *end = samples->repeats + samples->table.rows;
-    bool shortened = is_shortened(samples->stored, metric);
-    size_t count = 0;
-    for (const Repeat *first = samples->repeats; first < end; first += count) {
-        for (count = 1; first + count < end && first[count].setting == first->setting;)
-            count++;
-        Reading reading;
-        if (!read_metric(samples, first, count, metric, &reading, error))
-            return false;
-        if (!reading.measured)
+                        table->reader.name, table->lines[r->row], name, cell);
+        bool case_ends = r + 1 == end || r[1].case_index != r->case_index;
+        if (!case_ends || found == 0)
             continue;
-        Cell *cell =
-            setting_place(&settings->items[first->setting], metric, settings->sweeps, error);
-        if (!cell)
-            return false;
-        reading.shortened = shortened;
-        cell->by_sweep[sweep] = reading;
+        const CaseMetric *metric =
+            place_metric(&reader->experiment->cases[r->case_index], name, reader->sweep_count);
+        if (!metric)
+            return OUT_OF_MEMORY(error);
+        metric->by_sweep[reader->sweep] =
+            (MetricReading){.spread = spread_of(reader->values, found),
+                            .measured = true,
+                            .disturbed = disturbed,
+                            .trusted = found >= MIN_TRUSTED_REPEATS && !disturbed,
+                            .shortened = shortened};
+        found = 0;
     }
     return true;
 }
 
-/* The metrics are the columns that have quartiles in the summary. */
-static bool keep_metrics(const Samples *samples, Settings *settings, size_t sweep, Error *error) {
-    const CsvCells *header = &samples->stored->summary.reader.header;
-    for (size_t c = 0; c < header->count; c++) {
-        Text name = lower_case(header->items[c]);
-        if (!starts_with(name.s, "q1_"))
-            continue;
-        const char *metric = name.s + strlen("q1_");
-        if (csv_column(&samples->table.reader, metric) < 0)
-            return FAIL(error, "%s has no column '%s'", samples->table.reader.name, metric);
-        if (!keep_metric(samples, settings, sweep, metric, error))
-            return false;
-    }
-    return true;
-}
-
-bool samples_read(Settings *settings, size_t sweep, const StoredResults *stored, Error *error) {
-    Samples samples = {.stored = stored};
+bool samples_read(const SweepSet *set, size_t sweep, const StoredResults *stored,
+                  ComparedExperiment *experiment, Error *error) {
+    SampleReader reader = {
+        .stored = stored, .experiment = experiment, .sweep = sweep, .sweep_count = set->count};
     const char *keys = pairs_get(&stored->about, "keys");
     bool ok = (keys[0] || FAIL(error, "%s/about.csv names no keys", stored->folder.s)) &&
-              table_read(&samples.table, path("%s/samples.csv", stored->folder.s).s,
+              table_read(&reader.table, path("%s/samples.csv", stored->folder.s).s,
                          text("repeat,%s", keys).s, error) &&
-              list_cases(&samples, settings, sweep, error);
-    samples.repeats = calloc(samples.table.rows + 1, sizeof *samples.repeats);
-    samples.values = calloc(samples.table.rows + 1, sizeof *samples.values);
-    ok = ok && ((samples.repeats && samples.values) || OUT_OF_MEMORY(error)) &&
-         sort_rows(&samples, settings, sweep, error) &&
-         keep_metrics(&samples, settings, sweep, error);
-    free(samples.repeats);
-    free(samples.values);
-    table_free(&samples.table);
+              list_cases(&reader, error);
+    reader.rows = calloc(reader.table.rows + 1, sizeof *reader.rows);
+    reader.values = calloc(reader.table.rows + 1, sizeof *reader.values);
+    ok =
+        ok && ((reader.rows && reader.values) || OUT_OF_MEMORY(error)) && sort_rows(&reader, error);
+    /* The metrics are the columns that have quartiles in the summary. */
+    const CsvCells *header = &stored->summary.reader.header;
+    for (size_t c = 0; ok && c < header->count; c++) {
+        Text name = column_name(header->items[c]);
+        ok = !starts_with(name.s, "q1_") || read_metric(&reader, name.s + strlen("q1_"), error);
+    }
+    free(reader.rows);
+    free(reader.values);
+    table_free(&reader.table);
     return ok;
 }

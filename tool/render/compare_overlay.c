@@ -1,0 +1,227 @@
+/* The data of one of an experiment's plots, for all sweeps at once. Colour tells the sweeps apart,
+ * so what the report draws as several curves becomes several panels. */
+#include "compare.h"
+
+#include "words.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MAX_PANELS = 24 };
+enum { BAND = 0 }; /* the series of those that are not featured */
+
+typedef struct {
+    const ComparedCase *compared;
+    const CaseMetric *metric;
+    size_t panel;
+    double x; /* of a bar: its row, from 1 */
+} OverlayPoint;
+
+typedef struct {
+    const SweepSet *set;
+    FeaturedSweeps featured;
+    const char *spec;
+    bool bars;
+    Pairs panels, rows; /* their titles, as keys */
+    OverlayPoint *points;
+    size_t count, capacity;
+} OverlayData;
+
+static bool is_featured(const FeaturedSweeps *featured, size_t sweep) {
+    for (size_t i = 0; i < featured->count; i++)
+        if (featured->sweeps[i] == sweep)
+            return true;
+    return false;
+}
+
+FeaturedSweeps featured_sweeps(const Comparison *comparison) {
+    size_t sweeps = comparison->set->count;
+    FeaturedSweeps featured = {0};
+    for (int pass = 0; pass < 3; pass++) {
+        for (size_t s = 0; s < sweeps && featured.count < MAX_FEATURED; s++) {
+            const SweepSummary *summary = &comparison->by_sweep[s];
+            const bool wanted[] = {s == 0 || sweeps <= MAX_FEATURED ||
+                                       (summary->odd && summary->regression),
+                                   summary->odd, summary->metrics[AGAINST_REST][CHANGE_WORSE] > 0};
+            if (wanted[pass] && !is_featured(&featured, s))
+                featured.sweeps[featured.count++] = s;
+        }
+    }
+    return featured;
+}
+
+bool overlay_is_possible(const ComparedExperiment *experiment, size_t row) {
+    const char *script = table_cell(&experiment->plots, row, "script");
+    return strcmp(script, "curves") == 0 || strcmp(script, "bars") == 0;
+}
+
+static Text spec_value(const char *spec, const char *name) {
+    for (int n = 0; word_of(spec, n).s[0]; n++)
+        if (starts_with(word_of(spec, n).s, text("%s=", name).s))
+            return text("%s", word_of(spec, n).s + strlen(name) + 1);
+    return text("%s", "");
+}
+
+static bool is_drawn(const ComparedCase *compared, const char *spec) {
+    for (int n = 0; word_of(spec, n).s[0]; n++) {
+        Text word = word_of(spec, n);
+        Text name = text(" %.*s ", (int)strcspn(word.s, "="), word.s);
+        if (!strstr(" x y by panel log mark row stack ", name.s) && !case_passes(compared, word.s))
+            return false;
+    }
+    return true;
+}
+
+/* What a case has in the column that the spec gives this role. */
+static Text role_text(const OverlayData *overlay, const ComparedCase *compared, const char *role) {
+    Text key = spec_value(overlay->spec, role);
+    return case_key_text(key.s, pairs_get(&compared->keys, key.s));
+}
+
+static bool index_of(Pairs *titles, const char *title, size_t *index, Error *error) {
+    for (*index = 0; *index < titles->count; ++*index)
+        if (strcasecmp(titles->items[*index].key, title) == 0)
+            return true;
+    return pairs_set(titles, title, "", error);
+}
+
+/* The x of a curve is a key, or else a metric of the first sweep that has it. */
+static double x_of(const OverlayData *overlay, const ComparedCase *compared) {
+    Text name = spec_value(overlay->spec, "x");
+    const CaseMetric *metric = case_metric(compared, name.s);
+    double x = NAN;
+    for (size_t s = 0; metric && s < overlay->set->count; s++)
+        if (metric->by_sweep[s].measured)
+            return metric->by_sweep[s].spread.median;
+    return parse_number(pairs_get(&compared->keys, name.s), &x) ? x : (double)NAN;
+}
+
+static bool add_point(OverlayData *overlay, const ComparedCase *compared, const CaseMetric *metric,
+                      bool several, Error *error) {
+    Text title =
+        joined(role_text(overlay, compared, "panel"), " · ", role_text(overlay, compared, "by"));
+    title = joined(title, " · ", metric_name_text(several ? metric->name : ""));
+    OverlayPoint point = {compared, metric, 0, x_of(overlay, compared)};
+    size_t row = 0;
+    if (overlay->bars &&
+        !index_of(&overlay->rows, role_text(overlay, compared, "row").s, &row, error))
+        return false;
+    point.x = overlay->bars ? (double)row + 1 : point.x;
+    if (isnan(point.x))
+        return true;
+    OverlayPoint *grown =
+        array_grow(overlay->points, &overlay->capacity, overlay->count + 1, sizeof *grown);
+    if (!grown)
+        return OUT_OF_MEMORY(error);
+    overlay->points = grown;
+    grown[overlay->count] = point;
+    return index_of(&overlay->panels, title.s, &grown[overlay->count++].panel, error);
+}
+
+static int by_x(const void *left, const void *right) {
+    return ORDER_OF(((const OverlayPoint *)left)->x, ((const OverlayPoint *)right)->x);
+}
+
+static bool find_points(OverlayData *overlay, const ComparedExperiment *experiment, Error *error) {
+    Text metrics = spec_value(overlay->spec, "y");
+    bool several = strchr(metrics.s, '+') != NULL;
+    char *rest = NULL;
+    for (char *name = strtok_r(metrics.s, "+", &rest); name; name = strtok_r(NULL, "+", &rest)) {
+        for (size_t c = 0; c < experiment->case_count; c++) {
+            const ComparedCase *compared = &experiment->cases[c];
+            const CaseMetric *metric = case_metric(compared, name);
+            if (metric && is_drawn(compared, overlay->spec) &&
+                !add_point(overlay, compared, metric, several, error))
+                return false;
+        }
+    }
+    array_sort(overlay->points, overlay->count, sizeof(OverlayPoint), by_x);
+    return overlay->panels.count <= MAX_PANELS ||
+           FAIL(error, "it would need more than %d panels", MAX_PANELS);
+}
+
+static void put_row(FILE *file, const char *kind, size_t panel, size_t series, double x, Spread y,
+                    const char *words) {
+    fprintf(file, "%s,%zu,%zu,%.9e,%.9e,%.9e,%.9e,\"%s\"\n", kind, panel, series, x, y.median, y.q1,
+            y.q3, gnuplot_cell(words, 120).s);
+}
+
+static void put_words(FILE *file, const char *kind, size_t number, const char *words) {
+    put_row(file, kind, number, 0, 0, exactly(0), words);
+}
+
+static void put_point(FILE *file, const OverlayData *overlay, const OverlayPoint *point,
+                      double *scratch) {
+    const CaseMetric *x_metric = case_metric(point->compared, spec_value(overlay->spec, "x").s);
+    const MetricReading *readings = point->metric->by_sweep;
+    size_t count = 0;
+    for (size_t s = 0; s < overlay->set->count; s++)
+        if (readings[s].measured && !is_featured(&overlay->featured, s))
+            scratch[count++] = readings[s].spread.median;
+    if (count > 0) {
+        double median = quantile(scratch, count, 0.5);
+        put_row(file, "point", point->panel + 1, BAND, point->x,
+                (Spread){scratch[0], median, scratch[count - 1]}, "");
+    }
+    for (size_t i = 0; i < overlay->featured.count; i++) {
+        size_t s = overlay->featured.sweeps[i];
+        bool own_x = x_metric && x_metric->by_sweep[s].measured;
+        if (readings[s].measured)
+            put_row(file, "point", point->panel + 1, i + 1,
+                    own_x ? x_metric->by_sweep[s].spread.median : point->x, readings[s].spread, "");
+    }
+}
+
+static void put_names(FILE *file, const OverlayData *overlay,
+                      const ComparedExperiment *experiment) {
+    size_t others = overlay->set->count - overlay->featured.count;
+    for (size_t i = 0; i < overlay->featured.count; i++) {
+        size_t s = overlay->featured.sweeps[i];
+        const ResultStatus *status = &experiment->by_sweep[s];
+        const char *remark = status->state < RESULT_DISTURBED    ? " (no result)"
+                             : status->state == RESULT_DISTURBED ? " (disturbed)"
+                             : status->quick                     ? " (quick)"
+                             : s == 0                            ? " (baseline)"
+                                                                 : "";
+        put_words(file, "series", i + 1, text("%s%s", overlay->set->sweeps[s].label.s, remark).s);
+    }
+    if (others > 0)
+        put_words(file, "band", 0,
+                  text("%s: median and range", counted(others, "other sweep").s).s);
+    for (size_t p = 0; p < overlay->panels.count; p++)
+        put_words(file, "panel", p + 1, overlay->panels.items[p].key);
+    for (size_t r = 0; r < overlay->rows.count; r++)
+        put_words(file, "row", r + 1, safe_cut(overlay->rows.items[r].key, 44).s);
+    put_words(file, "origin", 0, text("Measured on %s", gpus_text(overlay->set).s).s);
+}
+
+bool overlay_write_data(FILE *file, const Comparison *comparison, const OverlayPlot *plot,
+                        Error *error) {
+    static const char *const settings[] = {"x", "y", "log"};
+    static const char *const captions[] = {"title", "x_label", "y_label"};
+    const Table *plots = &plot->experiment->plots;
+    OverlayData overlay = {.set = comparison->set,
+                           .featured = featured_sweeps(comparison),
+                           .spec = table_cell(plots, plot->row, "data"),
+                           .bars = strcmp(table_cell(plots, plot->row, "script"), "bars") == 0};
+    double *scratch = calloc(overlay.set->count, sizeof *scratch);
+    bool ok = (scratch || OUT_OF_MEMORY(error)) && find_points(&overlay, plot->experiment, error);
+    if (ok) {
+        fputs("kind,number,series,x,y,low,high,text\n", file);
+        for (int i = 0; i < COUNT_OF(settings); i++) {
+            Text value = spec_value(overlay.spec, settings[i]);
+            put_words(file, settings[i], 0, text("%.*s", (int)strcspn(value.s, "+"), value.s).s);
+            put_words(file, captions[i], 0, table_cell(plots, plot->row, captions[i]));
+        }
+        put_names(file, &overlay, plot->experiment);
+        for (size_t i = 0; i < overlay.count; i++)
+            put_point(file, &overlay, &overlay.points[i], scratch);
+    }
+    pairs_free(&overlay.panels);
+    pairs_free(&overlay.rows);
+    free(overlay.points);
+    free(scratch);
+    return ok;
+}

@@ -1,0 +1,361 @@
+/* A comparison's wording, and its summary: what went wrong, whether there is a regression, which
+ * sweep is odd, and what limits the answer. */
+#include "compare.h"
+
+#include "machine_rows.h"
+#include "words.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MAX_NAMED = 6, MAX_LISTING_BYTES = 200, MAX_SWEEP_GROUPS = 10 };
+
+void listing_add(NameListing *listing, const char *item) {
+    size_t length = strlen(listing->head.s) + strlen(listing->last.s) + strlen(item);
+    bool fits = listing->named == listing->count && listing->named < MAX_NAMED &&
+                (listing->named == 0 || length < MAX_LISTING_BYTES);
+    listing->count++;
+    if (!fits)
+        return;
+    listing->head =
+        text("%s%s%s", listing->head.s, listing->named > 1 ? ", " : "", listing->last.s);
+    listing->last = text("%s", item);
+    listing->named++;
+}
+
+Text listing_text(const NameListing *listing) {
+    const char *head = listing->head.s;
+    bool several = listing->named > 1;
+    if (listing->named == listing->count)
+        return text("%s%s%s", head, several ? " and " : "", listing->last.s);
+    return text("%s%s%s and %zu more", head, several ? ", " : "", listing->last.s,
+                listing->count - listing->named);
+}
+
+Text counted(size_t count, const char *noun) {
+    return text("%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+Text joined(Text first, const char *between, Text second) {
+    return text("%s%s%s", first.s, first.s[0] && second.s[0] ? between : "", second.s);
+}
+
+Text metric_value_text(const char *metric, double value) {
+    if (isnan(value))
+        return text("-");
+    if (ends_with(metric, "_share"))
+        return text("%.3g%%", 100 * value);
+    if (ends_with(metric, "_per_s") && !ends_with(metric, "bytes_per_s"))
+        return text("%.0f/s", value);
+    return shown_value(metric, text("%.4g", value).s);
+}
+
+Text metric_name_text(const char *metric) {
+    Text name = text("%.*s", (int)strlen(metric) - (ends_with(metric, "_ns") ? 3 : 0), metric);
+    for (char *at = strchr(name.s, '_'); at; at = strchr(at, '_'))
+        *at = ' ';
+    return name;
+}
+
+Text case_key_text(const char *key, const char *value) {
+    double number = 0;
+    if (!parse_number(value, &number))
+        return text("%s", value);
+    return text("%s: %s", metric_name_text(key).s, metric_value_text(key, number).s);
+}
+
+static NameListing gpus_of(const SweepSet *set) {
+    NameListing gpus = {0};
+    for (size_t s = 0; s < set->count; s++) {
+        const char *gpu = sweep_set_machine(set, s, "gpu");
+        size_t first = 0;
+        while (strcmp(gpu, sweep_set_machine(set, first, "gpu")) != 0)
+            first++;
+        if (first == s)
+            listing_add(&gpus, safe_cut(gpu, 60).s);
+    }
+    return gpus;
+}
+
+Text gpus_text(const SweepSet *set) {
+    NameListing gpus = gpus_of(set);
+    return listing_text(&gpus);
+}
+
+const char *reference_name(SweepReference reference) {
+    return reference == AGAINST_BASELINE ? "the baseline" : "the rest";
+}
+
+void say(ComparisonText *out, TableStyle style, const char *format, ...) {
+    Text said;
+    TEXT_FROM_ARGUMENTS(said, format);
+    table_add_line(out->parent, style, said.s);
+    table_add_string(out->summary, NULL, said.s);
+}
+
+void say_by_sweep(ComparisonText *out, TableStyle style) {
+    const SweepSet *set = out->set;
+    Text *texts = out->by_sweep;
+    size_t groups = 0;
+    size_t left_out = 0;
+    for (size_t first = 0; first < set->count; first++) {
+        Text said = texts[first];
+        NameListing names = {0};
+        for (size_t s = first; said.s[0] && s < set->count; s++) {
+            if (strcmp(said.s, texts[s].s) == 0) {
+                listing_add(&names, set->sweeps[s].label.s);
+                texts[s].s[0] = '\0';
+            }
+        }
+        if (names.count == 0)
+            continue;
+        if (++groups > MAX_SWEEP_GROUPS && !out->view->all)
+            left_out += names.count;
+        else if (names.named < names.count)
+            say(out, style, "%s, such as %s: %s", counted(names.count, "sweep").s,
+                set->sweeps[first].label.s, said.s);
+        else
+            say(out, style, "%s: %s", listing_text(&names).s, said.s);
+    }
+    if (left_out > 0)
+        say(out, style, "And %s, which --all and the page show.",
+            counted(left_out, "more sweep").s);
+}
+
+/* The experiments that a sweep has with this state, and in `remark` what the first says. */
+static NameListing experiments_with(const SweepSet *set, size_t sweep, ResultState state,
+                                    const char **remark) {
+    NameListing names = {0};
+    *remark = "";
+    for (size_t e = 0; e < set->experiment_count; e++) {
+        const ResultStatus *status = &set->experiments[e].by_sweep[sweep];
+        if (status->state != state)
+            continue;
+        if (names.count == 0 && status->remark)
+            *remark = status->remark;
+        listing_add(&names, set->experiments[e].name.s);
+    }
+    return names;
+}
+
+static const char *full_stop(const char *sentence) {
+    return ends_with(sentence, ".") ? "" : ".";
+}
+
+static void say_missing_results(ComparisonText *out) {
+    const SweepSet *set = out->set;
+    const char *remark = "";
+    for (const SweepInput *e = set->empty; e < set->empty + set->empty_count; e++)
+        say(out, STYLE_ALARM, "%s gave no result: %s%s", e->label.s, e->no_result.s,
+            full_stop(e->no_result.s));
+    for (size_t s = 0; s < set->count; s++) {
+        NameListing names = experiments_with(set, s, RESULT_DISTURBED, &remark);
+        if (names.count > 0)
+            out->by_sweep[s] = text("disturbed in %s, whose samples are not judged. %s",
+                                    listing_text(&names).s, remark);
+    }
+    say_by_sweep(out, STYLE_ALARM);
+    for (size_t s = 0; s < set->count; s++) {
+        NameListing names = experiments_with(set, s, RESULT_FAILED, &remark);
+        if (names.count > 0)
+            out->by_sweep[s] =
+                text("%s gave no result%s: %s%s", listing_text(&names).s,
+                     names.count > 1 ? ". The first reason" : "", remark, full_stop(remark));
+    }
+    say_by_sweep(out, STYLE_ALARM);
+}
+
+static Text quoted_label(const KeyMetric *key) {
+    return text("“%s”", safe_cut(key->label.s, 60).s);
+}
+
+static Text metrics_text(const Comparison *comparison, size_t sweep, SweepReference reference,
+                         ChangeKind kind, bool splits) {
+    NameListing labels = {0};
+    for (size_t m = 0; m < comparison->metric_count; m++) {
+        const ComparedMetric *metric = &comparison->metrics[m];
+        if (metric->by_sweep[sweep].against[reference].kind == kind && (splits || !metric->split))
+            listing_add(&labels, quoted_label(metric->key).s);
+    }
+    return labels.count == 0 ? text("%s", "")
+                             : text("%s than %s in %s", change_kind_name(kind),
+                                    reference_name(reference), listing_text(&labels).s);
+}
+
+static Text troubles_text(const SweepSummary *summary, int lost_findings) {
+    Text said = {""};
+    if (lost_findings > 0)
+        said = text("%s no longer seen", counted((size_t)lost_findings, "finding").s);
+    if (summary->disturbed > 0)
+        said = joined(said, "; ", counted((size_t)summary->disturbed, "disturbed experiment"));
+    if (summary->failed > 0)
+        said =
+            joined(said, "; ",
+                   text("%s without a result", counted((size_t)summary->failed, "experiment").s));
+    return said;
+}
+
+static void say_regressions(ComparisonText *out) {
+    const Comparison *comparison = out->comparison;
+    NameListing names = {0};
+    for (size_t s = 0; s < out->set->count; s++) {
+        const SweepSummary *summary = &comparison->by_sweep[s];
+        const int (*metrics)[CHANGE_KIND_COUNT] = summary->metrics;
+        if (!summary->regression)
+            continue;
+        SweepReference reference =
+            metrics[AGAINST_REST][CHANGE_WORSE] > metrics[AGAINST_BASELINE][CHANGE_WORSE]
+                ? AGAINST_REST
+                : AGAINST_BASELINE;
+        listing_add(&names, out->set->sweeps[s].label.s);
+        out->by_sweep[s] =
+            joined(troubles_text(summary, MAX(summary->lost_findings[AGAINST_BASELINE],
+                                              summary->lost_findings[AGAINST_REST])),
+                   "; ", metrics_text(comparison, s, reference, CHANGE_WORSE, true));
+    }
+    if (names.count > 0)
+        say(out, STYLE_ALARM, "Regression in %s.", listing_text(&names).s);
+    else if (comparison->compared)
+        say(out, STYLE_STRONG, "No regression%s.",
+            out->set->empty_count ? " among the sweeps that gave a result" : "");
+    say_by_sweep(out, STYLE_DETAIL);
+}
+
+/* A sweep that is odd for being worse has been described as a regression. */
+static void say_odd_ones(ComparisonText *out) {
+    const Comparison *comparison = out->comparison;
+    NameListing names = {0};
+    NameListing splits = {0};
+    for (size_t s = 0; s < out->set->count; s++) {
+        if (!comparison->by_sweep[s].odd)
+            continue;
+        listing_add(&names, out->set->sweeps[s].label.s);
+        out->by_sweep[s] = metrics_text(comparison, s, AGAINST_REST, CHANGE_BETTER, false);
+    }
+    for (size_t m = 0; m < comparison->metric_count; m++)
+        if (comparison->metrics[m].split)
+            listing_add(&splits, quoted_label(comparison->metrics[m].key).s);
+    if (names.count == 0)
+        say(out, STYLE_STRONG, "No odd one out.");
+    else if (2 * names.count > out->set->count)
+        say(out, STYLE_STRONG, "No single odd one out: each of %s stands apart in some way.",
+            listing_text(&names).s);
+    else
+        say(out, STYLE_STRONG, "Odd one%s out: %s.", names.count > 1 ? "s" : "",
+            listing_text(&names).s);
+    say_by_sweep(out, STYLE_DETAIL);
+    if (splits.count > 0)
+        say(out, STYLE_DETAIL, "The sweeps are split, with no majority, on %s",
+            listing_text(&splits).s);
+}
+
+static void say_answer(ComparisonText *out) {
+    const Comparison *comparison = out->comparison;
+    const SweepSet *set = out->set;
+    say_missing_results(out);
+    if (set->count < 2)
+        say(out, STYLE_ALARM, "Nothing was compared: %s%s gave a result.",
+            set->count ? "only " : "no folder", set->count ? set->sweeps[0].label.s : "");
+    else if (!comparison->compared)
+        say(out, STYLE_ALARM, "Nothing was compared: the sweeps share no case.");
+    say_regressions(out);
+    if (set->count >= 3 && comparison->compared)
+        say_odd_ones(out);
+}
+
+static void note_coverage(ComparisonText *out) {
+    const SweepSet *set = out->set;
+    for (size_t s = 0; s < set->count; s++) {
+        NameListing absent = {0};
+        bool quick = false;
+        for (size_t e = 0; e < set->experiment_count; e++) {
+            const ComparedExperiment *experiment = &set->experiments[e];
+            quick = quick || experiment->by_sweep[s].quick;
+            if (experiment->by_sweep[s].state == RESULT_ABSENT &&
+                sweeps_with(set, experiment, RESULT_DISTURBED) > 0)
+                listing_add(&absent, experiment->name.s);
+        }
+        Text said = joined(
+            text("%s", quick ? "ran with --quick, so with fewer cases and repeats" : ""), "; ",
+            absent.count ? text("did not run %s", listing_text(&absent).s) : text("%s", ""));
+        if (said.s[0])
+            out->by_sweep[s] = text("%s. Only what the sweeps share is compared.", said.s);
+    }
+    say_by_sweep(out, STYLE_PLAIN);
+}
+
+static void note_warnings(ComparisonText *out) {
+    const SweepSet *set = out->set;
+    for (size_t e = set->experiment_count; e-- > 0;) {
+        for (size_t s = 0; s < set->count; s++) {
+            const ResultStatus *status = &set->experiments[e].by_sweep[s];
+            if (status->state == RESULT_MEASURED && status->remark)
+                out->by_sweep[s] = text("%s", status->remark);
+        }
+    }
+    say_by_sweep(out, STYLE_PLAIN);
+}
+
+static void note_uncompared(ComparisonText *out, KeyMetricState state, const char *reason) {
+    const SweepSet *set = out->set;
+    for (size_t s = 0; s < set->count; s++) {
+        NameListing labels = {0};
+        for (size_t k = 0; k < set->key_metric_count; k++) {
+            const KeyMetric *key = &set->key_metrics[k];
+            for (size_t i = 0; i < key->source_count; i++) {
+                Text name = text("%s in %s", quoted_label(key).s, key->sources[i].experiment.s);
+                if (key->sources[i].by_sweep[s] == state)
+                    listing_add(&labels, name.s);
+            }
+        }
+        if (labels.count > 0)
+            out->by_sweep[s] =
+                text("%s could not be compared: %s.", listing_text(&labels).s, reason);
+    }
+    say_by_sweep(out, STYLE_PLAIN);
+}
+
+static void say_notes(ComparisonText *out) {
+    const Comparison *comparison = out->comparison;
+    const SweepSet *set = out->set;
+    if (set->baseline_moved && set->count > 1)
+        say(out, STYLE_PLAIN, "The first folder gave no result, so %s is the baseline.",
+            set->sweeps[0].label.s);
+    if (gpus_of(set).count > 1)
+        say(out, STYLE_PLAIN,
+            "The sweeps are of different kinds of GPU, so a worse metric need not be a fault.");
+    note_warnings(out);
+    if (set->count > 1)
+        note_coverage(out);
+    note_uncompared(out, SOURCE_REDECLARED,
+                    "an earlier sweep or experiment declares it differently");
+    note_uncompared(out, SOURCE_UNSHARED, "it shares no measured case with the earliest sweep");
+    for (size_t s = 0; s < set->count; s++)
+        if (set->sweeps[s].repeated)
+            out->by_sweep[s] = text("the same folder as an earlier one.");
+        else if (set->sweeps[s].recorded)
+            out->by_sweep[s] = text("a recording that ships with streamscope.");
+    say_by_sweep(out, STYLE_PLAIN);
+    if (comparison->threshold > 0)
+        say(out, STYLE_PLAIN, "Every key metric and curve is judged with a threshold of %g%%.",
+            comparison->threshold);
+}
+
+void say_summary(ComparisonText *out) {
+    const SweepSet *set = out->set;
+    Text baseline = {""};
+    if (set->count >= 2)
+        baseline = text(" The baseline is %s%s%s.", set->sweeps[0].label.s,
+                        set->count == 2 ? ", and the other " : "",
+                        set->count == 2 ? set->sweeps[1].label.s : "");
+    out->parent = table_add(out->root, (TableNode){TABLE_SECTION, .text = ""});
+    if (set->count > 0)
+        say(out, STYLE_QUIET, "%s, measured on %s.%s", counted(set->count, "sweep").s,
+            gpus_text(set).s, baseline.s);
+    out->summary = table_add_array(out->root, "summary");
+    out->parent = table_add(out->root, (TableNode){TABLE_SECTION, .text = ""});
+    say_answer(out);
+    out->parent = table_add(out->root, (TableNode){TABLE_SECTION, .text = ""});
+    say_notes(out);
+    out->summary = NULL;
+}
