@@ -1,4 +1,4 @@
-# An overlap timeline: the host's calls, a lane a stream, and a strip that counts what is running.
+# An overlap timeline: the host's calls, a lane per stream, and a strip that counts what is running.
 # Up to eight traces are stacked on one time axis.
 #
 #     gnuplot -c plots/timeline.gp PICTURE.svg|png TRACE.csv [TRACE.csv ...]
@@ -33,7 +33,7 @@ array zeros[panels]; array works[panels]; array spans[panels]; array named[panel
 array notes[panels]; array stream_names[panels]
 array staged[panels]; array marks[panels]; array by_id[panels]; array folded[panels]
 array legends[panels]; array legend_lines[panels]
-earliest = 0.0; longest = 1.0; most_lanes = 1; worst_error = 0; worst_tick = 0; only_kernels = 1; mixed = 0
+earliest = 0.0; longest = 1.0; max_lanes = 1; worst_error = 0; worst_tick = 0; only_kernels = 1; mixed = 0
 remarks = ""
 do for [p = 1:panels] {
     file = files[p]
@@ -67,14 +67,14 @@ do for [p = 1:panels] {
     } else {
         load here . "marks.gp"
     }
-    most_lanes = most(most_lanes, folded[p] ? 1 : lane_count(streams[p]))
+    max_lanes = most(max_lanes, folded[p] ? 1 : lane_count(streams[p]))
 }
 
 # The times of a window have many digits.
 left = 180; right = width - (earliest > 0 ? 70 : 30)
 # A folded lane has a row of its own for the waits, below its work.
 wait_row(p) = folded[p] ? 16 : 0
-lane_height(p) = folded[p] ? (lane_count(streams[p]) > 16 ? 34.0 : 44.0) : most(least(352.0 / most_lanes, 34.0), 1.5)
+lane_height(p) = folded[p] ? (lane_count(streams[p]) > 16 ? 34.0 : 44.0) : most(least(352.0 / max_lanes, 34.0), 1.5)
 host_lane = 30.0; strip = 62
 heading(p) = 54 + 20 * legend_lines[p]
 hosts_height(p) = lane_count(threads[p]) * host_lane + 20 * notes[p]
@@ -91,14 +91,14 @@ pixel = (x_to - x_from) / (right - left)
 at(name) = (number(name) - zeros[p]) / unit
 # Nothing is drawn narrower than two pixels, or short kernels would vanish.
 until(from, to) = most(at(to), at(from) + 2 * pixel)
-room(from, to) = (at(to) - at(from)) / pixel
+pixels_between(from, to) = (at(to) - at(from)) / pixel
 host_y(row) = (lane_in(threads[p], "thread") - 0.5) * host_lane
 stream_y(n) = hosts_height(p) + 6 + (n - 0.5) * lane - wait_row(p) / 2
 my_lane(row) = lane_in(streams[p], "stream")
 my_colour(row) = has("queue") ? number("queue") : my_lane(row)
 is_coloured(row) = on_gpu(row) || (staged[p] && has("stream"))
 thickness(row) = body * (strcol("kind") eq "kernel" ? 0.42 : 0.3)
-what(row) = has("queue") ? "queue " . strcol("queue") : strcol("direction") eq "h2d" ? "upload" : strcol("direction") eq "d2h" ? "download" : \
+what(row) = has("queue") ? "queue " . strcol("queue") : strcol("direction") eq "h2d" ? "H2D" : strcol("direction") eq "d2h" ? "D2H" : \
     strcol("kind") ne "kernel" ? strcol("kind") : named[p] && strcol("name") ne "kernel" ? strcol("name") : ""
 fitting(long, short, pixels) = most(strlen(long), 2) * 9.5 + 4 < pixels ? long : \
     most(strlen(short), 2) * 9.5 < pixels ? short : ""
@@ -179,20 +179,20 @@ do for [p = 1:panels] {
              (stream_y(my_lane(0)) + thickness(0)):(on_gpu(0) ? colour(my_colour(0)) : 0) \
              with boxxyerror fillstyle solid noborder linecolor rgb variable, \
          file using (on_gpu(0) ? at("end_ns") : NaN):(stream_y(my_lane(0)) - 0.43 * body):(0): \
-             (room("start_ns", "end_ns") > 6 ? 0.86 * body : 0) \
+             (pixels_between("start_ns", "end_ns") > 6 ? 0.86 * body : 0) \
              with vectors nohead linewidth 1.5 linecolor rgb "white", \
          file using (on_host(0) ? at("call_end_ns") : NaN):(host_y(0) - 11):(0): \
-             (room("call_start_ns", "call_end_ns") > 6 ? 22 : 0) with vectors nohead linewidth 1.5 linecolor rgb "white", \
+             (pixels_between("call_start_ns", "call_end_ns") > 6 ? 22 : 0) with vectors nohead linewidth 1.5 linecolor rgb "white", \
          last_record = -1e9, last_other = -1e9, \
          file using (note_x(-6)):(note_y(0)):(note(1)) with labels left font small, \
          file using (note_x(6)):(note_y(0)):(note(0)) with labels right font small, \
          count = 0, file using ((at("start_ns") + at("end_ns")) / 2):(stream_y(my_lane(0))): \
              (n = counted(0), on_gpu(0) && body >= 22 ? \
-              fitting(joined(n, what(0)), n, room("start_ns", "end_ns")) : ""): \
+              fitting(joined(n, what(0)), n, pixels_between("start_ns", "end_ns")) : ""): \
              (on_gpu(0) ? ink(my_colour(0)) : 0) with labels font small textcolor rgb variable, \
          count = 0, file using ((at("call_start_ns") + at("call_end_ns")) / 2):(host_y(0)): \
              (n = counted(0), on_host(0) ? fitting(n ne "" && strcol("kind") eq "kernel" ? n : \
-              joined(n, strcol("name")), n ne "" || is_noted(0) ? n : brief(strcol("kind")), room("call_start_ns", "call_end_ns")) : ""): \
+              joined(n, strcol("name")), n ne "" || is_noted(0) ? n : brief(strcol("kind")), pixels_between("call_start_ns", "call_end_ns")) : ""): \
              (is_coloured(0) ? ink(my_colour(0)) : 0) with labels font small textcolor rgb variable
     unset label
     if (staged[p]) { load here . "waits.gp" }

@@ -13,12 +13,12 @@ wait_y(row) = stream_y(mark_lane(row)) + (folded[p] ? lane / 2 - 3 : 0)
 is_low_last(row) = lane < 11 && mark_lane(row) == lane_count(streams[p])
 is_told(row) = is_low_last(row) || int(mark_lane(row)) % step == 0
 wait_text(row) = strcol("kind") ne "wait" ? "" : \
-    (pixels = room("from_ns", "to_ns"), id = strcol("name") . (number("value") > 0 ? "" : "?"), \
+    (pixels = pixels_between("from_ns", "to_ns"), id = strcol("name") . (number("value") > 0 ? "" : "?"), \
      is_told(row) && strlen(id) * letter + 16 < pixels ? id : \
      (lane >= 11 || is_told(row)) && pixels > letter + 4 ? strcol("letter") : "")
 # A wait's line is two arms, which leave room for the text between them.
 wait_arm(row) = (words = is_low_last(row) ? "" : wait_text(row), \
-    most(room("from_ns", "to_ns") - (words eq "" ? 0 : strlen(words) * letter + 8), 0) / 2 * pixel)
+    most(pixels_between("from_ns", "to_ns") - (words eq "" ? 0 : strlen(words) * letter + 8), 0) / 2 * pixel)
 wait_end(proved, side) = strcol("kind") eq "wait" && number("value") == proved ? \
     at(side > 0 ? "from_ns" : "to_ns") : NaN
 

@@ -81,11 +81,11 @@ for lesson in "${lessons[@]}"; do
 done
 
 # The last command of the last lesson printed the report on events.
-while IFS=$'\t' read -r question claim figure _; do
+while IFS=$'\t' read -r question claim metric _; do
     grep -F -- "$claim" "$scratch/stdout" | grep -q '^ *confirmed ' ||
         fail "$question: the report does not confirm '$claim'"
     value=$(grep -F -- "$claim" events/event_timing/findings.csv | cut -d, -f4,5 | tr , ' ')
-    within "$value" "$figure" || fail "$question: the figure is $value, and the key says $figure"
+    within "$value" "$metric" || fail "$question: the metric is $value, and the key says $metric"
 done < <(findings)
 
 # profile NAME LAUNCH_NS PINNED BOTH_WAYS PAGEABLE: the H200 in another host, with rates in GB/s.
@@ -117,7 +117,7 @@ questions=$(sed -nE 's/^\*\*([1-6][a-z])\.\*\*.*/\1/p' "${lessons[@]}")
 holds [ "$questions" = "$({ timelines && findings; } | cut -f1 | sort -u)" ]
 holds [ "$questions" = "$(sed -nE 's/^- \*\*([1-6][a-z])\.\*\*.*/\1/p' "$key")" ]
 holds [ "$({ timelines && findings; } | wc -l)" -eq "$(grep -c '^| [0-9]' "$key")" ]
-! grep -v '^| [0-9]' "$key" | grep -E '[0-9] ?(ns|µs|ms|%)' || fail "move that figure into a table"
+! grep -v '^| [0-9]' "$key" | grep -E '[0-9] ?(ns|µs|ms|%)' || fail "move that number into a table"
 
 rows "$root/docs/course/teacher.md" '[0-9]+ \| [0-9]+' |
     awk -F'\t' '$1 != total { bad = 1 } { total += $2 } END { exit bad || total != 90 }' ||

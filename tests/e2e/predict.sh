@@ -11,17 +11,32 @@ has stdout "peak 1"
 has stdout "Main cause: gpu-full"
 has two.csv "# source: predicted"
 exits 1 "${predict[@]}" two.scn --set waves=0.5 --json
-has stdout '"source": "predicted"'
-has stdout '"peak_concurrency": 2'
-has stdout '"met": false'
+json_is stdout source predicted
+json_is stdout devices.0.peak_concurrency 2
+json_has stdout 'expectations.*.met' false
 has stderr "two.scn:7: the expectation is not met"
 exits 0 "${predict[@]}" <(printf 'copy default h2d 1MiB pageable')
 has stdout "Pageable copies"
+exits 0 "${predict[@]}" - -o - <two.scn
+has stderr "stdin: PREDICTED"
+holds diff <(grep -v '^# label' stdout) <(grep -v '^# label' two.csv)
 
 echo "kernl default 1us" >typo.scn
+echo '{"traceEvents": []}' >pytorch.json
+printf '\n\022\010\001\022\015/device:GPU:0\0' >run.xplane.pb
+tar -cf scenarios.tar two.scn
 for command in predict run; do
     exits 2 "$bin/streamscope" "$command" typo.scn
     has stderr "typo.scn:1: expected a statement"
+    exits 2 "$bin/streamscope" "$command" - <typo.scn
+    has stderr "stdin:1: expected a statement"
+    exits 2 "$bin/streamscope" "$command" - <two.csv
+    has stderr "stdin is a trace"
+    for mistake in "two.csv:streamscope explain 'two.csv'" "pytorch.json:is JSON" "run.xplane.pb:XLA" \
+        "scenarios.tar:is a tar archive" "$root/results/h200:streamscope report"; do
+        exits 2 "$bin/streamscope" "$command" "${mistake%:*}"
+        has stderr "${mistake##*:}"
+    done
     exits 2 "$bin/streamscope" "$command" /dev/zero
     exits 2 "$bin/streamscope" "$command" two.scn -o two.scn
     has stderr "is an input"
@@ -48,6 +63,11 @@ exits 2 "${predict[@]}" "$root/docs/rules/copy-engines.scn" --gpu mine
 has stderr "lacks h2d_bytes_per_s. Run the experiment copy_overlap"
 exits 2 "${predict[@]}" two.scn --gpu mine -o mine/profile.csv
 has stderr "is an input"
+ln -s mine/profile.csv linked.json
+for profile in mine mine/profile.csv; do
+    exits 2 "${predict[@]}" two.scn --gpu $profile --perfetto linked.json
+    has stderr "is an input"
+done
 exits 2 "${predict[@]}" two.scn --gpu h300
 has stderr "a recorded GPU (h"
 
@@ -59,6 +79,16 @@ has stderr "is not a run of this scenario"
 split=$root/docs/rules/shared-split
 exits 2 "${predict[@]}" "$split.scn" --set smem=0 --against "$split.csv"
 has stderr "shared-split.scn:5"
+exits 2 "${predict[@]}" two.scn --against two.scn
+has stderr "is a scenario"
+exits 2 "${predict[@]}" - --against - <two.scn
+has stderr "cannot both come from stdin"
+exits 0 "${predict[@]}" "$split.scn" --against - --json <"$split.csv"
+json_is stdout source predicted
+json_is stdout comparison.predicted_span_ns "$(json_values stdout devices.0.span_ns)"
+mv stdout compared.json
+exits 0 "$bin/streamscope" explain "$split.csv" --json
+json_is compared.json comparison.measured_span_ns "$(json_values stdout devices.0.span_ns)"
 
 need_gnuplot
 name="\`touch ran\` & <b>.scn"

@@ -5,13 +5,13 @@
 
 for source in "$root"/examples/*.cu "$root"/examples/pytorch/*.py; do
     exits 0 "$bin/streamscope" explain "${source%.*}.csv" --json
-    has stdout '"source": "measured"'
-    has stdout "\"main_cause\": \"$(basename "${source%.*}")\""
+    json_is stdout source measured
+    json_is stdout devices.0.main_cause "$(basename "${source%.*}")"
 done
 
 exits 0 "$bin/streamscope" explain "$root/docs/causes/host-work-broken.csv" --from 500us --crop --json
-has stdout '"cropped": true'
-has stdout '"main_cause": "single-stream"'
+json_is stdout cropped true
+json_is stdout devices.0.main_cause single-stream
 exits 2 "$bin/streamscope" explain "$root/docs/causes/host-work-broken.csv" --from 200us --to 300us --crop
 has stderr "no work starts"
 
@@ -21,13 +21,25 @@ exits 2 "$bin/streamscope" record true
 has stderr "write -- before the program"
 exits 2 "$bin/streamscope" record -o missing/trace.csv -- touch ran
 holds [ ! -e ran ]
+mkdir tools
+echo "touch ran" >tools/script
+chmod +x tools/script
+exits 2 "$bin/streamscope" record -o tools/script -- sh ./tools/script
+has stderr "is an input"
+PATH=$PWD/tools:$PATH exits 2 "$bin/streamscope" record --perfetto tools/script -- script
+has stderr "is an input"
+holds [ ! -e ran ]
 
 mkdir -p alone/bin temporary
 cp "$bin/streamscope" alone/bin
 exits 1 alone/bin/streamscope record -- touch ran
 has stderr "CUPTI"
 holds [ ! -e ran ]
-[ -e "$bin/../lib/libstreamscope_record.so" ] || exit 0
+
+# These programs never start CUDA, so they never load the recorder.
+mkdir alone/lib
+touch alone/lib/libstreamscope_record.so
+bin=$PWD/alone/bin
 
 export TMPDIR=temporary
 echo "some input" >input
@@ -37,6 +49,9 @@ holds [ "$(<stdout)" = $'some input\n--help' ]
 has stderr "oops"
 has stderr "sh never started CUDA"
 holds [ ! -e trace.csv ]
+exits 0 "$bin/streamscope" record -o - --json -- echo "its own output"
+holds [ ! -s stdout ]
+has stderr "its own output"
 exits 139 "$bin/streamscope" record -- sh -c 'kill -SEGV $$'
 exits 127 "$bin/streamscope" record -- ./nothing
 has stderr "cannot start ./nothing"
@@ -52,7 +67,10 @@ status=0
 wait $! || status=$?
 holds [ "$status" -eq 7 ]
 
+holds [ -z "$(ls -A temporary)" ]
+
 # A signal to the whole group reaches the program once.
+command -v setsid >/dev/null || skip "all but the last check passed, which needs setsid"
 setsid "$bin/streamscope" record -- sh -c 'trap "echo got" USR1; touch grouped; until [ -e enough ]; do sleep 0.05; done; true' >stdout 2>stderr &
 until [ -e grouped ]; do sleep 0.05; done
 sleep 0.2

@@ -16,6 +16,13 @@ printf '%s\n' 'stream a' 'stream b' 'kernel a 1ms' 'kernel b 1ms' >healthy.scn
 exits 0 "$bin/streamscope" predict healthy.scn --plot plot.svg
 lacks plot.svg "Lines are waits"
 
+printf '%s\n' 'copy default h2d 8MiB' 'copy default d2h 8MiB' >copies.scn
+exits 0 "$bin/streamscope" predict copies.scn --plot plot.svg
+for direction in H2D D2H; do
+    has plot.svg ": $direction<"
+    has stdout " $direction copy"
+done
+
 # Of many streams, the one that ends last keeps its lane and its cause.
 plot "$root/docs/rules/resident.csv"
 has plot.svg ">kernel-limit<"

@@ -1,24 +1,29 @@
 /* For libFuzzer: any bytes as a trace of any format, explained and written out again. */
 #include "fuzz.h"
 
-#include "commands/outputs.h"
 #include "files.h"
 #include "import/import.h"
 #include "kernel_name.h"
-#include "render/causes_json.h"
+#include "render/perfetto.h"
+#include "render/trace_view.h"
 
 #include <stdlib.h>
 
 static Error error;
 
 static void show(const Trace *trace) {
-    Overview overview;
-    if (overview_open(&overview, trace, &error) && overview_run(&overview, &error)) {
-        Window window = {0, overview.length_ns};
-        outputs_print(&(Outputs){.chain = true}, &overview, window, false, &error);
-        print_overview_json(&overview, &window);
+    static TraceView view = {.count = 1, .main = view.overviews, .chain = true};
+    Overview *overview = view.overviews;
+    if (overview_open(overview, trace, &error) && overview_run(overview, &error)) {
+        TimelinePanel panel;
+        view.window = (Window){0, overview->length_ns};
+        trace_view_write_text(stdout, &view, &error);
+        trace_view_write_json(stdout, &view, &error);
+        trace_view_panels(&view, &panel, 1);
+        timeline_data_write(stdout, stdout, &panel, &error);
+        perfetto_write(stdout, overview, view.window, &error);
     }
-    overview_free(&overview);
+    overview_free(overview);
     for (size_t i = 0; i < trace->op_count; i++)
         short_kernel_name(trace->ops[i].name);
 }

@@ -11,6 +11,12 @@ kernels_in() {
     holds [ "$(grep -c '^[0-9]*,kernel,' "$1")" -eq "$2" ]
 }
 
+# main_cause_is CAUSE: the JSON comes last on stderr, after the program's own words and any warnings.
+main_cause_is() {
+    sed -n '/^{/,$p' stderr >recorded.json
+    json_is recorded.json devices.0.main_cause "$1"
+}
+
 exits 0 "$bin/streamscope" record -o all.csv -- "$launches"
 holds grep -qx '[0-9][0-9]*' stdout
 holds [ "$(wc -l <stdout)" -eq 1 ]
@@ -19,8 +25,10 @@ kernels_in all.csv 40200
 has all.csv "work(float*, int)"
 lacks all.csv "# warning"
 
-exits 0 "$bin/streamscope" record -o reset.csv -- "$launches" reset
-kernels_in reset.csv 200
+exits 0 "$bin/streamscope" record -o - -- "$launches" reset
+kernels_in stdout 200
+mv stdout reset.csv
+exits 0 "$bin/streamscope" explain reset.csv
 exits 0 "$bin/streamscope" record -o fork.csv -- "$launches" fork
 kernels_in fork.csv 400
 exits 0 "$bin/streamscope" record -o unfinished.csv -- "$launches" unfinished
@@ -43,13 +51,13 @@ for source in "$root"/examples/*.cu; do
     cause=$(basename "$source" .cu)
     exits 0 "$bin/streamscope" record --json -- "$bin/../examples/$cause"
     holds [ "$(<stdout)" = "done" ]
-    has stderr "\"main_cause\": \"$cause\""
+    main_cause_is "$cause"
 done
 
 python3 -c 'import torch' 2>/dev/null || exit 0
 for source in "$root"/examples/pytorch/*.py; do
     exits 0 "$bin/streamscope" record --json -- python3 "$source"
-    has stderr "\"main_cause\": \"$(basename "$source" .py)\""
+    main_cause_is "$(basename "$source" .py)"
 done
 exits 0 "$bin/streamscope" record -o clash.csv -- python3 -c '
 import torch

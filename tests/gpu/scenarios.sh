@@ -17,10 +17,15 @@ done
 # Seven repeats of 20 cold kernels need several processes.
 printf 'stream a\nstream b\nrepeat 20\nkernel a 300us\nkernel b 10us cold\nend\n' >cold.scn
 exits 0 "$bin/streamscope" run cold.scn --predict --json -o cold.csv
-has stdout '"source": "measured"'
-has stdout '"span_error"'
+json_is stdout source measured
+json_is stdout comparison.measured_span_ns "$(json_values stdout devices.0.span_ns)"
+holds [ -n "$(json_values stdout comparison.span_error)" ]
 has cold.csv "# repeats: 7"
 holds [ "$(grep -c ',cold kernel,' cold.csv)" -eq 20 ]
+
+exits 0 "$bin/streamscope" run - -o - <<<"kernel default 100us"
+has stdout "# source: measured"
+has stderr "stdin: measured on"
 
 echo "kernel default 1s blocks=1000000" >long.scn
 exits 2 "$bin/streamscope" run long.scn

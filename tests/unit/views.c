@@ -2,10 +2,12 @@
  * depends on the explainer. */
 #include "check.h"
 
-#include "render/chain.h"
 #include "render/fold.h"
-#include "render/tracks.h"
+#include "render/json.h"
+#include "render/trace_view.h"
 #include "render/words.h"
+
+#include <math.h>
 
 static Error error;
 static const int64_t origin = INT64_C(1766000000000000000);
@@ -60,20 +62,25 @@ static void the_least_busy_streams_share_a_lane(void) {
     for (int stream = 1000; stream > 0; stream--)
         add_kernel(&trace, stream, 0, stream % 400 == 0 ? 5000 : 10);
     Overview overview;
+    Tracks tracks;
     Lanes lanes;
     EXPECT_OK(overview_open(&overview, &trace, &error));
     EXPECT_EQUAL(overview.length_ns, 5000);
-    EXPECT_OK(lanes_make(&lanes, &overview, overview.devices, (Window){0, 5000}, 3, &error));
+    EXPECT_OK(tracks_make(&tracks, &overview, (Window){0, 5000}, true, &error));
+    EXPECT_OK(lanes_make(&lanes, &tracks, 0, 3, &error));
     EXPECT_EQUAL(lanes.count, 3);
     EXPECT_TEXT(lanes.items[0].name, "stream 400");
     EXPECT_TEXT(lanes.items[1].name, "stream 800");
     EXPECT_TEXT(lanes.items[2].name, "998 more");
-    EXPECT_EQUAL(lanes.of_work[200], 1);
-    EXPECT_EQUAL(lanes.of_work[201], 2);
+    EXPECT_EQUAL(lane_of_work(&lanes, 200), 1);
+    EXPECT_EQUAL(lane_of_work(&lanes, 201), 2);
     lanes_free(&lanes);
-    EXPECT_OK(lanes_make(&lanes, &overview, overview.devices, (Window){10, 20}, 3, &error));
+    tracks_free(&tracks);
+    EXPECT_OK(tracks_make(&tracks, &overview, (Window){10, 20}, true, &error));
+    EXPECT_OK(lanes_make(&lanes, &tracks, 0, 3, &error));
     EXPECT_EQUAL(lanes.count, 2);
     lanes_free(&lanes);
+    tracks_free(&tracks);
     overview_free(&overview);
     trace_free(&trace);
 }
@@ -87,7 +94,8 @@ static void check_column(const Trace *trace, const Fold *fold, int column, int64
         const Op *op = &trace->ops[i];
         double share =
             (double)MAX(MIN(op->end_ns, to) - MAX(op->start_ns, from), 0) / (double)(to - from);
-        Window part = clipped(fold->lanes->overview, fold->lanes->window, op->start_ns, op->end_ns);
+        Window part = clipped(fold->lanes->tracks->overview, fold->lanes->tracks->window,
+                              op->start_ns, op->end_ns);
         small += length_of(part) < below_ns ? share : 0;
         all += share;
     }
@@ -103,15 +111,18 @@ static void folding_keeps_the_busy_time_of_each_column(void) {
         add_kernel(&trace, 1, start, start + random_below(i % 10 ? 50 : 3000));
     }
     Overview overview;
+    Tracks tracks;
     Lanes lanes;
     Fold fold;
     EXPECT_OK(overview_open(&overview, &trace, &error));
-    EXPECT_OK(lanes_make(&lanes, &overview, overview.devices, (Window){1000, 9000}, 4, &error));
-    EXPECT_OK(fold_make(&fold, &lanes, 16, 700, &error));
+    EXPECT_OK(tracks_make(&tracks, &overview, (Window){1000, 9000}, true, &error));
+    EXPECT_OK(lanes_make(&lanes, &tracks, 0, 4, &error));
+    EXPECT_OK(fold_make(&fold, &lanes, 16, 700, true, &error));
     for (int column = 0; column < 16; column++)
         check_column(&trace, &fold, column, 700);
     fold_free(&fold);
     lanes_free(&lanes);
+    tracks_free(&tracks);
     overview_free(&overview);
     trace_free(&trace);
 }
@@ -138,50 +149,61 @@ static void the_leading_cause_survives_folding(void) {
         add_wait(&overview, i + 1, (Window){100 * i + (i == 555 ? 10 : 20), 100 * i + 100}, cause,
                  cause == CAUSE_LAUNCH_RATE);
     }
+    Tracks tracks;
     Lanes lanes;
     Fold fold;
-    EXPECT_OK(lanes_make(&lanes, &overview, overview.devices, (Window){0, 100000}, 4, &error));
-    EXPECT_OK(fold_make(&fold, &lanes, 10, INT64_MAX, &error));
+    EXPECT_OK(tracks_make(&tracks, &overview, (Window){0, 100000}, true, &error));
+    EXPECT_OK(lanes_make(&lanes, &tracks, 0, 4, &error));
+    EXPECT_OK(fold_make(&fold, &lanes, 10, INT64_MAX, true, &error));
     EXPECT_WITHIN(fold_count(&fold, 0, 3), 99, 101);
     expect_run(&fold, (WaitRun){CAUSE_LAUNCH_RATE, true, 0, 4});
     expect_run(&fold, (WaitRun){CAUSE_HARDWARE_QUEUE, false, 4, 3});
     expect_run(&fold, (WaitRun){CAUSE_NONE, false, 7, 3});
 
-    Chain chain = chain_longest(overview.devices);
-    EXPECT_EQUAL(chain.count, LONGEST_LINKS);
-    EXPECT_EQUAL(chain.links[0]->row, 556);
-    chain = chain_in_order(&overview, overview.devices, (Window){50000, 100000});
+    WaitList chain = longest_waits(overview.devices);
+    EXPECT_EQUAL(chain.count, LONGEST_WAITS);
+    EXPECT_EQUAL(chain.waits[0]->row, 556);
+    chain = first_waits(&overview, overview.devices, (Window){50000, 100000});
     EXPECT_EQUAL(chain.total, 499);
-    EXPECT_EQUAL(chain.count, MAX_LINKS);
+    EXPECT_EQUAL(chain.count, MAX_CHAIN_WAITS);
     for (int i = 0; i < chain.count; i++)
-        EXPECT_EQUAL(chain.links[i]->row, 501 + i);
+        EXPECT_EQUAL(chain.waits[i]->row, 501 + i);
     fold_free(&fold);
     lanes_free(&lanes);
+    tracks_free(&tracks);
     overview_free(&overview);
     trace_free(&trace);
 }
 
-/* One owner is serial, one has a few slices at once, and one has hundreds. */
-static void slices_of_a_track_never_overlap(void) {
-    enum { COUNT = 3000 };
-    static Slice slices[COUNT];
-    for (int32_t i = 0; i < COUNT; i++) {
-        int32_t owner = i % 3;
-        int64_t start = owner == 0 ? COUNT - i : random_below(COUNT);
-        int64_t length = owner == 0 ? 3 : random_below(owner == 1 ? 10 : 2 * COUNT);
-        slices[i] = (Slice){start, start + length, owner, i, -1};
-    }
-    tracks_deal(slices, COUNT);
-    for (const Slice *b = slices; b < slices + COUNT; b++) {
-        int32_t highest = -1;
-        for (const Slice *a = slices; a < b; a++) {
-            if (a->owner != b->owner)
-                continue;
-            EXPECT(a->level != b->level || (a->end_ns <= b->start_ns && a->start_ns < b->start_ns));
-            highest = MAX(highest, a->level);
-        }
-        EXPECT_WITHIN(b->level, 0, b->owner == 0 ? 0 : highest + 1);
-    }
+/* The same with and without yajl. */
+static void json_has_the_values_that_were_put(void) {
+    char content[512] = "";
+    FILE *file = fmemopen(content, sizeof content, "w");
+    JsonWriter json;
+    EXPECT(file);
+    EXPECT_OK(json_open(&json, file, JSON_COMPACT, &error));
+    json_put_string(&json, "text", "\"µ\\/\n\xFF");
+    json_begin_array(&json, "empty");
+    json_end(&json);
+    json_begin_array(&json, "items");
+    json_put_string(&json, NULL, "{");
+    json_put_string(&json, NULL, NULL);
+    json_put_integer(&json, NULL, UNKNOWN);
+    json_put_integer(&json, NULL, INT64_MIN + 1);
+    json_put_scaled(&json, NULL, -5, 3);
+    json_put_number(&json, NULL, 1234567.0, 6);
+    json_put_number(&json, NULL, NAN, 6);
+    json_put_fixed(&json, NULL, 1.0 / 3, 2);
+    json_put_fixed(&json, NULL, INFINITY, 2);
+    json_begin_object(&json, NULL);
+    json_put_bool(&json, "flag", false);
+    json_end(&json);
+    json_end(&json);
+    json_close(&json);
+    fclose(file);
+    EXPECT_TEXT(content, "{\"text\":\"\\\"µ\\\\/??\",\"empty\":[],\"items\":[\"{\",null,null,"
+                         "-9223372036854775807,-0.005,1.23457e+06,null,0.33,null,\n"
+                         "{\"flag\":false}]}\n");
 }
 
 int main(void) {
@@ -191,6 +213,6 @@ int main(void) {
     the_least_busy_streams_share_a_lane();
     folding_keeps_the_busy_time_of_each_column();
     the_leading_cause_survives_folding();
-    slices_of_a_track_never_overlap();
+    json_has_the_values_that_were_put();
     return 0;
 }

@@ -1,47 +1,24 @@
 #include "gnuplot.h"
 
 #include "embedded.h"
-#include "render/stage.h"
+#include "process.h"
 #include "table.h"
-#include "text.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-enum { TIME_LIMIT_SECONDS = 60, NOT_STARTED = 127 };
+enum { TIME_LIMIT_S = 60 };
 static const char *const formats[] = {"svg", "png"};
 
-static pid_t start(const char *folder, const char *const *words, const char *log) {
-    fflush(NULL);
-    pid_t child = fork();
-    if (child != 0)
-        return child;
-    int output = chdir(folder) == 0 ? open(log, O_WRONLY | O_CREAT | O_TRUNC, 0600) : -1;
-    int input = open("/dev/null", O_RDONLY);
-    if (output >= 0 && input >= 0 && dup2(input, STDIN_FILENO) >= 0 &&
-        dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0) {
-        alarm(TIME_LIMIT_SECONDS); /* it outlives the exec */
-        execvp(words[0], (char *const *)words);
-    }
-    _exit(NOT_STARTED);
-}
-
-/* The wait status, which is 0 for success. */
-static int finish(pid_t child) {
-    int status = -1;
-    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
-    return status;
-}
-
 bool gnuplot_is_installed(void) {
-    return finish(start(".", (const char *[]){"gnuplot", "--version", NULL}, "/dev/null")) == 0;
+    Error ignored;
+    ChildProcess child = {.words = (const char *[]){"gnuplot", "--version", NULL},
+                          .output = CHILD_DISCARD,
+                          .errors = CHILD_DISCARD,
+                          .time_limit_s = TIME_LIMIT_S};
+    return process_run(&child, &ignored) && child.status == 0;
 }
 
 bool gnuplot_open(Gnuplot *gnuplot, Error *error) {
@@ -86,27 +63,30 @@ static bool write_blocks(const Trace *trace, const char *file_name, Error *error
     return ok;
 }
 
-/* A scenario does, and its picture stands beside the evidence. An experiment does not, and its
- * caption speaks of the order of the launches. */
-bool trace_names_streams(const Trace *trace) {
-    for (size_t i = 0; i < trace->op_count; i++)
-        if (trace->ops[i].kind == OP_STREAM_CREATE && trace->ops[i].name[0])
-            return true;
-    return false;
+bool gnuplot_add_panel(const Gnuplot *gnuplot, const TimelinePanel *panel, const char *name,
+                       Error *error) {
+    Output rows = {0};
+    Output marks = {0};
+    bool ok = output_open(&rows, path("%s/%s", gnuplot->folder.s, name).s, error) &&
+              output_open(&marks, path("%s.marks", rows.name.s).s, error) &&
+              timeline_data_write(rows.file, marks.file, panel, error);
+    ok = rows.file && output_close(&rows, error) && ok;
+    return marks.file && output_close(&marks, error) && ok;
 }
 
 bool gnuplot_add_trace(const Gnuplot *gnuplot, const Trace *trace, const char *name, bool blocks,
                        Error *error) {
-    Path file = path("%s/%s", gnuplot->folder.s, name);
     if (blocks)
-        return write_blocks(trace, file.s, error);
+        return write_blocks(trace, path("%s/%s", gnuplot->folder.s, name).s, error);
     Overview overview;
     bool ok = overview_open(&overview, trace, error) &&
               overview_keep_device(&overview, overview.devices[0].id, error) &&
               overview_run(&overview, error);
-    Panel panel = {
-        {0, overview.length_ns}, pairs_get(&trace->meta, "remark"), !trace_names_streams(trace)};
-    ok = ok && stage_timeline(&overview, &overview.devices[0], panel, file.s, error);
+    TimelinePanel panel = {.overview = &overview,
+                           .window = {0, overview.length_ns},
+                           .remark = text("%s", pairs_get(&trace->meta, "remark")),
+                           .counts_launches = !trace_names_streams(trace)};
+    ok = ok && gnuplot_add_panel(gnuplot, &panel, name, error);
     overview_free(&overview);
     return ok;
 }
@@ -118,22 +98,25 @@ static const char *find_script(const char *name) {
     return NULL;
 }
 
-static bool collect(const Gnuplot *gnuplot, const char *format, int status, const char *file_name,
+static bool collect(const ChildProcess *child, const char *format, const char *file_name,
                     Error *error) {
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
-        return FAIL(error, "gnuplot took more than %d s", TIME_LIMIT_SECONDS);
+    if (child->timed_out)
+        return FAIL(error, "gnuplot took more than %d s", TIME_LIMIT_S);
+    if (child->signal)
+        return FAIL(error, "gnuplot died: %s", strsignal(child->signal));
+    if (child->status != 0) {
+        for (size_t size = strlen(child->captured); size > 0 && child->captured[size - 1] == '\n';)
+            child->captured[--size] = '\0';
+        const char *last_line = strrchr(child->captured, '\n');
+        return FAIL(error, "gnuplot says: %s", last_line ? last_line + 1 : child->captured);
+    }
     char *content = NULL;
     size_t size = 0;
-    Path result = path("%s/%s.%s", gnuplot->folder.s, status == 0 ? "picture" : "log", format);
-    if (!read_file(result.s, &content, &size, error))
-        return false;
-    while (status != 0 && size > 0 && content[size - 1] == '\n')
-        content[--size] = '\0';
-    const char *last_line = strrchr(content, '\n');
-    bool ok = status == 0 ? write_file(file_name, content, size, error)
-                          : FAIL(error, "gnuplot says: %s", last_line ? last_line + 1 : content);
+    Path picture = path("%s/picture.%s", child->folder, format);
+    bool ok =
+        read_file(picture.s, &content, &size, error) && write_file(file_name, content, size, error);
     free(content);
-    unlink(result.s);
+    unlink(picture.s);
     return ok;
 }
 
@@ -154,17 +137,25 @@ static bool draw(const Gnuplot *gnuplot, const char *script, const char *const *
         plain[i] = plain_text(arguments[i]);
         words[5 + i] = plain[i].s;
     }
-    pid_t children[COUNT_OF(formats)];
+    ChildProcess children[COUNT_OF(formats)];
+    bool started[COUNT_OF(formats)];
     for (int f = 0; f < COUNT_OF(formats); f++) {
         Text picture = text("picture.%s", formats[f]);
         words[4] = picture.s;
-        children[f] =
-            file_names[f] ? start(gnuplot->folder.s, words, text("log.%s", formats[f]).s) : 0;
+        children[f] = (ChildProcess){.words = words,
+                                     .folder = gnuplot->folder.s,
+                                     .output = CHILD_CAPTURE,
+                                     .errors = CHILD_CAPTURE,
+                                     .time_limit_s = TIME_LIMIT_S};
+        started[f] = file_names[f] && process_start(&children[f], error);
     }
     bool ok = true;
     for (int f = 0; f < COUNT_OF(formats); f++) {
-        int status = finish(children[f]);
-        ok = ok && (!file_names[f] || collect(gnuplot, formats[f], status, file_names[f], error));
+        if (started[f])
+            process_wait(&children[f]);
+        ok = ok && (!file_names[f] ||
+                    (started[f] && collect(&children[f], formats[f], file_names[f], error)));
+        free(children[f].captured);
     }
     return ok;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "files.h"
-#include "trace.h"
+#include "render/timeline_data.h"
 
 enum { GNUPLOT_MAX_ARGUMENTS = 8 }; /* gnuplot takes nine, and the first is the picture */
 
@@ -22,9 +22,8 @@ void gnuplot_close(Gnuplot *gnuplot); /* removes the scratch folder */
 bool gnuplot_add_pairs(const Gnuplot *gnuplot, const Pairs *pairs, const char *name, Error *error);
 bool gnuplot_add_trace(const Gnuplot *gnuplot, const Trace *trace, const char *name, bool blocks,
                        Error *error);
-
-/* If it does not, gnuplot_add_trace numbers its work 1, 2, 3 and not by id. */
-bool trace_names_streams(const Trace *trace);
+bool gnuplot_add_panel(const Gnuplot *gnuplot, const TimelinePanel *panel, const char *name,
+                       Error *error);
 
 /* Removes what an earlier gnuplot_draw wrote. */
 void gnuplot_erase(const char *stem);

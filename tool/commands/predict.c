@@ -1,7 +1,8 @@
 #include "commands.h"
 
+#include "import/import.h"
 #include "model/predict.h"
-#include "present.h"
+#include "pipeline.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,8 +10,9 @@
 
 static bool read_measurement(const Scenario *scenario, const char *file, Trace *trace,
                              Error *error) {
-    if (!trace_read(trace, file, error))
+    if (!import_trace(trace, file, error))
         return false;
+    file = input_name(file);
     if (strcasecmp(pairs_get(&trace->meta, "source"), "measured") != 0)
         return FAIL(error,
                     "%s is not a measurement: --against needs a trace from 'streamscope run -o'",
@@ -30,27 +32,28 @@ static bool read_measurement(const Scenario *scenario, const char *file, Trace *
 }
 
 int predict_main(int argc, char **argv) {
-    Presentation show = {.command = "streamscope predict", .gpu = default_gpu};
+    Pipeline pipeline = {.command = "streamscope predict"};
+    const char *gpu = default_gpu;
+    const char *against = NULL;
     const Option options[] = {
-        {"gpu", OPTION_NAME, (void *)&show.gpu, 0, 0,
+        {"gpu", OPTION_NAME, (void *)&gpu, 0, 0,
          "a recorded GPU (h100, or h200 by default) or the folder of your own sweep"},
-        {"against", OPTION_FILE, (void *)&show.against, 0, 0,
+        {"against", OPTION_FILE, (void *)&against, 0, 0,
          "compare with this trace from 'streamscope run -o'"},
-        PRESENTATION_OPTIONS(show),
+        SCENARIO_OPTIONS(pipeline),
     };
     const Command command = {
-        show.command, "Predicts a scenario's timeline from a GPU's profile. It needs no GPU.",
+        pipeline.command,
+        "Predicts a scenario's timeline from a GPU's profile. It needs no GPU. - is stdin.",
         "FILE.scn", options, COUNT_OF(options)};
     int status = STATUS_DONE;
-    if (!options_parse(&command, argc, argv, &show.file, &status))
-        return presentation_end(&show, status);
-    status = presentation_start(&show)
-                 ? predict_trace(&show.scenario, show.gpu, &show.predicted, &show.error)
+    if (!options_parse(&command, argc, argv, &pipeline.input, &status))
+        return pipeline_finish(&pipeline, status);
+    status = pipeline_load_scenario(&pipeline, gpu, against)
+                 ? predict_trace(&pipeline.scenario, gpu, &pipeline.trace, &pipeline.error)
                  : STATUS_USAGE;
-    if (status == STATUS_DONE && show.against &&
-        !read_measurement(&show.scenario, show.against, &show.measured, &show.error))
+    if (status == STATUS_DONE && against &&
+        !read_measurement(&pipeline.scenario, against, &pipeline.other, &pipeline.error))
         status = STATUS_USAGE;
-    show.note_count = model_caveats(&show.scenario, show.notes);
-    return presentation_end(&show,
-                            status == STATUS_DONE ? present(&show, &show.predicted) : status);
+    return pipeline_finish(&pipeline, status);
 }

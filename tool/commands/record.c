@@ -1,11 +1,12 @@
 #include "commands.h"
 
-#include "child.h"
-#include "program.h"
+#include "pipeline.h"
+#include "process.h"
 #include "record/log.h"
 #include "record/logs.h"
-#include "show.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,13 +36,40 @@ static bool prepare(Path *folder, Error *error) {
     return ok || OUT_OF_MEMORY(error);
 }
 
-static bool say_why_nothing(const char *program, const Trace *trace, int processes, Error *error) {
+/* As execvp finds it. */
+static Path program_file(const char *program) {
+    const char *folders = strchr(program, '/') ? NULL : getenv("PATH");
+    while (folders && *folders) {
+        int length = (int)strcspn(folders, ":");
+        Path file = length > 0 ? path("%.*s/%s", length, folders, program) : path("%s", program);
+        if (access(file.s, X_OK) == 0)
+            return file;
+        folders += length + (folders[length] == ':');
+    }
+    return path("%s", program);
+}
+
+/* The program may read any file that an argument names, such as a script. If an output goes to
+ * stdout, the program's own goes to stderr. */
+static bool check_outputs(Pipeline *pipeline, const char *const *words, int count) {
+    Path program = program_file(words[0]);
+    if (!pipeline_check(pipeline, words, count) ||
+        !pipeline_check(pipeline, (const char *[]){program.s, "-"}, 2))
+        return false;
+    if (!pipeline->stdout_file)
+        return true;
+    pipeline->stdout_file = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "w");
+    return (pipeline->stdout_file && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0) ||
+           FAIL(&pipeline->error, "cannot write to stdout: %s", strerror(errno));
+}
+
+static bool say_why_nothing(Pipeline *pipeline, int processes) {
+    const char *program = pipeline->input;
+    Error *error = &pipeline->error;
     static const char *const profilers[] = {"nsys", "ncu", "nvprof", "compute-sanitizer",
                                             "cuda-gdb"};
-    for (int n = 0; trace_warning(trace, n); n++) {
-        error_set(error, "%s", trace_warning(trace, n));
-        outputs_complain("streamscope record", error);
-    }
+    for (int n = 0; trace_warning(&pipeline->trace, n); n++)
+        pipeline_complain(pipeline, trace_warning(&pipeline->trace, n));
     for (int p = 0; p < COUNT_OF(profilers); p++)
         if (strcmp(program, profilers[p]) == 0)
             return FAIL(error,
@@ -55,55 +83,45 @@ static bool say_why_nothing(const char *program, const Trace *trace, int process
                 program, INJECTION_VARIABLE);
 }
 
-/* The label is the program's name alone, since its arguments may be private. */
-static bool show_records(const Path *folder, const char *program, const Showing *showing,
-                         Error *error) {
-    Trace trace = {0};
+static bool record(Pipeline *pipeline, ChildProcess *program) {
+    Error *error = &pipeline->error;
+    Path folder = {""};
     int processes = 0;
-    bool ok = read_logs(folder->s, &trace, &processes, error) &&
-              (trace_work(&trace, 0) || say_why_nothing(program, &trace, processes, error)) &&
-              pairs_set(&trace.meta, "label", plain_text(program).s, error) &&
-              show_trace(&trace, program, showing, error) == STATUS_DONE;
-    trace_free(&trace);
+    bool ok = prepare(&folder, error) && process_run(program, error);
+    signal(SIGPIPE, SIG_IGN); /* the exit status stays the program's */
+    ok = ok && read_logs(folder.s, &pipeline->trace, &processes, error) &&
+         (trace_work(&pipeline->trace, 0) || say_why_nothing(pipeline, processes));
+    if (folder.s[0])
+        remove_folder(folder.s);
     return ok;
 }
 
 int record_main(int argc, char **argv) {
-    Showing showing = {.device = ALL_DEVICES};
-    const Option options[] = {SHOWING_OPTIONS(showing)};
+    Pipeline pipeline = {
+        .command = "streamscope record", .options.device = ALL_DEVICES, .text_file = stderr};
+    const Option options[] = {TRACE_OPTIONS(pipeline)};
     const Command command = {
-        "streamscope record",
+        pipeline.command,
         "Runs any CUDA program, and explains its trace. Write -- before it.\n"
         "All that this command prints goes to stderr, and the exit status is the program's.",
         "COMMAND...", options, COUNT_OF(options)};
     int dashes = 1;
     while (dashes < argc && strcmp(argv[dashes], "--") != 0)
         dashes++;
-    const char *program = NULL;
+    const char *name = NULL;
     int status = STATUS_DONE;
-    if (!options_parse(&command, MIN(dashes + 2, argc), argv, &program, &status))
+    if (!options_parse(&command, MIN(dashes + 2, argc), argv, &name, &status))
         return status;
-    Error error = {""};
-    Path folder = {""};
-    bool interrupted = false;
-    if (dashes + 1 >= argc) {
-        error_set(&error, "write -- before the program: streamscope record -- %s", program);
-        status = STATUS_USAGE;
-    } else if (!outputs_check(&showing.outputs, &program, 1, &error)) {
-        status = STATUS_USAGE;
-    } else if (!prepare(&folder, &error)) {
-        status = STATUS_FAILED;
-    } else if (run_program(argv + dashes + 1, &status, &interrupted, &error)) {
-        signal(SIGPIPE, SIG_IGN);
-        dup2(STDERR_FILENO, STDOUT_FILENO);
-        show_records(&folder, base_name(program), &showing, &error);
-    }
-    if (folder.s[0])
-        remove_folder(folder.s);
-    outputs_complain(command.name, &error);
-    if (interrupted) { /* a script stops at Ctrl-C only if its command dies of it */
-        fflush(NULL);
+    ChildProcess program = {.words = (const char *const *)argv + dashes + 1,
+                            .role = CHILD_FOREGROUND,
+                            .status = STATUS_FAILED};
+    pipeline.input = base_name(name);
+    if (dashes + 1 >= argc)
+        error_set(&pipeline.error, "write -- before the program: streamscope record -- %s", name);
+    if (dashes + 1 >= argc || !check_outputs(&pipeline, program.words, argc - dashes - 1))
+        return pipeline_finish(&pipeline, STATUS_USAGE);
+    pipeline_finish(&pipeline, record(&pipeline, &program) ? STATUS_DONE : STATUS_FAILED);
+    if (program.signal == SIGINT) /* a script stops at Ctrl-C only if its command dies of it */
         raise(SIGINT);
-    }
-    return status;
+    return program.status;
 }

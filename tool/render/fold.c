@@ -12,7 +12,7 @@ static int64_t *row_of(const Fold *fold, int lane, int row) {
 }
 
 static int64_t place_of(const Fold *fold, int64_t ns) {
-    Window window = fold->lanes->window;
+    Window window = fold->lanes->tracks->window;
     return (int64_t)((double)(ns - window.from_ns) / (double)MAX(length_of(window), 1) *
                      fold->columns * WHOLE);
 }
@@ -40,27 +40,33 @@ static void add_if_small(const Fold *fold, int lane, Window part, int64_t below_
     row_of(fold, lane, COUNT)[MIN(place_of(fold, part.from_ns) / WHOLE, fold->columns - 1)]++;
 }
 
-bool fold_make(Fold *fold, const Lanes *lanes, int columns, int64_t below_ns, Error *error) {
+bool fold_make(Fold *fold, const Lanes *lanes, int columns, int64_t below_ns, bool with_calls,
+               Error *error) {
     size_t cells = (size_t)(lanes->count + 1) * ROWS * (size_t)(columns + 2);
     *fold = (Fold){lanes, columns, calloc(cells, sizeof *fold->sums)};
     if (!fold->sums)
         return OUT_OF_MEMORY(error);
-    const Trace *trace = lanes->overview->trace;
-    Window part;
-    for (size_t i = 0; i < trace->op_count; i++) {
-        if (lanes_call(lanes, i, &part))
-            add_if_small(fold, lanes->of_call[i], part, below_ns);
-        if (!lanes_work(lanes, i, &part))
+    const Trace *trace = lanes->tracks->overview->trace;
+    Window part = {0};
+    for (int32_t row = 0; with_calls && (size_t)row < trace->op_count; row++) {
+        int lane = lanes_call(lanes, row, &part);
+        if (lane != NO_LANE)
+            add_if_small(fold, lane, part, below_ns);
+    }
+    for (int32_t row = lanes->first_row; row != NO_ROW; row = lanes->tracks->next_row[row]) {
+        int lane = lanes_work(lanes, row, &part);
+        if (lane == NO_LANE)
             continue;
-        add_if_small(fold, lanes->of_work[i], part, below_ns);
-        if (op_is_work(&trace->ops[i]))
+        add_if_small(fold, lane, part, below_ns);
+        if (op_is_work(&trace->ops[row]))
             add_stretch(fold, lanes->count, BUSY, part);
     }
     const Explanation *explanation = &lanes->device->explanation;
     for (size_t i = 0; i < explanation->wait_count; i++) {
         const Wait *wait = &explanation->waits[i];
-        if (lanes_wait(lanes, wait, &part))
-            add_stretch(fold, lanes->of_work[wait->row], 2 * wait->cause + wait->proved, part);
+        int lane = lanes_wait(lanes, wait, &part);
+        if (lane != NO_LANE)
+            add_stretch(fold, lane, 2 * wait->cause + wait->proved, part);
     }
     for (int lane = 0; lane <= lanes->count; lane++)
         for (int row = 0; row <= BUSY; row++)
@@ -97,7 +103,7 @@ int64_t fold_count(const Fold *fold, int lane, int column) {
 }
 
 int64_t fold_column_ns(const Fold *fold, int column) {
-    Window window = fold->lanes->window;
+    Window window = fold->lanes->tracks->window;
     return window.from_ns + (int64_t)((double)length_of(window) * column / fold->columns);
 }
 
@@ -111,10 +117,10 @@ static Cause leading_cause(const Fold *fold, int lane, int column, Cause so_far)
     if (fold_waiting(fold, lane, column) < 0.1)
         return CAUSE_NONE;
     Cause leader = so_far;
-    double most = 2 * waiting_for(fold, lane, (int)so_far, column);
+    double longest = 2 * waiting_for(fold, lane, (int)so_far, column);
     for (int cause = 0; cause < CAUSE_COUNT; cause++) {
-        if (waiting_for(fold, lane, cause, column) > most) {
-            most = waiting_for(fold, lane, cause, column);
+        if (waiting_for(fold, lane, cause, column) > longest) {
+            longest = waiting_for(fold, lane, cause, column);
             leader = (Cause)cause;
         }
     }

@@ -17,9 +17,10 @@ typedef struct {
     int first, count;
 } WaitRun;
 
-/* It takes in all the waits, and of the calls and work those that are shorter than `below_ns` or
+/* It takes in all the waits, and of the work (and the calls) what is shorter than `below_ns` or
  * in a shared lane. */
-bool fold_make(Fold *fold, const Lanes *lanes, int columns, int64_t below_ns, Error *error);
+bool fold_make(Fold *fold, const Lanes *lanes, int columns, int64_t below_ns, bool with_calls,
+               Error *error);
 void fold_free(Fold *fold);
 
 /* Each is the mean number in a column, so 0.5 is one operation for half of its time. */

@@ -19,28 +19,36 @@ typedef enum {
 #ifdef HAVE_YAJL
 #include <yajl/yajl_gen.h>
 
+/* yajl hands over a few bytes at a time, and with fwrite --perfetto takes nearly twice as long. */
+static void print_piece(void *context, const char *piece, size_t size) {
+    const JsonWriter *json = context;
+    FILE *file = json->file;
+    if (json->starts_line && piece[0] == '{')
+        putc_unlocked('\n', file);
+    for (size_t i = 0; i < size; i++)
+        putc_unlocked(piece[i], file);
+}
+
 static bool start(JsonWriter *json) {
     json->generator = yajl_gen_alloc(NULL);
-    return json->generator && yajl_gen_config(json->generator, yajl_gen_indent_string, "  ") &&
+    return json->generator &&
+           yajl_gen_config(json->generator, yajl_gen_print_callback, print_piece, json) &&
+           yajl_gen_config(json->generator, yajl_gen_indent_string, "  ") &&
            yajl_gen_config(json->generator, yajl_gen_beautify, json->layout == JSON_INDENTED);
 }
 
 static void emit(JsonWriter *json, JsonToken token, const char *letters) {
-    yajl_gen generator = json->generator;
-    if (token == JSON_KEY || token == JSON_STRING) {
-        yajl_gen_string(generator, (const unsigned char *)letters, strlen(letters));
-    } else if (token == JSON_LITERAL) {
-        yajl_gen_number(generator, letters, strlen(letters));
-    } else if (token == JSON_BEGIN_OBJECT || token == JSON_BEGIN_ARRAY) {
-        (token == JSON_BEGIN_OBJECT ? yajl_gen_map_open : yajl_gen_array_open)(generator);
-    } else {
-        const unsigned char *buffer = NULL;
-        size_t size = 0;
-        (token == JSON_END_OBJECT ? yajl_gen_map_close : yajl_gen_array_close)(generator);
-        yajl_gen_get_buf(generator, &buffer, &size);
-        fwrite(buffer, 1, size, json->file);
-        yajl_gen_clear(generator);
-    }
+    static yajl_gen_status (*const brackets[])(yajl_gen) = {
+        [JSON_BEGIN_OBJECT] = yajl_gen_map_open,
+        [JSON_BEGIN_ARRAY] = yajl_gen_array_open,
+        [JSON_END_OBJECT] = yajl_gen_map_close,
+        [JSON_END_ARRAY] = yajl_gen_array_close};
+    if (token < JSON_LITERAL)
+        yajl_gen_string(json->generator, (const unsigned char *)letters, strlen(letters));
+    else if (token == JSON_LITERAL)
+        yajl_gen_number(json->generator, letters, strlen(letters));
+    else
+        brackets[token](json->generator);
 }
 
 static void finish(JsonWriter *json) {
@@ -63,8 +71,8 @@ static void emit(JsonWriter *json, JsonToken token, const char *letters) {
     bool indented = json->layout == JSON_INDENTED;
     if (json->after_value && token < JSON_END_OBJECT)
         fputc(',', json->file);
-    if (indented && !json->after_key)
-        fprintf(json->file, "\n%*s", 2 * json->depth, "");
+    if (indented ? !json->after_key : json->starts_line)
+        fprintf(json->file, "\n%*s", indented ? 2 * json->depth : 0, "");
     json->after_key = token == JSON_KEY;
     json->after_value = token == JSON_STRING || token == JSON_LITERAL || token >= JSON_END_OBJECT;
     if (token >= JSON_LITERAL) {
@@ -105,7 +113,9 @@ void json_close(JsonWriter *json) {
 }
 
 void json_begin_object(JsonWriter *json, const char *key) {
+    json->starts_line = json->layout == JSON_COMPACT && json->depth == 2 && !key;
     put(json, key, JSON_BEGIN_OBJECT, "");
+    json->starts_line = false;
     json->arrays &= ~(UINT64_C(1) << json->depth++);
 }
 

@@ -1,5 +1,5 @@
 /* The one JSON generator: yajl's, or a minimal stand-in where the build has no yajl. It writes one
- * object to a FILE, in which write errors are left. A JsonWriter owns its state until json_close.
+ * object to a FILE, in which write errors are left. A JsonWriter stays in place until json_close.
  *
  * `key` names a member of the innermost open object, and is NULL for an item of an array. Keys are
  * the program's own words. Values may be anybody's, and are written as safe_text gives them. */
@@ -9,6 +9,7 @@
 
 #include <stdio.h>
 
+/* Compact has no spaces, and a line per object in a member's array. */
 typedef enum { JSON_INDENTED, JSON_COMPACT } JsonLayout;
 
 typedef struct {
@@ -16,11 +17,9 @@ typedef struct {
     JsonLayout layout;
     int depth;
     uint64_t arrays; /* bit n: what is open at depth n is an array */
-#ifdef HAVE_YAJL
+    bool starts_line;
     struct yajl_gen_t *generator;
-#else
-    bool after_key, after_value;
-#endif
+    bool after_key, after_value; /* without yajl */
 } JsonWriter;
 
 /* They begin and end the outermost object. After a failure there is nothing to close. */

@@ -4,157 +4,142 @@
 
 #include <stdlib.h>
 
-/* A thread or a stream, before it is known whether it gets a lane of its own. */
-typedef struct {
-    Id key;
-    const char *given;
-    double busy_ns;
-    bool ends_last; /* the chain of waits leads to it, so it matters however little it does */
-    int32_t number;
-} Candidate;
-
-typedef struct {
-    bool host;
-    int most;
-    Ids ids;
-    int32_t *of_row; /* at first the key's number, and in the end the lane */
-    Candidate *candidates;
-    size_t processes;
-} Group;
-
-Text stream_name(int64_t stream, const char *given) {
-    if (given && given[0])
-        return safe_cut(given, 40);
-    if (stream == UNKNOWN || stream == 0)
-        return text("%s", stream == 0 ? "default" : "no stream");
-    return text("stream %lld", (long long)stream);
-}
-
-static bool part_of(const Lanes *lanes, int32_t lane, int64_t start_ns, int64_t end_ns,
-                    Window *part) {
-    if (lane == NO_LANE || !in_window(lanes->overview, lanes->window, start_ns, end_ns))
+static bool add_track(Tracks *tracks, int device, int64_t process, int64_t id, int32_t *number) {
+    size_t count = tracks->ids.count;
+    *number = id_map_add(&tracks->ids, (IdKey){{device, process, id}});
+    if (tracks->ids.count == count)
+        return *number >= 0;
+    Track *items = array_grow(tracks->items, &tracks->capacity, count + 1, sizeof *items);
+    if (!items)
         return false;
-    *part = clipped(lanes->overview, lanes->window, start_ns, end_ns);
+    items[count] = (Track){.device = device, .process = process, .id = id};
+    tracks->items = items;
     return true;
 }
 
-bool lanes_call(const Lanes *lanes, size_t row, Window *part) {
-    const Op *op = &lanes->overview->trace->ops[row];
-    return part_of(lanes, lanes->of_call[row], op->call_start_ns, op->call_end_ns, part);
+static void show_track(Tracks *tracks, Track *track) {
+    if (track->rank == 0)
+        track->rank = ++tracks->last_rank;
 }
 
-bool lanes_work(const Lanes *lanes, size_t row, Window *part) {
-    const Op *op = &lanes->overview->trace->ops[row];
-    return part_of(lanes, lanes->of_work[row], op->start_ns, op->end_ns, part);
+static void add_busy_time(Tracks *tracks, Track *track, int64_t start_ns, int64_t end_ns) {
+    Window part = clipped(tracks->overview, tracks->window, start_ns, end_ns);
+    show_track(tracks, track);
+    track->busy_ns += (double)length_of(part);
+    track->ends_last |= track->device != ON_HOST &&
+                        part.to_ns == tracks->overview->devices[track->device].work.to_ns;
 }
 
-bool lanes_wait(const Lanes *lanes, const Wait *wait, Window *part) {
-    return is_marked(wait) &&
-           part_of(lanes, lanes->of_work[wait->row], wait->from_ns, wait->to_ns, part);
+static int by_device_id(const void *id, const void *device) {
+    return ORDER_OF(*(const int64_t *)id, ((const Device *)device)->id);
 }
 
-static bool is_on_device(const Lanes *lanes, const Op *op) {
-    return op->device == lanes->device->id ||
-           (op->device == UNKNOWN && !op_is_work(op) && !lanes->overview->names_devices);
+static bool add_row(Tracks *tracks, int32_t row, bool adopt, int32_t **last_links) {
+    const Overview *overview = tracks->overview;
+    const Op *op = &overview->trace->ops[row];
+    tracks->of_call[row] = tracks->of_work[row] = NO_TRACK;
+    if (in_window(overview, tracks->window, op->call_start_ns, op->call_end_ns)) {
+        if (!add_track(tracks, ON_HOST, op->process, op->thread, &tracks->of_call[row]))
+            return false;
+        add_busy_time(tracks, &tracks->items[tracks->of_call[row]], op->call_start_ns,
+                      op->call_end_ns);
+    }
+    const Device *device = bsearch(&op->device, overview->devices, (size_t)overview->device_count,
+                                   sizeof *device, by_device_id);
+    if (adopt && op->device == UNKNOWN && !op_is_work(op))
+        device = overview->devices;
+    if (!device || op->start_ns == UNKNOWN)
+        return true;
+    int d = (int)(device - overview->devices);
+    *last_links[d] = row;
+    last_links[d] = &tracks->next_row[row];
+    if (!add_track(tracks, d, op->process, op->stream, &tracks->of_work[row]))
+        return false;
+    if (in_window(overview, tracks->window, op->start_ns, op->end_ns))
+        add_busy_time(tracks, &tracks->items[tracks->of_work[row]], op->start_ns, op->end_ns);
+    return true;
 }
 
-static bool find_streams(const Lanes *lanes, Group *streams, Ids *processes) {
-    const Trace *trace = lanes->overview->trace;
-    const Explanation *explanation = &lanes->device->explanation;
-    /* Only a window that ends early can hold a stream's wait and not its work. */
-    bool ends_early = lanes->window.to_ns < lanes->overview->length_ns;
-    for (size_t i = 0; ends_early && i < explanation->wait_count; i++) {
+/* A window can hold a stream's wait and not its work. */
+static void show_waiting_streams(Tracks *tracks, const Explanation *explanation) {
+    for (size_t i = 0; i < explanation->wait_count; i++) {
         const Wait *wait = &explanation->waits[i];
-        const Op *op = &trace->ops[wait->row];
-        if (is_marked(wait) &&
-            in_window(lanes->overview, lanes->window, wait->from_ns, wait->to_ns) &&
-            ids_add(&streams->ids, (Id){op->process, op->stream}) == NO_ID)
-            return false;
+        if (is_marked(wait) && tracks->of_work[wait->row] != NO_TRACK &&
+            in_window(tracks->overview, tracks->window, wait->from_ns, wait->to_ns))
+            show_track(tracks, &tracks->items[tracks->of_work[wait->row]]);
     }
-    for (const Op *op = trace->ops; op < trace->ops + trace->op_count; op++) {
-        if (op->start_ns == UNKNOWN || !is_on_device(lanes, op))
+}
+
+static void name_stream(Tracks *tracks, const Op *creation) {
+    for (int d = 0; d < tracks->overview->device_count; d++) {
+        if (creation->device != UNKNOWN && creation->device != tracks->overview->devices[d].id)
             continue;
-        if (ids_add(processes, (Id){op->process, 0}) == NO_ID ||
-            (in_window(lanes->overview, lanes->window, op->start_ns, op->end_ns) &&
-             ids_add(&streams->ids, (Id){op->process, op->stream}) == NO_ID))
-            return false;
+        int32_t n = id_map_find(&tracks->ids, (IdKey){{d, creation->process, creation->stream}});
+        if (n >= 0)
+            tracks->items[n].name = creation->name;
     }
-    streams->processes = processes->count;
+}
+
+bool tracks_make(Tracks *tracks, const Overview *overview, Window window, bool adopt,
+                 Error *error) {
+    const Trace *trace = overview->trace;
+    int32_t *by_row = calloc(3 * trace->op_count, sizeof *by_row);
+    *tracks = (Tracks){.overview = overview, .window = window, .of_call = by_row};
+    if (!by_row)
+        return OUT_OF_MEMORY(error);
+    tracks->of_work = by_row + trace->op_count;
+    tracks->next_row = by_row + 2 * trace->op_count;
+    int32_t *last_links[MAX_DEVICES];
+    for (int d = 0; d < MAX_DEVICES; d++)
+        last_links[d] = &tracks->first_row[d];
+    for (size_t row = 0; row < trace->op_count; row++)
+        if (!add_row(tracks, (int32_t)row, adopt, last_links))
+            return OUT_OF_MEMORY(error);
+    for (int d = 0; d < overview->device_count; d++) {
+        *last_links[d] = NO_ROW;
+        show_waiting_streams(tracks, &overview->devices[d].explanation);
+    }
+    for (size_t row = 0; row < trace->op_count; row++)
+        if (trace->ops[row].kind == OP_STREAM_CREATE)
+            name_stream(tracks, &trace->ops[row]);
     return true;
 }
 
-/* A call for another device can hold this one's work back, so all calls of its processes show. */
-static bool find_rows(const Lanes *lanes, Group *hosts, Group *streams, const Ids *processes) {
-    const Trace *trace = lanes->overview->trace;
-    for (size_t i = 0; i < trace->op_count; i++) {
-        const Op *op = &trace->ops[i];
-        streams->of_row[i] = op->start_ns != UNKNOWN && is_on_device(lanes, op)
-                                 ? ids_find(&streams->ids, (Id){op->process, op->stream})
-                                 : NO_ID;
-        hosts->of_row[i] = NO_ID;
-        if (!in_window(lanes->overview, lanes->window, op->call_start_ns, op->call_end_ns) ||
-            (op->process != UNKNOWN && lanes->overview->names_devices &&
-             ids_find(processes, (Id){op->process, 0}) == NO_ID))
-            continue;
-        hosts->of_row[i] = ids_add(&hosts->ids, (Id){op->process, op->thread});
-        if (hosts->of_row[i] == NO_ID)
-            return false;
-    }
-    hosts->processes = processes->count;
-    return true;
+void tracks_free(Tracks *tracks) {
+    id_map_free(&tracks->ids);
+    free(tracks->items);
+    free(tracks->of_call);
 }
 
-static void describe_candidates(const Lanes *lanes, Group *group) {
-    const Trace *trace = lanes->overview->trace;
-    for (size_t n = 0; n < group->ids.count; n++)
-        group->candidates[n] = (Candidate){.key = group->ids.items[n], .number = (int32_t)n};
-    if (group->host && group->ids.count <= (size_t)group->most)
-        return;
-    for (size_t i = 0; i < trace->op_count; i++) {
-        const Op *op = &trace->ops[i];
-        Window part;
-        if ((group->host ? lanes_call : lanes_work)(lanes, i, &part)) {
-            Candidate *candidate = &group->candidates[group->of_row[i]];
-            candidate->busy_ns += (double)length_of(part);
-            candidate->ends_last |= !group->host && part.to_ns == lanes->device->work.to_ns;
-        }
-        if (group->host || op->kind != OP_STREAM_CREATE ||
-            (op->device != UNKNOWN && op->device != lanes->device->id))
-            continue;
-        int32_t n = ids_find(&group->ids, (Id){op->process, op->stream});
-        if (n != NO_ID)
-            group->candidates[n].given = op->name;
-    }
-}
-
-static int by_key(const void *left, const void *right) {
-    return id_compare(((const Candidate *)left)->key, ((const Candidate *)right)->key);
-}
-
-static int busiest_first(const void *left, const void *right) {
-    const Candidate *a = left;
-    const Candidate *b = right;
-    if (a->ends_last != b->ends_last)
-        return a->ends_last ? -1 : 1;
-    if (a->busy_ns != b->busy_ns)
-        return a->busy_ns > b->busy_ns ? -1 : 1;
-    return by_key(left, right);
+Text stream_name(const Track *stream) {
+    if (stream->name && stream->name[0])
+        return safe_cut(stream->name, 40);
+    if (stream->id == UNKNOWN || stream->id == 0)
+        return text("%s", stream->id == 0 ? "default" : "no stream");
+    return text("stream %lld", (long long)stream->id);
 }
 
 /* CUPTI gives a part of the thread's address, which is too long for a lane's name. */
 static Text thread_name(int64_t thread) {
+    if (thread == UNKNOWN)
+        return text("host");
     return thread < 10000000 ? text("host %lld", (long long)thread)
                              : text("host …%06lld", (long long)(thread % 1000000));
 }
 
-static Text name_of(const Group *group, const Candidate *candidate) {
-    Id key = candidate->key;
-    Text name = stream_name(key.id, candidate->given);
-    if (group->host)
-        name = group->ids.count > 1 && key.id != UNKNOWN ? thread_name(key.id) : text("host");
-    if (group->processes < 2 || key.process == UNKNOWN)
-        return name;
-    return text("p%lld %s", (long long)key.process, name.s);
+static int by_process_and_id(const void *left, const void *right) {
+    const Track *a = *(const Track *const *)left;
+    const Track *b = *(const Track *const *)right;
+    return a->process != b->process ? ORDER_OF(a->process, b->process) : ORDER_OF(a->id, b->id);
+}
+
+static int busiest_first(const void *left, const void *right) {
+    const Track *a = *(const Track *const *)left;
+    const Track *b = *(const Track *const *)right;
+    if (a->ends_last != b->ends_last)
+        return a->ends_last ? -1 : 1;
+    return a->busy_ns != b->busy_ns ? ORDER_OF(b->busy_ns, a->busy_ns)
+                                    : by_process_and_id(left, right);
 }
 
 static void add_lane(Lanes *lanes, const char *name, bool shared) {
@@ -163,60 +148,96 @@ static void add_lane(Lanes *lanes, const char *name, bool shared) {
     lane->shared = shared;
 }
 
-static void choose(Lanes *lanes, Group *group, int32_t *lane_of) {
-    size_t count = group->ids.count;
-    size_t own = count <= (size_t)group->most ? count : (size_t)group->most - 1;
+static void add_lanes(Lanes *lanes, const Track **shown, size_t count, size_t max_lanes,
+                      bool name_processes) {
+    size_t own = count <= max_lanes ? count : max_lanes - 1;
     if (own < count)
-        qsort(group->candidates, count, sizeof *group->candidates, busiest_first);
-    qsort(group->candidates, own, sizeof *group->candidates, by_key);
+        qsort((void *)shown, count, sizeof *shown, busiest_first);
+    qsort((void *)shown, own, sizeof *shown, by_process_and_id);
     for (size_t n = 0; n < count; n++) {
-        lane_of[group->candidates[n].number] = lanes->count;
-        if (n < own)
-            add_lane(lanes, name_of(group, &group->candidates[n]).s, false);
+        const Track *track = shown[n];
+        lanes->of_track[track - lanes->tracks->items] = lanes->count;
+        if (n >= own)
+            continue;
+        Text name = track->device == ON_HOST ? thread_name(count > 1 ? track->id : UNKNOWN)
+                                             : stream_name(track);
+        if (name_processes && track->process != UNKNOWN)
+            name = text("p%lld %s", (long long)track->process, name.s);
+        add_lane(lanes, name.s, false);
     }
     if (own < count)
         add_lane(lanes, text("%zu more", count - own).s, true);
-    for (size_t i = 0; i < lanes->overview->trace->op_count; i++)
-        if (group->of_row[i] != NO_ID)
-            group->of_row[i] = lane_of[group->of_row[i]];
 }
 
-static bool add_group(Lanes *lanes, Group *group) {
-    group->candidates = calloc(group->ids.count + 1, sizeof *group->candidates);
-    int32_t *lane_of = calloc(group->ids.count + 1, sizeof *lane_of);
-    bool ok = group->candidates && lane_of;
-    if (ok) {
-        describe_candidates(lanes, group);
-        choose(lanes, group, lane_of);
+/* A call for another device can hold this one's work back, so all calls of its processes show. */
+static size_t find_shown(const Tracks *tracks, int device, const IdMap *processes,
+                         const Track **shown) {
+    size_t count = 0;
+    for (const Track *track = tracks->items; track < tracks->items + tracks->ids.count; track++)
+        if (track->device == device && track->rank > 0 &&
+            (track->process == UNKNOWN || !tracks->overview->names_devices ||
+             id_map_find(processes, (IdKey){{track->process}}) >= 0))
+            shown[count++] = track;
+    return count;
+}
+
+bool lanes_make(Lanes *lanes, const Tracks *tracks, int device, int max_streams, Error *error) {
+    *lanes = (Lanes){.tracks = tracks,
+                     .device = &tracks->overview->devices[device],
+                     .first_row = tracks->first_row[device],
+                     .items = calloc((size_t)max_streams + MAX_HOST_LANES, sizeof(Lane)),
+                     .of_track = malloc(tracks->ids.count * sizeof(int))};
+    const Track **shown = (const Track **)malloc(tracks->ids.count * sizeof *shown);
+    IdMap processes = {0};
+    bool ok = lanes->items && lanes->of_track && shown;
+    for (size_t n = 0; ok && n < tracks->ids.count; n++) {
+        lanes->of_track[n] = NO_LANE;
+        ok = tracks->items[n].device != device ||
+             id_map_add(&processes, (IdKey){{tracks->items[n].process}}) >= 0;
     }
-    free(lane_of);
-    free(group->candidates);
-    return ok;
-}
-
-bool lanes_make(Lanes *lanes, const Overview *overview, const Device *device, Window window,
-                int most_streams, Error *error) {
-    *lanes = (Lanes){.overview = overview, .device = device, .window = window};
-    lanes->items = calloc((size_t)most_streams + MAX_HOST_LANES, sizeof *lanes->items);
-    lanes->of_call = calloc(overview->trace->op_count, sizeof *lanes->of_call);
-    lanes->of_work = calloc(overview->trace->op_count, sizeof *lanes->of_work);
-    Group hosts = {.host = true, .most = MAX_HOST_LANES, .of_row = lanes->of_call};
-    Group streams = {.most = most_streams, .of_row = lanes->of_work};
-    Ids processes = {0};
-    bool ok = lanes->items && lanes->of_call && lanes->of_work &&
-              find_streams(lanes, &streams, &processes) &&
-              find_rows(lanes, &hosts, &streams, &processes) && add_group(lanes, &hosts);
-    lanes->host_count = lanes->count;
-    ok = ok && add_group(lanes, &streams);
-    ids_free(&processes);
-    ids_free(&hosts.ids);
-    ids_free(&streams.ids);
+    if (ok) {
+        size_t count = find_shown(tracks, ON_HOST, &processes, shown);
+        add_lanes(lanes, shown, count, MAX_HOST_LANES, processes.count > 1);
+        lanes->host_count = lanes->count;
+        count = find_shown(tracks, device, &processes, shown);
+        add_lanes(lanes, shown, count, (size_t)max_streams, processes.count > 1);
+    }
+    id_map_free(&processes);
+    free((void *)shown);
     return ok || OUT_OF_MEMORY(error);
 }
 
 void lanes_free(Lanes *lanes) {
     free(lanes->items);
-    free(lanes->of_call);
-    free(lanes->of_work);
+    free(lanes->of_track);
     *lanes = (Lanes){0};
+}
+
+int lane_of_work(const Lanes *lanes, int32_t row) {
+    int32_t track = lanes->tracks->of_work[row];
+    return track == NO_TRACK ? NO_LANE : lanes->of_track[track];
+}
+
+static int place(const Lanes *lanes, int32_t track, int64_t start_ns, int64_t end_ns,
+                 Window *part) {
+    const Tracks *tracks = lanes->tracks;
+    if (track == NO_TRACK || !in_window(tracks->overview, tracks->window, start_ns, end_ns))
+        return NO_LANE;
+    *part = clipped(tracks->overview, tracks->window, start_ns, end_ns);
+    return lanes->of_track[track];
+}
+
+int lanes_call(const Lanes *lanes, int32_t row, Window *part) {
+    const Op *op = &lanes->tracks->overview->trace->ops[row];
+    return place(lanes, lanes->tracks->of_call[row], op->call_start_ns, op->call_end_ns, part);
+}
+
+int lanes_work(const Lanes *lanes, int32_t row, Window *part) {
+    const Op *op = &lanes->tracks->overview->trace->ops[row];
+    return place(lanes, lanes->tracks->of_work[row], op->start_ns, op->end_ns, part);
+}
+
+int lanes_wait(const Lanes *lanes, const Wait *wait, Window *part) {
+    int32_t track = is_marked(wait) ? lanes->tracks->of_work[wait->row] : NO_TRACK;
+    return place(lanes, track, wait->from_ns, wait->to_ns, part);
 }

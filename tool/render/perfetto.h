@@ -4,4 +4,4 @@
 #include "explain/overview.h"
 
 /* Writes all that reaches into the window, at its whole length. */
-bool perfetto_write(const Overview *overview, Window window, const char *file_name, Error *error);
+bool perfetto_write(FILE *file, const Overview *overview, Window window, Error *error);

@@ -24,15 +24,14 @@ static bool is_safe(const char *at, size_t length) {
     return length > 0;
 }
 
-Text safe_cut(const char *string, int most_letters) {
+Text safe_cut(const char *string, int max_letters) {
     static const char ellipsis[] = "…";
     Text safe;
     size_t used = 0;
     for (int letters = 1; *string; letters++) {
         size_t length = utf8_length(string);
         const char *next = string + MAX(length, 1);
-        if ((letters == most_letters && *next) ||
-            used + length + sizeof ellipsis >= sizeof safe.s) {
+        if ((letters == max_letters && *next) || used + length + sizeof ellipsis >= sizeof safe.s) {
             memcpy(safe.s + used, ellipsis, sizeof ellipsis);
             return safe;
         }
@@ -53,8 +52,8 @@ Text safe_text(const char *string) {
 
 /* gnuplot loses its place in a row at a quote, and turns \033 into the control character. Into
  * SVG it writes "]]>" as it is, which XML forbids. */
-Text gnuplot_text(const char *string, int most_letters) {
-    Text safe = safe_cut(string, most_letters);
+Text gnuplot_text(const char *string, int max_letters) {
+    Text safe = safe_cut(string, max_letters);
     for (char *at = strpbrk(safe.s, "\"\\"); at; at = strpbrk(at, "\"\\"))
         *at = *at == '"' ? '\'' : '/';
     for (char *at = strstr(safe.s, "]]>"); at; at = strstr(at, "]]>"))
@@ -63,8 +62,8 @@ Text gnuplot_text(const char *string, int most_letters) {
 }
 
 /* It ends a cell's text at a comma, even within quotes. */
-Text gnuplot_cell(const char *string, int most_letters) {
-    Text cell = gnuplot_text(string, most_letters);
+Text gnuplot_cell(const char *string, int max_letters) {
+    Text cell = gnuplot_text(string, max_letters);
     for (char *at = strchr(cell.s, ','); at; at = strchr(at, ','))
         *at = ';';
     return cell;
@@ -135,16 +134,12 @@ Text device_text(int64_t device) {
 }
 
 const char *op_name(const Op *op) {
-    static const char *const kinds[OP_HOST_WORK + 1] = {
-        [OP_KERNEL] = "kernel",       [OP_COPY] = "copy",
-        [OP_MEMSET] = "memset",       [OP_CALLBACK] = "host function",
-        [OP_EVENT_RECORD] = "record", [OP_EVENT_WAIT] = "event wait",
-        [OP_SYNC] = "sync",           [OP_MALLOC] = "malloc",
-        [OP_FREE] = "free",           [OP_GRAPH_LAUNCH] = "graph launch",
-        [OP_HOST_WORK] = "host work"};
-    if (op->name[0])
-        return op->name;
-    return kinds[op->kind] ? kinds[op->kind] : "call";
+    return op->name[0] ? op->name : op_kinds[op->kind].display_word;
+}
+
+const char *direction_word(const Op *op) {
+    static const char *const words[] = {"", "h2d", "d2h", "d2d", "h2h", "peer"};
+    return words[op->direction];
 }
 
 Text moment_text(int64_t ns, int64_t step_ns) {

@@ -6,11 +6,11 @@
 #include "trace.h"
 
 /* With '?' for whatever could steer a terminal, reorder a line, or make JSON or SVG invalid.
- * It is cut to `most_letters`, of which the last is then an ellipsis. */
-Text safe_cut(const char *string, int most_letters);
-Text safe_text(const char *string);                      /* as much as a Text holds */
-Text gnuplot_text(const char *string, int most_letters); /* for a line on top of its data */
-Text gnuplot_cell(const char *string, int most_letters);
+ * It is cut to `max_letters`, of which the last is then an ellipsis. */
+Text safe_cut(const char *string, int max_letters);
+Text safe_text(const char *string);                     /* as much as a Text holds */
+Text gnuplot_text(const char *string, int max_letters); /* for a line on top of its data */
+Text gnuplot_cell(const char *string, int max_letters);
 int letter_count(const char *string);
 Text lower_case(const char *name);
 
@@ -22,6 +22,7 @@ const char *source_word(const Pairs *meta); /* measured, imported, predicted or 
 Text source_text(const Pairs *meta);        /* "measured on NVIDIA H200" */
 Text device_text(int64_t device);
 const char *op_name(const Op *op); /* its kind, if it has no name */
+const char *direction_word(const Op *op);
 
 /* A moment with enough digits to tell it from one that is `step_ns` away. parse_time reads it. */
 Text moment_text(int64_t ns, int64_t step_ns);

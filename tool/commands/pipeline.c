@@ -1,0 +1,278 @@
+#include "pipeline.h"
+
+#include "gnuplot.h"
+#include "import/import.h"
+#include "render/perfetto.h"
+#include "render/trace_view.h"
+#include "render/words.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_dash(const char *name) {
+    return name && strcmp(name, "-") == 0;
+}
+
+/* Whatever links lead to it. A terminal or a pipe is no file that could be lost. */
+static bool is_same_file(const char *output, const char *input) {
+    struct stat a;
+    struct stat b;
+    return (is_dash(output) ? fstat(STDOUT_FILENO, &a) : stat(output, &a)) == 0 &&
+           (is_dash(input) ? fstat(STDIN_FILENO, &b) : stat(input, &b)) == 0 &&
+           S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static bool check_output(const char *name, const char *const *inputs, int input_count,
+                         Error *error) {
+    for (int i = 0; i < input_count; i++)
+        if (inputs[i] && is_same_file(name, inputs[i]))
+            return FAIL(error, "%s is an input, and is not overwritten",
+                        is_dash(name) ? "stdout" : name);
+    struct stat status;
+    return is_dash(name) || stat(name, &status) != 0 || S_ISREG(status.st_mode) ||
+           FAIL(error, "cannot write %s: it is not an ordinary file", name);
+}
+
+/* Two spellings of a name that does not exist yet lead to one temporary file. */
+static bool try_outputs(const OutputOptions *options, const char *const *inputs, int input_count,
+                        Error *error) {
+    static const char *const flags[] = {"-o", "--plot", "--perfetto"};
+    const char *names[] = {options->trace_file, options->plot_file, options->perfetto_file};
+    Output files[COUNT_OF(names)] = {0};
+    bool ok = true;
+    for (int f = 0; ok && f < COUNT_OF(names); f++) {
+        ok = !names[f] || (check_output(names[f], inputs, input_count, error) &&
+                           (is_dash(names[f]) || output_open(&files[f], names[f], error)));
+        for (int other = 0; ok && other < f; other++)
+            if (is_same_file(files[other].temporary.s, files[f].temporary.s))
+                ok = FAIL(error, "%s and %s name the same file", flags[other], flags[f]);
+    }
+    for (int f = 0; f < COUNT_OF(names); f++)
+        if (files[f].file)
+            output_discard(&files[f]);
+    return ok;
+}
+
+bool pipeline_check(Pipeline *pipeline, const char *const *inputs, int input_count) {
+    const OutputOptions *options = &pipeline->options;
+    Error *error = &pipeline->error;
+    bool trace = is_dash(options->trace_file);
+    bool perfetto = is_dash(options->perfetto_file);
+    if (trace + perfetto + (options->json && !pipeline->text_file) > 1)
+        return FAIL(error, "%s and %s would both write to stdout: name a file in place of a -",
+                    trace ? "-o -" : "--json", perfetto ? "--perfetto -" : "--json");
+    if (options->plot_file && !gnuplot_can_write(options->plot_file))
+        return FAIL(error, "--plot needs a name that ends in .svg or .png, not '%s'",
+                    options->plot_file);
+    if (options->window.to_ns > 0 && length_of(options->window) <= 0)
+        return FAIL(error, "--to must be later than --from");
+    if (!pipeline->text_file)
+        pipeline->text_file = trace || perfetto ? stderr : stdout;
+    pipeline->stdout_file = trace || perfetto ? stdout : NULL;
+    pipeline->checked = try_outputs(options, inputs, input_count, error);
+    return pipeline->checked;
+}
+
+bool pipeline_load_scenario(Pipeline *pipeline, const char *gpu, const char *against) {
+    Error *error = &pipeline->error;
+    Path profile = path("%s/profile.csv", gpu ? gpu : "");
+    const char *inputs[] = {pipeline->input, against, gpu, profile.s};
+    pipeline->options.device = ALL_DEVICES;
+    if (is_dash(pipeline->input) && is_dash(against))
+        return FAIL(error, "the scenario and --against cannot both come from stdin");
+    if (!pipeline_check(pipeline, inputs, COUNT_OF(inputs)))
+        return false;
+    if (scenario_load(pipeline->input, &pipeline->source, error) &&
+        scenario_parse(&pipeline->scenario, input_name(pipeline->input), pipeline->source,
+                       &pipeline->settings, error))
+        return true;
+    describe_if_not_scenario(pipeline->input, error);
+    Error description; /* a pipe cannot be read again */
+    if (pipeline->source &&
+        file_kind_of_content(pipeline->input, pipeline->source, strlen(pipeline->source),
+                             &description) < FILE_SCENARIO)
+        *error = description;
+    return false;
+}
+
+/* A trace from an earlier run keeps its own. Of a program it is the name alone, since the
+ * arguments may be private. */
+static bool add_label(const Pipeline *pipeline, Trace *trace, Error *error) {
+    Text label = text("%s", base_name(input_name(pipeline->input)));
+    for (size_t i = 0; i < pipeline->settings.count; i++) {
+        const Pair *setting = &pipeline->settings.items[i];
+        label = text("%s %s=%s", label.s, setting->key, setting->value);
+    }
+    return pairs_get(&trace->meta, "label")[0] ||
+           pairs_set(&trace->meta, "label", safe_text(label.s).s, error);
+}
+
+static bool analyse(const Pipeline *pipeline, TraceView *view, Error *error) {
+    const OutputOptions *options = &pipeline->options;
+    bool other_first = strcmp(source_word(&pipeline->other.meta), "predicted") == 0;
+    view->count = pipeline->other.op_count > 0 ? 2 : 1;
+    view->main = &view->overviews[other_first];
+    int64_t length_ns = 0;
+    for (int n = 0; n < view->count; n++) {
+        const Trace *trace = n == other_first ? &pipeline->trace : &pipeline->other;
+        if (!overview_open(&view->overviews[n], trace, error))
+            return false;
+        length_ns = MAX(length_ns, view->overviews[n].length_ns);
+    }
+    view->chain = options->chain;
+    view->window_given = options->window.from_ns > 0 || options->window.to_ns > 0;
+    view->window = options->window;
+    if (view->window.to_ns == 0 || view->window.to_ns > length_ns)
+        view->window.to_ns = length_ns;
+    bool ok = view->window.from_ns == 0 || view->window.from_ns < length_ns ||
+              FAIL(error, "--from must be before the end of the trace, at %s",
+                   moment_text(length_ns, 1).s);
+    for (Overview *overview = view->overviews; ok && overview < view->overviews + view->count;
+         overview++)
+        ok = (options->device == ALL_DEVICES ||
+              overview_keep_device(overview, options->device, error)) &&
+             (options->crop ? overview_run_within(overview, view->window, error)
+                            : overview_run(overview, error));
+    return ok;
+}
+
+static bool judge(const Pipeline *pipeline, TraceView *view, Error *error) {
+    const Scenario *scenario = &pipeline->scenario;
+    if (!pipeline->source)
+        return true;
+    view->scenario = scenario;
+    if (strcmp(source_word(&view->overviews[0].trace->meta), "predicted") == 0)
+        view->caveat_count = model_caveats(scenario, view->caveats);
+    if (scenario->expectation_count == 0)
+        return true;
+    int64_t tick_ns = 1;
+    parse_integer(pairs_get(&pipeline->trace.meta, "timer_tick_ns"), &tick_ns);
+    Times *times = unknown_times(scenario);
+    bool ok =
+        times ? outcome_from_trace(scenario, &pipeline->trace, times, error) : OUT_OF_MEMORY(error);
+    for (int e = 0; ok && e < scenario->expectation_count; e++)
+        ok = outcome_judge(scenario, times, &scenario->expectations[e], tick_ns,
+                           &view->judgements[e], error);
+    free(times);
+    return ok;
+}
+
+static bool flush(FILE *file, Error *error) {
+    return (fflush(file) == 0 && !ferror(file)) || FAIL(error, "cannot print: %s", strerror(errno));
+}
+
+static bool write_trace(const Pipeline *pipeline, Error *error) {
+    const char *name = pipeline->options.trace_file;
+    if (!name || !trace_work(&pipeline->trace, 0))
+        return true;
+    if (!is_dash(name))
+        return trace_write(&pipeline->trace, name, error);
+    Path folder;
+    if (!make_scratch_folder(&folder, error))
+        return false;
+    Path copy = path("%s/trace.csv", folder.s);
+    char *content = NULL;
+    size_t size = 0;
+    bool ok =
+        trace_write(&pipeline->trace, copy.s, error) && read_file(copy.s, &content, &size, error);
+    remove_folder(folder.s);
+    if (ok)
+        fwrite(content, 1, size, pipeline->stdout_file);
+    free(content);
+    return ok && flush(pipeline->stdout_file, error);
+}
+
+static bool write_perfetto(const Pipeline *pipeline, const TraceView *view, Error *error) {
+    const char *name = pipeline->options.perfetto_file;
+    Output output;
+    if (is_dash(name))
+        return perfetto_write(pipeline->stdout_file, view->main, view->window, error) &&
+               flush(pipeline->stdout_file, error);
+    if (!name || !output_open(&output, name, error))
+        return !name;
+    if (perfetto_write(output.file, view->main, view->window, error))
+        return output_close(&output, error);
+    output_discard(&output);
+    return false;
+}
+
+static bool write_plot(const char *name, const TraceView *view, Error *error) {
+    Gnuplot gnuplot;
+    if (!gnuplot_is_installed())
+        return FAIL(error, "--plot needs gnuplot (package gnuplot-nox or gnuplot), which is not "
+                           "installed or does not start");
+    if (!gnuplot_open(&gnuplot, error))
+        return false;
+    static const char *const inputs[GNUPLOT_MAX_ARGUMENTS] = {"1", "2", "3", "4",
+                                                              "5", "6", "7", "8"};
+    TimelinePanel panels[GNUPLOT_MAX_ARGUMENTS];
+    int count = trace_view_panels(view, panels, COUNT_OF(panels));
+    bool ok = true;
+    for (int p = 0; ok && p < count; p++)
+        ok = gnuplot_add_panel(&gnuplot, &panels[p], inputs[p], error);
+    ok = ok && gnuplot_draw_file(&gnuplot, "timeline", inputs, count, name, error);
+    gnuplot_close(&gnuplot);
+    return ok;
+}
+
+/* Where both go to one place, warnings come before the JSON and after the text. */
+static bool print(FILE *file, const TraceView *view, bool json, Error *error) {
+    if (json)
+        trace_view_write_warnings(stderr, view);
+    bool ok = (json ? trace_view_write_json : trace_view_write_text)(file, view, error) &&
+              flush(file, error);
+    if (!json)
+        trace_view_write_warnings(stderr, view);
+    return ok;
+}
+
+/* The whole trace is written first, so no other failure can cost a measurement. The other files
+ * come before the text, since a reader may close the pipe early, and one that fails costs no text.
+ */
+static int write_outputs(Pipeline *pipeline, TraceView *view) {
+    const OutputOptions *options = &pipeline->options;
+    const char *name = input_name(pipeline->input);
+    Error *error = &pipeline->error;
+    if (!add_label(pipeline, &pipeline->trace, error) ||
+        !add_label(pipeline, &pipeline->other, error))
+        return STATUS_FAILED;
+    bool ok = write_trace(pipeline, error);
+    if (!analyse(pipeline, view, error)) {
+        error_set(error, "%s: %s", name, error->message);
+        return STATUS_USAGE;
+    }
+    if (!judge(pipeline, view, error))
+        return STATUS_FAILED;
+    ok = ok && write_perfetto(pipeline, view, error) &&
+         (!options->plot_file || write_plot(options->plot_file, view, error));
+    ok = print(pipeline->text_file, view, options->json, error) && ok;
+    for (int e = 0; ok && e < pipeline->scenario.expectation_count; e++)
+        ok = view->judgements[e].met || FAIL(error, "%s:%d: the expectation is not met", name,
+                                             pipeline->scenario.expectations[e].line);
+    return ok ? STATUS_DONE : STATUS_FAILED;
+}
+
+int pipeline_finish(Pipeline *pipeline, int status) {
+    TraceView view = {0};
+    if (status == STATUS_DONE && pipeline->checked)
+        status = write_outputs(pipeline, &view);
+    if (pipeline->error.message[0])
+        pipeline_complain(pipeline, pipeline->error.message);
+    for (int n = 0; n < view.count; n++)
+        overview_free(&view.overviews[n]);
+    trace_free(&pipeline->trace);
+    trace_free(&pipeline->other);
+    scenario_free(&pipeline->scenario);
+    pairs_free(&pipeline->settings);
+    free(pipeline->source);
+    return status;
+}
+
+void pipeline_complain(const Pipeline *pipeline, const char *message) {
+    fprintf(stderr, "%s: ", pipeline->command);
+    print_plain(stderr, message);
+    fputc('\n', stderr);
+}

@@ -1,0 +1,67 @@
+/* The one path of explain, record, predict and run from a trace to files, a plot, and text or JSON.
+ * A command sets `command` in a zeroed Pipeline, parses its options into it, and calls
+ * pipeline_check or pipeline_load_scenario. It then fills the trace, and returns pipeline_finish.
+ */
+#pragma once
+
+#include "explain/overview.h"
+#include "options.h"
+#include "scenario/scenario.h"
+
+enum { ALL_DEVICES = -1 };
+#define MAX_TRACE_NS (30 * 24 * 3600 * SECOND) /* the longest that can be explained */
+
+typedef struct {
+    const char *trace_file, *plot_file, *perfetto_file;
+    bool json, chain, crop;
+    int device;    /* or ALL_DEVICES. A scenario has only one */
+    Window window; /* a `to_ns` of 0 is the end */
+} OutputOptions;
+
+typedef struct {
+    const char *command;
+    const char *input; /* the file or program that the trace comes from */
+    OutputOptions options;
+    bool checked;
+    FILE *text_file;   /* of text or JSON. pipeline_check chooses it, unless it is set */
+    FILE *stdout_file; /* of an output named "-". The check leaves NULL if there is none */
+    Trace trace;       /* what the files and causes are of */
+    Error error;
+
+    /* Of predict and run. */
+    Pairs settings;
+    char *source;
+    Scenario scenario;
+    Trace other; /* the measurement beside a prediction or the reverse, or empty */
+} Pipeline;
+
+// clang-format off
+#define OUTPUT_OPTIONS(o) \
+    {"o", OPTION_FILE, (void *)&(o).trace_file, 0, 0, "write the trace as CSV; - is stdout"}, \
+    {"plot", OPTION_FILE, (void *)&(o).plot_file, 0, 0, "draw the timeline, as .svg or .png"}, \
+    {"perfetto", OPTION_FILE, (void *)&(o).perfetto_file, 0, 0, "write the trace as JSON for ui.perfetto.dev; - is stdout"}, \
+    {"json", OPTION_FLAG, &(o).json, 0, 0, "print one JSON object instead of text"}, \
+    {"chain", OPTION_FLAG, &(o).chain, 0, 0, "list the waits that lead to the last operation"}, \
+    {"from", OPTION_TIME, &(o).window.from_ns, 0, MAX_TRACE_NS, "where the timeline starts"}, \
+    {"to", OPTION_TIME, &(o).window.to_ns, 1, MAX_TRACE_NS, "where it ends"}
+#define TRACE_OPTIONS(p) \
+    {"device", OPTION_COUNT, &(p).options.device, 0, INT16_MAX, "show only this one of the GPUs"}, \
+    OUTPUT_OPTIONS((p).options), \
+    {"crop", OPTION_FLAG, &(p).options.crop, 0, 0, "explain only the work that starts between --from and --to"}
+#define SCENARIO_OPTIONS(p) \
+    {"set", OPTION_PAIRS, &(p).settings, 0, 0, "override a parameter; may be given many times"}, \
+    OUTPUT_OPTIONS((p).options)
+// clang-format on
+
+/* Checks the options, and that the outputs can be written and are none of the files that the
+ * command reads. One of those may be NULL, or "-" for stdin. */
+bool pipeline_check(Pipeline *pipeline, const char *const *inputs, int input_count);
+
+/* That check, and then reads the scenario. `gpu` and `against` are those options, or NULL. */
+bool pipeline_load_scenario(Pipeline *pipeline, const char *gpu, const char *against);
+
+/* Writes all outputs, if the check has passed and `status` is STATUS_DONE. Then prints the error if
+ * there is one, frees everything, and returns the exit status, in which an expectation that is not
+ * met is a failure. */
+int pipeline_finish(Pipeline *pipeline, int status);
+void pipeline_complain(const Pipeline *pipeline, const char *message);

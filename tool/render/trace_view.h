@@ -1,0 +1,40 @@
+/* What explain, record, predict and run show of a trace, or of a predicted and a measured one: as
+ * text, as JSON, and as the panels of a plot. A TraceView borrows its traces and its scenario, and
+ * whoever fills it frees its overviews. */
+#pragma once
+
+#include "model/model.h"
+#include "timeline_data.h"
+
+typedef struct {
+    Overview overviews[2]; /* of two, the prediction is first */
+    int count;
+    const Overview *main; /* the one that causes and JSON are of */
+    Window window;
+    bool window_given; /* by the user, so that the timelines may not narrow it */
+    bool chain;
+
+    const Scenario *scenario; /* or NULL */
+    Judgement judgements[MAX_EXPECTATIONS];
+    const char *caveats[MAX_CAVEATS];
+    int caveat_count;
+} TraceView;
+
+bool trace_view_write_text(FILE *file, const TraceView *view, Error *error);
+bool trace_view_write_json(FILE *file, const TraceView *view, Error *error);
+void trace_view_write_warnings(FILE *file, const TraceView *view);
+
+/* One per device of each overview, up to `max_panels`. Returns how many there are. */
+int trace_view_panels(const TraceView *view, TimelinePanel *panels, int max_panels);
+
+/* Some of the waits on the chain that leads to a device's last operation. */
+enum { MAX_CHAIN_WAITS = 200, LONGEST_WAITS = 5 };
+typedef struct {
+    const Wait *waits[MAX_CHAIN_WAITS];
+    int count;
+    size_t total; /* with those that did not fit */
+} WaitList;
+
+/* The first that begin in the window, and the longest of the whole trace that are not healthy. */
+WaitList first_waits(const Overview *overview, const Device *device, Window window);
+WaitList longest_waits(const Device *device);
