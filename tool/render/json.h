@@ -41,7 +41,3 @@ void json_put_fixed(JsonWriter *json, const char *key, double value, int decimal
 
 /* `value` divided by 10 to the power of `decimals`, which is under 19, exactly. */
 void json_put_scaled(JsonWriter *json, const char *key, int64_t value, int decimals);
-
-void json_write(FILE *file, const char *before, const char *string);
-void json_string(const char *before, const char *string);
-void json_member(const char *before, const char *key, const char *value);

@@ -84,10 +84,6 @@ static size_t word_length(const char *word) {
     return length + 1 + strcspn(word + length + 1, " ");
 }
 
-void print_wrapped(const char *first, int indent, const char *paragraph) {
-    write_wrapped(stdout, first, indent, paragraph);
-}
-
 void write_wrapped(FILE *file, const char *first, int indent, const char *paragraph) {
     Text safe = safe_text(paragraph);
     int column = letter_count(first);

@@ -16,7 +16,6 @@ Text lower_case(const char *name);
 
 /* Writes `first`, and then a paragraph whose further lines are indented by `indent`. */
 void write_wrapped(FILE *file, const char *first, int indent, const char *paragraph);
-void print_wrapped(const char *first, int indent, const char *paragraph); /* going: use the above */
 
 const char *source_word(const Pairs *meta); /* measured, imported, predicted or unknown */
 Text source_text(const Pairs *meta);        /* "measured on NVIDIA H200" */
