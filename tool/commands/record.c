@@ -39,12 +39,13 @@ static bool prepare(Path *folder, Error *error) {
 /* As execvp finds it. */
 static Path program_file(const char *program) {
     const char *folders = strchr(program, '/') ? NULL : getenv("PATH");
-    while (folders && *folders) {
+    while (folders) {
         int length = (int)strcspn(folders, ":");
         Path file = length > 0 ? path("%.*s/%s", length, folders, program) : path("%s", program);
         if (access(file.s, X_OK) == 0)
             return file;
-        folders += length + (folders[length] == ':');
+        const char *colon = strchr(folders, ':');
+        folders = colon ? colon + 1 : NULL;
     }
     return path("%s", program);
 }

@@ -4,7 +4,7 @@
 
 /* A lane has a row of sums for each cause as suggested and as proved, and then these. */
 enum { BUSY = 2 * CAUSE_COUNT, COUNT, ROWS };
-enum { WHOLE = 1 << 24 }; /* of a column, so that the sums are exact */
+#define WHOLE (1 << 24) /* of a column, so that the sums are exact */
 
 /* The lane after the last is the whole device. An edge touches the two cells past the end. */
 static int64_t *row_of(const Fold *fold, int lane, int row) {

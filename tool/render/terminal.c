@@ -40,11 +40,11 @@ static const char *const signs[] = {
 
 /* Returns the first cell. Whatever is too short to see still gets one. */
 static int cells_of(Window window, Window part, int *end) {
-    double scale = COLUMNS / (double)MAX(length_of(window), 1);
+    double scale = (double)COLUMNS / (double)MAX(length_of(window), 1);
     double from = (double)(part.from_ns - window.from_ns) * scale + 0.5;
     double to = (double)(part.to_ns - window.from_ns) * scale + 0.5;
     int first = (int)MIN(from, COLUMNS - 1);
-    *end = (int)MIN(MAX(to, first + 1), COLUMNS);
+    *end = (int)MIN(MAX(to, first + 1), (double)COLUMNS);
     return first;
 }
 

@@ -68,7 +68,7 @@ static void put_wait(MarksWriter *marks, int lane, Window part, Cause cause, boo
     /* A few stubs that are too short for a letter would only put a cause over healthy work. */
     double share = (double)length_of(part) / (double)MAX(length_of(marks->axis), 1);
     marks->shares[cause] += share;
-    if (share * AXIS_PIXELS < LETTER_PIXELS && marks->shares[cause] < 0.03)
+    if (share * (double)AXIS_PIXELS < (double)LETTER_PIXELS && marks->shares[cause] < 0.03)
         return;
     marks->causes[cause] = true;
     marks->proved |= proved;
@@ -92,8 +92,8 @@ static Window columns(const Fold *fold, int first, int count) {
 
 /* In steps, so that neighbours merge. Whatever is there gets at least one. */
 static double height_of(const Fold *fold, int lane, int column) {
-    double steps = round(MIN(fold_busy(fold, lane, column), 1) * HEIGHTS);
-    return MAX(steps, fold_count(fold, lane, column) > 0) / HEIGHTS;
+    double steps = round(MIN(fold_busy(fold, lane, column), 1) * (double)HEIGHTS);
+    return MAX(steps, fold_count(fold, lane, column) > 0) / (double)HEIGHTS;
 }
 
 static void put_folded_lane(MarksWriter *marks, const Fold *fold, int lane) {

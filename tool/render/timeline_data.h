@@ -7,10 +7,10 @@
 
 typedef struct {
     const Overview *overview;
-    int device; /* as an index into its devices */
     Window window;
-    Text remark;          /* for the picture's foot, or "" */
+    int device;           /* as an index into the overview's */
     bool counts_launches; /* work is numbered 1, 2, 3, and not by its id as in the evidence */
+    Text remark;          /* for the picture's foot, or "" */
 } TimelinePanel;
 
 bool timeline_data_write(FILE *rows, FILE *marks, const TimelinePanel *panel, Error *error);
