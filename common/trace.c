@@ -4,7 +4,6 @@
 #include "text.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 Op op_of_kind(OpKind kind) {
     Op op = {.name = "", .kind = (uint8_t)kind};
@@ -19,46 +18,8 @@ bool op_is_work(const Op *op) {
     return op_kinds[op->kind].is_work && op->start_ns != UNKNOWN && op->end_ns != UNKNOWN;
 }
 
-/* Eight bytes at a time, since a C++ kernel's name has hundreds. */
-static size_t name_hash(const char *name) {
-    uint64_t hash = 0;
-    for (size_t left = strlen(name); left >= sizeof hash; left -= sizeof hash) {
-        uint64_t word = 0;
-        memcpy(&word, name, sizeof word);
-        name += sizeof word;
-        hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
-        hash ^= hash >> 32;
-    }
-    return hash ^ text_hash(name);
-}
-
-/* Linear probing. `capacity` is a power of two and the set is never full. */
-static char **place_of(char **names, size_t capacity, const char *name) {
-    size_t i = name_hash(name) & (capacity - 1);
-    while (names[i] && strcmp(names[i], name) != 0)
-        i = (i + 1) & (capacity - 1);
-    return &names[i];
-}
-
 const char *trace_name(Trace *trace, const char *name) {
-    if (trace->name_count * 2 >= trace->name_capacity) {
-        size_t capacity = MAX(trace->name_capacity * 2, 16);
-        char **names = (char **)calloc(capacity, sizeof *names);
-        if (!names)
-            return NULL;
-        for (size_t i = 0; i < trace->name_capacity; i++)
-            if (trace->names[i])
-                *place_of(names, capacity, trace->names[i]) = trace->names[i];
-        free((void *)trace->names);
-        trace->names = names;
-        trace->name_capacity = capacity;
-    }
-    char **place = place_of(trace->names, trace->name_capacity, name);
-    if (!*place) {
-        *place = strdup(name);
-        trace->name_count++;
-    }
-    return *place;
+    return id_map_intern(&trace->names, name);
 }
 
 bool trace_add(Trace *trace, const Op *op, Error *error) {
@@ -101,9 +62,7 @@ const char *trace_warning(const Trace *trace, int n) {
 }
 
 void trace_free(Trace *trace) {
-    for (size_t i = 0; i < trace->name_capacity; i++)
-        free(trace->names[i]);
-    free((void *)trace->names);
+    id_map_free(&trace->names);
     free(trace->ops);
     free(trace->blocks);
     pairs_free(&trace->meta);

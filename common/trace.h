@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base.h"
+#include "id_map.h"
 #include "op_kinds.h"
 #include "pairs.h"
 
@@ -53,8 +54,7 @@ typedef struct {
     size_t op_count, op_capacity;
     Block *blocks;
     size_t block_count, block_capacity;
-    char **names; /* a hash set, since a million rows have few names */
-    size_t name_count, name_capacity;
+    IdMap names; /* each once, since a million rows have few names */
 } Trace;
 
 /* An operation of which nothing else is known yet. */

@@ -61,7 +61,7 @@ static void files_are_taken_as_people_type_and_save_them(void) {
     for (size_t i = 0; plain[i]; i++)
         wide[2 + 2 * i] = plain[i];
     expect_the_same_kernel(wide, sizeof wide);
-    EXPECT_TEXT(scenario.streams.items[1], "ö");
+    EXPECT_TEXT(scenario.streams.strings[1], "ö");
 }
 
 static void loops_and_parameters_unroll(void) {

@@ -54,7 +54,7 @@ static int64_t call_ns(const Simulation *sim, const Step *step) {
  * calling, which the profile gives for one thread and for many. */
 static int64_t contention_ns(const Simulation *sim, int thread, const Step *step, int64_t own_ns) {
     int others = 0;
-    for (int t = 0; t < sim->scenario->threads.count; t++) {
+    for (int t = 0; t < (int)sim->scenario->threads.count; t++) {
         const Thread *other = &sim->threads[t];
         others += t != thread && other->alive && !other->retries &&
                   other->earliest_return_ns >= sim->now_ns &&
@@ -134,7 +134,7 @@ static bool holds_lock(const Simulation *sim, const Thread *thread) {
 static bool is_locked_out(const Simulation *sim, int thread) {
     if (sim->steps[sim->threads[thread].calling].kind == OP_HOST_WORK)
         return false;
-    for (int t = 0; t < sim->scenario->threads.count; t++)
+    for (int t = 0; t < (int)sim->scenario->threads.count; t++)
         if (t != thread && holds_lock(sim, &sim->threads[t]))
             return true;
     return false;
@@ -142,7 +142,7 @@ static bool is_locked_out(const Simulation *sim, int thread) {
 
 /* The others have gone to sleep, so the thread that had the lock can take it again. */
 static void release_lock(Simulation *sim) {
-    for (int t = 0; t < sim->scenario->threads.count; t++) {
+    for (int t = 0; t < (int)sim->scenario->threads.count; t++) {
         if (sim->threads[t].locked_out)
             schedule(sim, sim->now_ns + sim->profile->sync_gap_ns, HOST_GOES_ON, t);
         sim->threads[t].locked_out = false;

@@ -50,7 +50,7 @@ static bool allocate(Simulation *sim) {
     Dispatcher *dispatcher = &sim->dispatcher;
     sim->node_count = (int)count;
     sim->nodes = array_new(count + joins + 1, sizeof(Node));
-    sim->order.events = malloc(((size_t)scenario->events.count + 1) * sizeof(int));
+    sim->order.events = malloc((scenario->events.count + 1) * sizeof(int));
     dispatcher->sms = calloc(sms, sizeof(Sm));
     dispatcher->slowness = calloc(sms, sizeof(int));
     dispatcher->offers = calloc(sms, sizeof(Run));
@@ -65,7 +65,7 @@ static bool allocate(Simulation *sim) {
 }
 
 static void start_idle(Simulation *sim) {
-    for (int e = 0; e < sim->scenario->events.count; e++)
+    for (int e = 0; e < (int)sim->scenario->events.count; e++)
         sim->order.events[e] = NONE;
     for (int s = 0; s <= MAX_STREAMS; s++)
         sim->order.streams[s] = (Stream){NONE, NONE, false, false};
@@ -79,7 +79,7 @@ static void start_idle(Simulation *sim) {
     for (int s = 0; s < sim->profile->gpu.sm_count; s++)
         sim->dispatcher.slowness[s] = slowness_of(s);
     sim->dispatcher.grid = sim->dispatcher.free_batch = sim->dispatcher.unadmitted.first = NONE;
-    for (int t = 0; t < sim->scenario->threads.count; t++) {
+    for (int t = 0; t < (int)sim->scenario->threads.count; t++) {
         sim->threads[t] = (Thread){.calling = NONE, .full_queue = NONE, .alive = true};
         schedule(sim, 0, HOST_GOES_ON, t);
     }

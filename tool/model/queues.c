@@ -65,7 +65,7 @@ void leave_queue(Simulation *sim, int node) {
     if (queue == NONE)
         return;
     sim->queues[queue].unfinished--;
-    for (int t = 0; t < sim->scenario->threads.count; t++) {
+    for (int t = 0; t < (int)sim->scenario->threads.count; t++) {
         if (sim->threads[t].full_queue == queue) {
             sim->threads[t].full_queue = NONE;
             schedule(sim, sim->now_ns, HOST_GOES_ON, t);

@@ -143,13 +143,13 @@ static bool create_streams(Error *error) {
     TRY(cudaDeviceGetStreamPriorityRange(&least, &greatest));
     origin.high_priority = greatest;
     streams[DEFAULT_STREAM] = cudaStreamLegacy;
-    for (int s = 1; s < scenario->streams.count; s++) {
+    for (int s = 1; s < (int)scenario->streams.count; s++) {
         StreamFlags flags = scenario->flags[s];
         TRY(cudaStreamCreateWithPriority(
             &streams[s], flags.nonblocking ? cudaStreamNonBlocking : cudaStreamDefault,
             flags.high_priority ? greatest : least));
     }
-    for (int e = 0; e < scenario->events.count; e++)
+    for (int e = 0; e < (int)scenario->events.count; e++)
         TRY(cudaEventCreateWithFlags(&events[e], cudaEventDisableTiming));
     return true;
 }
@@ -171,7 +171,7 @@ static bool create_buffers(int down, Error *error) {
 static void sort_by_thread(void) {
     size_t next = 0;
     threads = 0;
-    for (int t = 0; t < scenario->threads.count; t++) {
+    for (int t = 0; t < (int)scenario->threads.count; t++) {
         thread_starts[threads] = next;
         for (size_t i = 0; i < scenario->steps.count; i++)
             if (scenario->steps.items[i].thread == t && !scenario->steps.items[i].in_graph)
@@ -186,8 +186,8 @@ bool execute_open(const Scenario *wanted, const int64_t totals[TOTAL_COUNT], con
     scenario = wanted;
     prepared = (Prepared *)calloc(scenario->steps.count, sizeof *prepared);
     order = (size_t *)calloc(scenario->steps.count, sizeof *order);
-    events = (cudaEvent_t *)calloc((size_t)scenario->events.count + 1, sizeof(cudaEvent_t));
-    buffers = (void **)calloc((size_t)scenario->buffers.count + 1, sizeof *buffers);
+    events = (cudaEvent_t *)calloc(scenario->events.count + 1, sizeof(cudaEvent_t));
+    buffers = (void **)calloc(scenario->buffers.count + 1, sizeof *buffers);
     if (!prepared || !order || !events || !buffers)
         return OUT_OF_MEMORY(error);
     sort_by_thread();
@@ -243,7 +243,7 @@ static bool find_times(const Trace *raw, Times *times, Error *error) {
 }
 
 static bool free_buffers(Error *error) {
-    for (int b = 0; b < scenario->buffers.count; b++) {
+    for (int b = 0; b < (int)scenario->buffers.count; b++) {
         TRY(cudaFree(buffers[b]));
         buffers[b] = NULL;
     }

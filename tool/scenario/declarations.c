@@ -13,14 +13,14 @@ static const char *const variables[] = {
     "CUDA_VISIBLE_DEVICES"};
 enum { CONNECTIONS, COPY_CONNECTIONS, SCALE, BLOCKING, LOADING, DATA_LOADING, VISIBLE };
 
-static bool take_value(Reader *reader, int variable, Text *value) {
+static bool take_value(ScenarioReader *reader, int variable, Text *value) {
     static const char *const scales[] = {"0.25x", "0.5x", "2x", "4x"};
     static const char *const switches[] = {"0", "1"};
     static const char *const modes[] = {"LAZY", "EAGER", "DEFAULT"};
     if (variable == CONNECTIONS || variable == COPY_CONNECTIONS) {
-        int64_t count = 0;
+        int count = 0;
         bool ok = take_count(reader, "a number of connections", 1, 32, &count);
-        *value = number_text((double)count);
+        *value = number_text(count);
         return ok;
     }
     if (variable == VISIBLE) {
@@ -42,7 +42,7 @@ static bool take_value(Reader *reader, int variable, Text *value) {
     return true;
 }
 
-bool read_env(Reader *reader) {
+bool read_env(ScenarioReader *reader) {
     int variable = 0;
     Text value;
     if (!take_choice(reader, "a scheduling variable", variables, COUNT_OF(variables), &variable) ||
@@ -54,7 +54,7 @@ bool read_env(Reader *reader) {
            pairs_set(&reader->scenario->env, variables[variable], value.s, reader->error);
 }
 
-bool read_stream(Reader *reader) {
+bool read_stream(ScenarioReader *reader) {
     static const char *const settings[] = {"nonblocking", "blocking", "priority"};
     static const char *const priorities[] = {"low", "high"};
     Scenario *scenario = reader->scenario;
@@ -64,11 +64,11 @@ bool read_stream(Reader *reader) {
         return false;
     if (strcasecmp(name, "default") == 0 || strcasecmp(name, "device") == 0)
         return MISTAKE(reader, "'%s' is built in, and cannot be declared", name);
-    if (names_find(&scenario->streams, name) >= 0)
+    if (id_map_find_string(&scenario->streams, name) >= 0)
         return MISTAKE(reader, "the stream '%s' is declared already", name);
     if (scenario->streams.count > MAX_STREAMS)
         return MISTAKE(reader, "the scenario passes the limit of %d streams", MAX_STREAMS);
-    if (!names_add(&scenario->streams, name, &index, reader->error))
+    if (!add_name(reader, &scenario->streams, name, &index))
         return false;
     while (peek_word(reader)[0]) {
         int setting = 0;
@@ -87,39 +87,39 @@ bool read_stream(Reader *reader) {
     return true;
 }
 
-bool open_thread(Reader *reader) {
+bool open_thread(ScenarioReader *reader) {
     const char *name = NULL;
     if (reader->thread != 0 || reader->graph != NONE)
         return MISTAKE(reader, "a thread cannot start inside a thread or a graph");
     if (!take_new_name(reader, "a thread's name", &name) || !take_end(reader) ||
-        !names_add(&reader->scenario->threads, name, &reader->thread, reader->error))
+        !add_name(reader, &reader->scenario->threads, name, &reader->thread))
         return false;
     return reader->thread < MAX_HOST_THREADS ||
            MISTAKE(reader, "the scenario passes the limit of %d threads, with the main one",
                    MAX_HOST_THREADS);
 }
 
-bool open_graph(Reader *reader) {
+bool open_graph(ScenarioReader *reader) {
     const char *name = NULL;
     if (reader->graph != NONE)
         return MISTAKE(reader, "a graph cannot start inside a graph");
     if (!take_new_name(reader, "a graph's name", &name) || !take_end(reader))
         return false;
-    if (names_find(&reader->graph_names, name) >= 0)
+    if (id_map_find_string(&reader->graph_names, name) >= 0)
         return MISTAKE(reader, "the graph '%s' is defined already", name);
-    if (!names_add(&reader->graph_names, name, &reader->graph, reader->error))
+    if (!add_name(reader, &reader->graph_names, name, &reader->graph))
         return false;
-    Graph *graphs = array_grow(reader->graphs, &reader->graph_capacity, (size_t)reader->graph + 1,
-                               sizeof *graphs);
+    CapturedGraph *graphs = array_grow(reader->graphs, &reader->graph_capacity,
+                                       (size_t)reader->graph + 1, sizeof *graphs);
     if (!graphs)
         return OUT_OF_MEMORY(reader->error);
     reader->graphs = graphs;
-    graphs[reader->graph] = (Graph){reader->nodes.count, 0, NONE, NONE};
+    graphs[reader->graph] = (CapturedGraph){reader->nodes.count, 0, NONE, NONE};
     return true;
 }
 
-bool close_graph(Reader *reader) {
-    Graph *graph = &reader->graphs[reader->graph];
+bool close_graph(ScenarioReader *reader) {
+    CapturedGraph *graph = &reader->graphs[reader->graph];
     graph->count = reader->nodes.count - graph->first;
     reader->graph = NONE;
     for (size_t n = graph->first; n < reader->nodes.count; n++)
@@ -128,7 +128,7 @@ bool close_graph(Reader *reader) {
     return MISTAKE(reader, "the graph that ends here has no kernel");
 }
 
-static bool take_subject(Reader *reader, char *subject) {
+static bool take_subject(ScenarioReader *reader, char *subject) {
     const char *name = NULL;
     if (!take_new_name(reader, "a name or a stream", &name))
         return false;
@@ -136,8 +136,8 @@ static bool take_subject(Reader *reader, char *subject) {
     return true;
 }
 
-bool read_expectation(Reader *reader) {
-    static const char *const claims[] = {"overlaps", "serial", "blocks", "returns"};
+bool read_expectation(ScenarioReader *reader) {
+    static const char *const kinds[] = {"overlaps", "serial", "blocks", "returns"};
     Scenario *scenario = reader->scenario;
     if (scenario->expectation_count == MAX_EXPECTATIONS)
         return MISTAKE(reader, "the scenario passes the limit of %d expectations",
@@ -145,12 +145,13 @@ bool read_expectation(Reader *reader) {
     char (*subjects)[LONGEST_NAME + 1] = reader->subjects[scenario->expectation_count];
     Expectation *expectation = &scenario->expectations[scenario->expectation_count++];
     Text words = rest_of_line(reader);
-    int claim = 0;
-    if (!take_choice(reader, "an expectation", claims, COUNT_OF(claims), &claim))
+    int kind = 0;
+    if (!take_choice(reader, "an expectation", kinds, COUNT_OF(kinds), &kind))
         return false;
-    *expectation = (Expectation){.claim = (Claim)claim, .ns = 100 * US, .line = reader->line};
+    *expectation =
+        (Expectation){.kind = (ExpectationKind)kind, .ns = 100 * US, .line = reader->line};
     snprintf(expectation->words, sizeof expectation->words, "%.190s", words.s);
-    if (claim == EXPECT_BLOCKS || claim == EXPECT_RETURNS)
+    if (kind == EXPECT_BLOCKS || kind == EXPECT_RETURNS)
         return take_subject(reader, subjects[0]) &&
                (!peek_word(reader)[0] || take_time(reader, &expectation->ns)) && take_end(reader);
     for (int s = 0; s < 2 && peek_word(reader)[0]; s++)
@@ -159,36 +160,38 @@ bool read_expectation(Reader *reader) {
     return take_end(reader);
 }
 
-static bool find_subject(const Reader *reader, const char *name, Claim claim, Subject *subject) {
+static bool find_subject(const ScenarioReader *reader, const char *name, ExpectationKind kind,
+                         StepFilter *subject) {
     const Scenario *scenario = reader->scenario;
-    subject->label = names_find(&scenario->labels, name);
-    subject->stream =
-        strcasecmp(name, "default") == 0 ? DEFAULT_STREAM : names_find(&scenario->streams, name);
+    subject->label = id_map_find_string(&scenario->labels, name);
+    subject->stream = strcasecmp(name, "default") == 0
+                          ? DEFAULT_STREAM
+                          : id_map_find_string(&scenario->streams, name);
     if (subject->label != NONE && subject->stream != NONE)
         return MISTAKE(reader, "'%s' is both a name and a stream: rename one", name);
     if (name[0] && subject->label == NONE && subject->stream == NONE) {
-        const char *choices[] = {nearest_word(name, (const char *const *)scenario->streams.items,
-                                              scenario->streams.count),
-                                 nearest_word(name, (const char *const *)scenario->labels.items,
-                                              scenario->labels.count)};
+        const char *choices[] = {nearest_word(name, (const char *const *)scenario->streams.strings,
+                                              (int)scenario->streams.count),
+                                 nearest_word(name, (const char *const *)scenario->labels.strings,
+                                              (int)scenario->labels.count)};
         return UNEXPECTED(reader, "a stream, or a name that name= gives", name, choices,
                           choices[1] ? 2 : 1);
     }
     for (size_t i = 0; i < scenario->steps.count; i++)
-        if (step_is_subject(&scenario->steps.items[i], *subject, claim))
+        if (step_matches(&scenario->steps.items[i], *subject, kind))
             return true;
     return MISTAKE(reader, "'%s' has no %s", name,
-                   claim >= EXPECT_BLOCKS ? "call" : "kernel, copy or memset");
+                   kind >= EXPECT_BLOCKS ? "call" : "kernel, copy or memset");
 }
 
-bool find_subjects(Reader *reader) {
+bool find_subjects(ScenarioReader *reader) {
     for (int e = 0; e < reader->scenario->expectation_count; e++) {
         Expectation *expectation = &reader->scenario->expectations[e];
         const char *first = reader->subjects[e][0];
         const char *second = reader->subjects[e][1];
         reader->line = expectation->line;
-        if (!find_subject(reader, first, expectation->claim, &expectation->first) ||
-            !find_subject(reader, second[0] ? second : first, expectation->claim,
+        if (!find_subject(reader, first, expectation->kind, &expectation->first) ||
+            !find_subject(reader, second[0] ? second : first, expectation->kind,
                           &expectation->second))
             return false;
     }

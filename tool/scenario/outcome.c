@@ -16,22 +16,14 @@ static bool has_row(const Step *step) {
 }
 
 static const char *name_of(const Scenario *scenario, const Step *step) {
-    static const char *const names[] = {[OP_KERNEL] = "kernel",
-                                        [OP_COPY] = "cudaMemcpyAsync",
-                                        [OP_MEMSET] = "cudaMemsetAsync",
-                                        [OP_CALLBACK] = "cudaLaunchHostFunc",
-                                        [OP_EVENT_RECORD] = "cudaEventRecord",
-                                        [OP_EVENT_WAIT] = "cudaStreamWaitEvent",
-                                        [OP_SYNC] = "cudaDeviceSynchronize",
-                                        [OP_MALLOC] = "cudaMalloc",
-                                        [OP_FREE] = "cudaFree",
-                                        [OP_GRAPH_LAUNCH] = "cudaGraphLaunch",
-                                        [OP_HOST_WORK] = "host work"};
     if (step->kind == OP_KERNEL && step->label != NONE)
-        return scenario->labels.items[step->label];
+        return scenario->labels.strings[step->label];
     if (step->kind == OP_SYNC && (step->stream != NONE || step->event != NONE))
         return step->stream != NONE ? "cudaStreamSynchronize" : "cudaEventSynchronize";
-    return step->cold ? "cold kernel" : names[step->kind];
+    const OpKindInfo *kind = &op_kinds[step->kind];
+    if (kind->usual_call)
+        return kind->usual_call;
+    return step->cold ? "cold kernel" : kind->display_word;
 }
 
 static int64_t known(int64_t value, bool applies) {
@@ -67,9 +59,9 @@ static bool add_streams(const Scenario *scenario, Origin origin, Trace *trace, E
     for (size_t i = 0; i < scenario->steps.count; i++)
         if (scenario->steps.items[i].stream != NONE)
             used[scenario->steps.items[i].stream] = true;
-    for (int s = 0; s < scenario->streams.count; s++) {
+    for (int s = 0; s < (int)scenario->streams.count; s++) {
         Op op = op_of_kind(OP_STREAM_CREATE);
-        op.name = scenario->streams.items[s];
+        op.name = scenario->streams.strings[s];
         op.device = origin.device;
         op.stream = s;
         op.priority = scenario->flags[s].high_priority ? origin.high_priority : 0;
@@ -133,33 +125,33 @@ bool outcome_from_trace(const Scenario *scenario, const Trace *trace, Times *tim
 typedef struct {
     int64_t start_ns, end_ns;
     bool first, second;
-} Stretch;
+} FilteredWork;
 
 static int by_start(const void *left, const void *right) {
-    int64_t a = ((const Stretch *)left)->start_ns;
-    int64_t b = ((const Stretch *)right)->start_ns;
+    int64_t a = ((const FilteredWork *)left)->start_ns;
+    int64_t b = ((const FilteredWork *)right)->start_ns;
     return (a > b) - (a < b);
 }
 
 /* The longest that an operation of one subject runs beside another operation of the other. */
 static bool longest_overlap(const Scenario *scenario, const Times *times,
                             const Expectation *expectation, int64_t *longest, Error *error) {
-    Stretch *work = malloc((scenario->steps.count + 1) * sizeof *work);
+    FilteredWork *work = malloc((scenario->steps.count + 1) * sizeof *work);
     if (!work)
         return OUT_OF_MEMORY(error);
     size_t count = 0;
     for (size_t i = 0; i < scenario->steps.count; i++) {
         const Step *step = &scenario->steps.items[i];
-        work[count] = (Stretch){times[i].start_ns, times[i].end_ns,
-                                step_is_subject(step, expectation->first, expectation->claim),
-                                step_is_subject(step, expectation->second, expectation->claim)};
+        work[count] = (FilteredWork){times[i].start_ns, times[i].end_ns,
+                                     step_matches(step, expectation->first, expectation->kind),
+                                     step_matches(step, expectation->second, expectation->kind)};
         count += work[count].first || work[count].second;
     }
     qsort(work, count, sizeof *work, by_start);
     int64_t first_end = UNKNOWN;
     int64_t second_end = UNKNOWN;
     *longest = 0;
-    for (const Stretch *s = work; s < work + count; s++) {
+    for (const FilteredWork *s = work; s < work + count; s++) {
         int64_t other_end = MAX(s->first ? second_end : UNKNOWN, s->second ? first_end : UNKNOWN);
         if (other_end > s->start_ns)
             *longest = MAX(*longest, MIN(other_end, s->end_ns) - s->start_ns);
@@ -173,11 +165,11 @@ static bool longest_overlap(const Scenario *scenario, const Times *times,
 bool outcome_judge(const Scenario *scenario, const Times *times, const Expectation *expectation,
                    int64_t tick_ns, Judgement *judgement, Error *error) {
     int64_t longest = 0;
-    if (expectation->claim == EXPECT_BLOCKS || expectation->claim == EXPECT_RETURNS) {
+    if (expectation->kind == EXPECT_BLOCKS || expectation->kind == EXPECT_RETURNS) {
         for (size_t i = 0; i < scenario->steps.count; i++)
-            if (step_is_subject(&scenario->steps.items[i], expectation->first, expectation->claim))
+            if (step_matches(&scenario->steps.items[i], expectation->first, expectation->kind))
                 longest = MAX(longest, times[i].call_end_ns - times[i].call_start_ns);
-        judgement->met = (longest >= expectation->ns) == (expectation->claim == EXPECT_BLOCKS);
+        judgement->met = (longest >= expectation->ns) == (expectation->kind == EXPECT_BLOCKS);
         judgement->found = text("the host was held for %s, against %s",
                                 time_text((double)longest).s, time_text((double)expectation->ns).s);
         return true;
@@ -185,7 +177,7 @@ bool outcome_judge(const Scenario *scenario, const Times *times, const Expectati
     if (!longest_overlap(scenario, times, expectation, &longest, error))
         return false;
     bool overlaps = longest >= MAX(resolution_ns(tick_ns), 1);
-    judgement->met = overlaps == (expectation->claim == EXPECT_OVERLAPS);
+    judgement->met = overlaps == (expectation->kind == EXPECT_OVERLAPS);
     judgement->found = overlaps ? text("two ran together for %s", time_text((double)longest).s)
                                 : text("no two ran together");
     return true;

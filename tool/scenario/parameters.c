@@ -1,4 +1,5 @@
-#include "parameters.h"
+/* Parameters and loop counters, and their replacement in a line. */
+#include "reader.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -22,7 +23,7 @@ int parameter_find(const Parameters *parameters, const char *name) {
     return find(parameters, name, strlen(name));
 }
 
-bool parameter_add(const Reader *reader, Parameters *parameters, const char *name,
+bool parameter_add(const ScenarioReader *reader, Parameters *parameters, const char *name,
                    const char *value) {
     if (!name[0] || name[name_length(name)] || isdigit((unsigned char)name[0]) ||
         strlen(name) > LONGEST_NAME)
@@ -40,7 +41,8 @@ bool parameter_add(const Reader *reader, Parameters *parameters, const char *nam
 }
 
 /* Moves *at past the name. */
-static const char *take_value(const Reader *reader, const Parameters *parameters, const char **at) {
+static const char *take_value(const ScenarioReader *reader, const Parameters *parameters,
+                              const char **at) {
     size_t length = name_length(*at);
     int index = length > 0 ? find(parameters, *at, length) : NONE;
     if (index == NONE) {
@@ -55,8 +57,8 @@ static const char *take_value(const Reader *reader, const Parameters *parameters
     return parameters->items[index].value.s;
 }
 
-static bool take_operand(const Reader *reader, const Parameters *parameters, const char **at,
-                         int64_t *value) {
+static bool take_operand(const ScenarioReader *reader, const Parameters *parameters,
+                         const char **at, int64_t *value) {
     *at += strspn(*at, " \t$");
     char digits[32] = "";
     memcpy(digits, *at, MIN(name_length(*at), sizeof digits - 1));
@@ -72,7 +74,7 @@ static bool take_operand(const Reader *reader, const Parameters *parameters, con
            MISTAKE(reader, "expected a whole number in the sum, not '%.80s'", word);
 }
 
-static bool multiply(const Reader *reader, char sign, int64_t *product, int64_t operand) {
+static bool multiply(const ScenarioReader *reader, char sign, int64_t *product, int64_t operand) {
     if (sign == '*')
         return !__builtin_mul_overflow(*product, operand, product) ||
                MISTAKE(reader, "the sum is too large");
@@ -83,7 +85,7 @@ static bool multiply(const Reader *reader, char sign, int64_t *product, int64_t 
 }
 
 /* Whole numbers with + - * / %, up to the closing brace. */
-static bool take_sum(const Reader *reader, const Parameters *parameters, const char **at,
+static bool take_sum(const ScenarioReader *reader, const Parameters *parameters, const char **at,
                      int64_t *sum) {
     *sum = 0;
     for (char sign = '+'; sign != '}'; sign = *(*at)++) {
@@ -107,7 +109,7 @@ static bool take_sum(const Reader *reader, const Parameters *parameters, const c
 }
 
 /* *at is just past the dollar sign. */
-static const char *take_replacement(const Reader *reader, const Parameters *parameters,
+static const char *take_replacement(const ScenarioReader *reader, const Parameters *parameters,
                                     const char **at, Text *sum) {
     if (**at != '{')
         return take_value(reader, parameters, at);
@@ -124,7 +126,8 @@ static const char *take_replacement(const Reader *reader, const Parameters *para
     return sum->s;
 }
 
-bool substitute(const Reader *reader, const Parameters *parameters, const char *line, char *out) {
+bool substitute(const ScenarioReader *reader, const Parameters *parameters, const char *line,
+                char *out) {
     size_t used = 0;
     while (*line) {
         Text sum;

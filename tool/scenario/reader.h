@@ -4,14 +4,12 @@
 
 #include "scenario.h"
 
-#include <strings.h>
-
 enum { LONGEST_LINE = 1000, MAX_WORDS = 24, LONGEST_NAME = 63 };
 
 typedef struct {
-    size_t first, count; /* in Reader.nodes */
+    size_t first, count; /* in ScenarioReader.nodes */
     int stream, thread;  /* where it is launched, or NONE so far */
-} Graph;
+} CapturedGraph;
 
 /* What is known of an event or a buffer, to check the statements that follow. */
 typedef struct {
@@ -20,12 +18,12 @@ typedef struct {
     bool by_sync; /* that wait is the host's */
     int thread;
     int64_t bytes;
-} Use;
+} NameState;
 
 typedef struct {
-    Use *items;
+    NameState *items;
     size_t capacity;
-} Uses;
+} NameStates;
 
 typedef struct {
     Scenario *scenario;
@@ -36,62 +34,97 @@ typedef struct {
     int word_count, next;
 
     int thread, graph; /* whose statements these are; graph is NONE outside one */
-    Names graph_names;
-    Graph *graphs;
+    IdMap graph_names;
+    CapturedGraph *graphs;
     size_t graph_capacity;
-    const Graph *launched; /* by the statement being read */
+    const CapturedGraph *launched; /* by the statement being read */
     Steps nodes;
-    Uses events, buffers;
+    NameStates events, buffers;
     int64_t allocated_bytes[MAX_HOST_THREADS], most_allocated_bytes[MAX_HOST_THREADS];
     char subjects[MAX_EXPECTATIONS][2][LONGEST_NAME + 1]; /* looked up once all is read */
-} Reader;
+} ScenarioReader;
 
 /* ---- words.c ---- */
 
-void note_mistake(const Reader *reader, const char *format, ...) PRINTF_LIKE(2);
+void note_mistake(const ScenarioReader *reader, const char *format, ...) PRINTF_LIKE(2);
 #define MISTAKE(reader, ...) (note_mistake(reader, __VA_ARGS__), false)
 
 /* "expected WHAT, not 'WORD'. Did you mean ...?" `word` is "" at the end of a line. */
-void note_unexpected(const Reader *reader, const char *what, const char *word,
+void note_unexpected(const ScenarioReader *reader, const char *what, const char *word,
                      const char *const *choices, int count);
 #define UNEXPECTED(reader, what, word, choices, count)                                             \
     (note_unexpected(reader, what, word, choices, count), false)
 
-/* In either case. The first letter settles most of the many comparisons that a line takes. */
-static inline bool is_keyword(const char *word, const char *keyword) {
-    enum { CASE_BIT = 'a' ^ 'A' };
-    return (word[0] | CASE_BIT) == (keyword[0] | CASE_BIT) && strcasecmp(word, keyword) == 0;
-}
+/* The choice that is the fewest typing slips away, or NULL if `count` is 0. Case is ignored. */
+const char *nearest_word(const char *word, const char *const *choices, int count);
+
+/* Gives the name's number, and adds it if it is new. */
+bool add_name(const ScenarioReader *reader, IdMap *names, const char *name, int *index);
 
 /* Splits at blanks. "=" and "==" and "!=" are words of their own. */
-bool split_words(Reader *reader, const char *statement);
-const char *peek_word(const Reader *reader); /* "" at the end */
-const char *take_word(Reader *reader);
-Text rest_of_line(const Reader *reader); /* takes nothing */
-bool take_if(Reader *reader, const char *keyword);
-bool take_end(Reader *reader);
-bool take_equals(Reader *reader, const char *key);
+bool split_words(ScenarioReader *reader, const char *statement);
+const char *peek_word(const ScenarioReader *reader); /* "" at the end */
+const char *take_word(ScenarioReader *reader);
+Text rest_of_line(const ScenarioReader *reader); /* takes nothing */
+bool take_if(ScenarioReader *reader, const char *keyword);
+bool take_end(ScenarioReader *reader);
+bool take_equals(ScenarioReader *reader, const char *key);
 
-bool take_choice(Reader *reader, const char *what, const char *const *choices, int count,
+bool take_choice(ScenarioReader *reader, const char *what, const char *const *choices, int count,
                  int *index);
-bool take_new_name(Reader *reader, const char *what, const char **name);
-bool take_known_name(Reader *reader, const char *what, const Names *names, int *index);
-bool take_count(Reader *reader, const char *what, int64_t low, int64_t high, int64_t *value);
-bool take_time(Reader *reader, int64_t *ns);
-bool take_size(Reader *reader, int64_t low, int64_t high, int64_t *bytes);
+bool take_new_name(ScenarioReader *reader, const char *what, const char **name);
+bool take_known_name(ScenarioReader *reader, const char *what, const IdMap *names, int *index);
+bool take_count(ScenarioReader *reader, const char *what, int low, int high, int *count);
+bool take_time(ScenarioReader *reader, int64_t *ns);
+bool take_size(ScenarioReader *reader, int64_t low, int64_t high, int64_t *bytes);
 
-/* ---- statements.c, declarations.c ---- */
+/* ---- parameters.c ---- */
 
-/* Any statement but param and those that open or close a block. */
-bool read_statement(Reader *reader);
-bool is_statement(const char *word);
-bool unknown_statement(const Reader *reader, const char *word);
-bool check_events(Reader *reader);
+/* The innermost come last. Counters are added and dropped as their loops start and end. */
+enum { MAX_PARAMETERS = 100 };
+typedef struct {
+    struct {
+        char name[LONGEST_NAME + 1];
+        Text value;
+    } items[MAX_PARAMETERS];
+    int count;
+} Parameters;
 
-bool read_env(Reader *reader);
-bool read_stream(Reader *reader);
-bool read_expectation(Reader *reader);
-bool find_subjects(Reader *reader);
-bool open_thread(Reader *reader);
-bool open_graph(Reader *reader);
-bool close_graph(Reader *reader);
+bool parameter_add(const ScenarioReader *reader, Parameters *parameters, const char *name,
+                   const char *value);
+int parameter_find(const Parameters *parameters, const char *name); /* NONE if there is none */
+
+/* Replaces each $NAME and ${SUM}. `out` holds LONGEST_LINE + 1. */
+bool substitute(const ScenarioReader *reader, const Parameters *parameters, const char *line,
+                char *out);
+
+/* ---- statements.c ---- */
+
+/* All but PLAIN steer the reading, and scenario.c handles them. */
+typedef enum { PLAIN, PARAM, REPEAT, IF, THREAD, GRAPH, ELSE, END } LineKind;
+
+typedef struct {
+    const char *word;
+    bool (*read_call)(ScenarioReader *reader,
+                      Step *step);           /* the arguments of one that becomes a call */
+    bool (*declare)(ScenarioReader *reader); /* all of a PLAIN one that does not */
+    LineKind line_kind;
+    OpKind op_kind;
+    unsigned settings; /* a bit for each that it takes besides name= */
+    bool in_graphs;
+} Statement;
+
+const Statement *find_statement(const char *word); /* or NULL */
+bool unknown_statement(const ScenarioReader *reader, const char *word);
+bool read_statement(ScenarioReader *reader); /* a PLAIN one */
+bool check_events(ScenarioReader *reader);
+
+/* ---- declarations.c ---- */
+
+bool read_env(ScenarioReader *reader);
+bool read_stream(ScenarioReader *reader);
+bool read_expectation(ScenarioReader *reader);
+bool find_subjects(ScenarioReader *reader);
+bool open_thread(ScenarioReader *reader);
+bool open_graph(ScenarioReader *reader);
+bool close_graph(ScenarioReader *reader);

@@ -1,69 +1,298 @@
-#include "scenario.h"
+/* A scenario's lines and blocks: which statements are read, and how often. */
+#include "reader.h"
 
+#include "encoding.h"
 #include "files.h"
 #include "limits_of_use.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
-/* Windows editors save as UTF-16, or in a code page that has these two where Unicode has. */
-enum { NO_BREAK_SPACE = 0xA0, MICRO = 0xB5 };
+typedef struct {
+    const char *text;
+    int number;
+    int partner; /* of a block's first line or an else: the index of its else or end */
+    LineKind kind;
+    bool may_vary; /* in how many steps it gives */
+} SourceLine;
 
-typedef enum { BYTES_AS_THEY_ARE, UTF16_LITTLE, UTF16_BIG } Encoding;
+typedef struct {
+    int line; /* its index */
+    int pass, passes;
+    int counter; /* a parameter, or NONE */
+    size_t steps_before;
+    int64_t lines_before;
+} OpenBlock;
 
-static unsigned code_at(const char *at, Encoding encoding) {
-    unsigned first = (unsigned char)at[0];
-    if (encoding == BYTES_AS_THEY_ARE)
-        return first;
-    unsigned second = (unsigned char)at[1];
-    return encoding == UTF16_LITTLE ? second << 8 | first : first << 8 | second;
-}
+typedef struct {
+    ScenarioReader reader;
+    Parameters parameters;
+    const Pairs *settings;
+    SourceLine *lines;
+    size_t line_capacity;
+    int line_count, at;
+    OpenBlock blocks[DEEPEST_NESTING];
+    int depth;
+    int64_t lines_read;
+    char statement[LONGEST_LINE + 1];
+} ScenarioParser;
 
-/* 0xFF stands for what is not text: only a comment accepts it. */
-static void put_code(FILE *out, unsigned code, Encoding encoding) {
-    bool known = encoding == BYTES_AS_THEY_ARE
-                     ? code < 0x80 || code == MICRO || code == NO_BREAK_SPACE
-                     : code < 0xD800 || code > 0xDFFF;
-    if (code < 0x80 || !known)
-        putc_unlocked(known && code > 0 ? (int)code : 0xFF, out);
-    else if (code < 0x800)
-        fprintf(out, "%c%c", 0xC0 | code >> 6, 0x80 | (code & 0x3F));
-    else
-        fprintf(out, "%c%c%c", 0xE0 | code >> 12, 0x80 | (code >> 6 & 0x3F), 0x80 | (code & 0x3F));
-}
-
-static char *as_utf8(const char *content, size_t size) {
-    Encoding encoding = BYTES_AS_THEY_ARE;
-    if (size >= 2 && memcmp(content, "\xFF\xFE", 2) == 0)
-        encoding = UTF16_LITTLE;
-    if (size >= 2 && memcmp(content, "\xFE\xFF", 2) == 0)
-        encoding = UTF16_BIG;
-    size_t width = encoding == BYTES_AS_THEY_ARE ? 1 : 2;
-    char *converted = NULL;
-    size_t converted_size = 0;
-    FILE *out = open_memstream(&converted, &converted_size);
-    if (!out)
-        return NULL;
-    for (size_t i = width == 2 ? 2 : 0; i + width <= size;) {
-        size_t length = width == 1 ? utf8_length(content + i) : 0;
-        if (length > 1)
-            fwrite(content + i, 1, length, out);
-        else
-            put_code(out, code_at(content + i, encoding), encoding);
-        i += MAX(length, width);
+/* Pairs the latest line with the one that opened its block. */
+static bool match_block(ScenarioParser *parser) {
+    const ScenarioReader *reader = &parser->reader;
+    int index = parser->line_count - 1;
+    LineKind kind = parser->lines[index].kind;
+    if (kind == PARAM && parser->depth > 0)
+        return MISTAKE(reader, "a param cannot be inside a block");
+    if (kind == ELSE || kind == END) {
+        SourceLine *opener =
+            parser->depth > 0 ? &parser->lines[parser->blocks[--parser->depth].line] : NULL;
+        if (!opener || (kind == ELSE && opener->kind != IF))
+            return MISTAKE(reader, kind == END ? "this end has no repeat, if, thread or graph"
+                                               : "this else has no if");
+        opener->partner = index;
     }
-    bool whole = !ferror(out);
-    if (fclose(out) == 0 && whole)
-        return converted;
-    free(converted);
-    return NULL;
+    if (kind < REPEAT || kind == END)
+        return true;
+    if (parser->depth == DEEPEST_NESTING)
+        return MISTAKE(reader, "the nesting of blocks has a limit of %d", DEEPEST_NESTING);
+    parser->blocks[parser->depth++].line = index;
+    return true;
 }
 
-static bool is_ascii(const char *content, size_t size) {
-    unsigned char bits = 0;
-    for (size_t i = 0; i < size; i++)
-        bits |= (unsigned char)content[i];
-    return bits < 0x80 && strlen(content) == size;
+static bool is_utf8(const char *string) {
+    size_t length = 1;
+    for (; *string && length > 0; string += length)
+        length = (unsigned char)*string < 0x80 ? 1 : utf8_length(string);
+    return length > 0;
+}
+
+static bool add_line(ScenarioParser *parser, const char *content) {
+    ScenarioReader *reader = &parser->reader;
+    if (strlen(content) > LONGEST_LINE)
+        return MISTAKE(reader, "a statement has a limit of %d characters", LONGEST_LINE);
+    if (!is_utf8(content))
+        return MISTAKE(reader, "this is not UTF-8 text: save the file as UTF-8");
+    if (!split_words(reader, content))
+        return false;
+    const char *first = take_word(reader);
+    if (!first[0])
+        return true;
+    const Statement *statement = find_statement(first);
+    if (!statement && !strchr(first, '$'))
+        return unknown_statement(reader, first);
+    LineKind kind = statement ? statement->line_kind : PLAIN;
+    if (kind >= ELSE && !take_end(reader))
+        return false;
+    SourceLine *lines = array_grow(parser->lines, &parser->line_capacity,
+                                   (size_t)parser->line_count + 1, sizeof *lines);
+    if (!lines)
+        return OUT_OF_MEMORY(reader->error);
+    parser->lines = lines;
+    bool may_vary = kind != PLAIN || (statement && statement->op_kind == OP_GRAPH_LAUNCH);
+    lines[parser->line_count++] = (SourceLine){content, reader->line, NONE, kind, may_vary};
+    return match_block(parser);
+}
+
+/* Cuts `source` into lines without their comments. */
+static bool find_lines(ScenarioParser *parser, char *source) {
+    while (*source) {
+        char *line = source;
+        char *end = line + strcspn(line, "\r\n");
+        source = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+        *end = '\0';
+        line[strcspn(line, "#")] = '\0';
+        parser->reader.line++;
+        if (!add_line(parser, line))
+            return false;
+    }
+    if (parser->depth == 0)
+        return true;
+    parser->reader.line = parser->lines[parser->blocks[parser->depth - 1].line].number;
+    return MISTAKE(&parser->reader, "expected an 'end' for this block, but the file ends");
+}
+
+/* The value is the rest of the line, and may be empty. */
+static bool read_param(ScenarioParser *parser) {
+    ScenarioReader *reader = &parser->reader;
+    const char *name = take_word(reader);
+    if (!take_equals(reader, "the parameter's name"))
+        return false;
+    Text value = rest_of_line(reader);
+    const char *chosen = value.s;
+    for (size_t i = 0; i < parser->settings->count; i++)
+        if (strcmp(parser->settings->items[i].key, name) == 0)
+            chosen = parser->settings->items[i].value;
+    return parameter_add(reader, &parser->parameters, name, chosen);
+}
+
+/* A parameter may be empty, so either side may be missing. */
+static bool read_condition(ScenarioReader *reader, bool *holds) {
+    static const char *const answers[] = {"yes", "no", "1", "0", "true", "false"};
+    static const char *const signs[] = {"==", "!="};
+    bool compares =
+        strcmp(peek_word(reader), signs[0]) == 0 || strcmp(peek_word(reader), signs[1]) == 0;
+    int choice = 0;
+    if (!compares && reader->word_count <= 2) {
+        bool ok = take_choice(reader, "a condition", answers, COUNT_OF(answers), &choice);
+        *holds = choice % 2 == 0;
+        return ok;
+    }
+    const char *left = compares ? "" : take_word(reader);
+    if (!take_choice(reader, "a comparison", signs, COUNT_OF(signs), &choice))
+        return false;
+    *holds = (strcasecmp(left, take_word(reader)) == 0) == (choice == 0);
+    return take_end(reader);
+}
+
+static bool open_loop(ScenarioParser *parser, OpenBlock *block) {
+    ScenarioReader *reader = &parser->reader;
+    if (!take_count(reader, "a number of passes", 0, MAX_STEPS, &block->passes))
+        return false;
+    if (!peek_word(reader)[0])
+        return true;
+    if (!take_if(reader, "as"))
+        return UNEXPECTED(reader, "the end of the line or 'as'", peek_word(reader), NULL, 0);
+    block->counter = parser->parameters.count;
+    return parameter_add(reader, &parser->parameters, take_word(reader), "0") && take_end(reader);
+}
+
+static size_t steps_so_far(const ScenarioParser *parser) {
+    return parser->reader.scenario->steps.count + parser->reader.nodes.count;
+}
+
+static bool open_block(ScenarioParser *parser, const SourceLine *line) {
+    OpenBlock *block = &parser->blocks[parser->depth++];
+    *block = (OpenBlock){parser->at - 1, 0, 1, NONE, steps_so_far(parser), parser->lines_read};
+    if (line->kind == THREAD)
+        return open_thread(&parser->reader);
+    if (line->kind == GRAPH)
+        return open_graph(&parser->reader);
+    bool holds = true;
+    if (line->kind == IF ? !read_condition(&parser->reader, &holds) : !open_loop(parser, block))
+        return false;
+    if (!holds || block->passes == 0)
+        parser->at = line->partner + (parser->lines[line->partner].kind == ELSE);
+    return true;
+}
+
+/* Only a counter can make them differ, and only through the blocks and graphs within. */
+static bool passes_are_alike(const ScenarioParser *parser, const OpenBlock *block) {
+    for (int i = block->line + 1; block->counter != NONE && i < parser->lines[block->line].partner;
+         i++) {
+        const SourceLine *line = &parser->lines[i];
+        if (line->may_vary && strchr(line->text, '$'))
+            return false;
+    }
+    return true;
+}
+
+/* Where all passes are alike, the first tells whether they will fit. */
+static bool check_loop(ScenarioParser *parser, const OpenBlock *block) {
+    ScenarioReader *reader = &parser->reader;
+    reader->line = parser->lines[block->line].number;
+    int64_t more = block->pass == 1 && passes_are_alike(parser, block) ? block->passes : 0;
+    if ((int64_t)(steps_so_far(parser) - block->steps_before) * more > MAX_STEPS)
+        return MISTAKE(reader, "this loop passes the limit of %d operations", MAX_STEPS);
+    return MAX(parser->lines_read, (parser->lines_read - block->lines_before) * more) <=
+               MAX_LINES_READ ||
+           MISTAKE(reader, "this loop passes the limit of %d statements", MAX_LINES_READ);
+}
+
+static bool close_block(ScenarioParser *parser) {
+    OpenBlock *block = &parser->blocks[parser->depth - 1];
+    if (++block->pass < block->passes) {
+        if (block->counter != NONE)
+            snprintf(parser->parameters.items[block->counter].value.s, sizeof(Text), "%d",
+                     block->pass);
+        parser->at = block->line + 1;
+        return check_loop(parser, block);
+    }
+    parser->depth--;
+    if (block->counter != NONE)
+        parser->parameters.count--;
+    if (parser->lines[block->line].kind == THREAD)
+        parser->reader.thread = 0;
+    return parser->lines[block->line].kind != GRAPH || close_graph(&parser->reader);
+}
+
+static bool read_line(ScenarioParser *parser) {
+    ScenarioReader *reader = &parser->reader;
+    const SourceLine *line = &parser->lines[parser->at++];
+    reader->line = line->number;
+    parser->lines_read += 1 + (int64_t)strlen(line->text) / 64; /* long sums take long */
+    if (line->kind == ELSE) {
+        parser->at = line->partner;
+        return true;
+    }
+    if (line->kind == END)
+        return close_block(parser);
+    if (!substitute(reader, &parser->parameters, line->text, parser->statement) ||
+        !split_words(reader, parser->statement))
+        return false;
+    if (line->kind == PLAIN)
+        return read_statement(reader);
+    take_word(reader);
+    return line->kind == PARAM ? read_param(parser) : open_block(parser, line);
+}
+
+static bool check_settings(const ScenarioParser *parser) {
+    const char *names[MAX_PARAMETERS];
+    for (int i = 0; i < parser->parameters.count; i++)
+        names[i] = parser->parameters.items[i].name;
+    for (size_t i = 0; i < parser->settings->count; i++) {
+        const char *key = parser->settings->items[i].key;
+        const char *nearest = nearest_word(key, names, parser->parameters.count);
+        if (parameter_find(&parser->parameters, key) == NONE)
+            return FAIL(parser->reader.error, "%s has no parameter '%s' for --set%s",
+                        parser->reader.scenario->name, key,
+                        nearest ? text(". Did you mean '%s'?", nearest).s : "");
+    }
+    return true;
+}
+
+static bool check_work(const Scenario *scenario, Error *error) {
+    for (size_t i = 0; i < scenario->steps.count; i++)
+        if (step_is_work(&scenario->steps.items[i]))
+            return true;
+    return FAIL(error, "%s has no kernel, copy or memset", scenario->name);
+}
+
+static bool parse(ScenarioParser *parser, char *source) {
+    ScenarioReader *reader = &parser->reader;
+    int index = 0;
+    bool ok = add_name(reader, &reader->scenario->streams, "default", &index) &&
+              add_name(reader, &reader->scenario->threads, "main", &index) &&
+              find_lines(parser, source);
+    while (ok && parser->at < parser->line_count)
+        ok = read_line(parser);
+    return ok && check_settings(parser) && check_events(reader) &&
+           check_work(reader->scenario, reader->error) && find_subjects(reader);
+}
+
+bool scenario_parse(Scenario *scenario, const char *name, const char *source, const Pairs *settings,
+                    Error *error) {
+    ScenarioParser *parser = calloc(1, sizeof *parser);
+    char *copy = strdup(source);
+    scenario->name = strdup(name);
+    bool ok = (parser && copy && scenario->name) || OUT_OF_MEMORY(error);
+    if (ok) {
+        parser->reader.scenario = scenario;
+        parser->reader.error = error;
+        parser->reader.graph = NONE;
+        parser->settings = settings;
+        ok = parse(parser, copy);
+        id_map_free(&parser->reader.graph_names);
+        free(parser->reader.graphs);
+        free(parser->reader.nodes.items);
+        free(parser->reader.events.items);
+        free(parser->reader.buffers.items);
+        free(parser->lines);
+    }
+    free(parser);
+    free(copy);
+    return ok;
 }
 
 bool scenario_load(const char *file_name, char **source, Error *error) {
@@ -71,33 +300,32 @@ bool scenario_load(const char *file_name, char **source, Error *error) {
     size_t size = 0;
     if (!read_file_up_to(file_name, LARGEST_FILE, &content, &size, error))
         return false;
-    if (is_ascii(content, size)) {
-        *source = content;
-        return true;
+    if (!decode_to_utf8(&content, &size, error)) {
+        free(content);
+        return false;
     }
-    *source = as_utf8(content, size);
-    free(content);
-    return *source || OUT_OF_MEMORY(error);
+    *source = content;
+    return true;
 }
 
 void scenario_free(Scenario *scenario) {
     free(scenario->name);
     pairs_free(&scenario->env);
     free(scenario->steps.items);
-    Names *lists[] = {&scenario->streams, &scenario->events, &scenario->buffers, &scenario->labels,
+    IdMap *lists[] = {&scenario->streams, &scenario->events, &scenario->buffers, &scenario->labels,
                       &scenario->threads};
     for (int i = 0; i < COUNT_OF(lists); i++)
-        names_free(lists[i]);
+        id_map_free(lists[i]);
     memset(scenario, 0, sizeof *scenario);
 }
 
 bool step_is_work(const Step *step) {
-    return step->kind == OP_KERNEL || step->kind == OP_COPY || step->kind == OP_MEMSET;
+    return op_kinds[step->kind].is_work;
 }
 
-bool step_is_subject(const Step *step, Subject subject, Claim claim) {
-    bool on_host = claim == EXPECT_BLOCKS || claim == EXPECT_RETURNS;
+bool step_matches(const Step *step, StepFilter filter, ExpectationKind kind) {
+    bool on_host = kind == EXPECT_BLOCKS || kind == EXPECT_RETURNS;
     return (on_host ? !step->in_graph : step_is_work(step)) &&
-           (subject.label == NONE || step->label == subject.label) &&
-           (subject.stream == NONE || step->stream == subject.stream);
+           (filter.label == NONE || step->label == filter.label) &&
+           (filter.stream == NONE || step->stream == filter.stream);
 }

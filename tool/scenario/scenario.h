@@ -3,8 +3,8 @@
  * safe after a failed read. */
 #pragma once
 
+#include "id_map.h"
 #include "machine.h"
-#include "names.h"
 #include "trace.h"
 
 enum { NONE = -1, DEFAULT_STREAM = 0 };
@@ -33,16 +33,16 @@ typedef struct {
     bool nonblocking, high_priority;
 } StreamFlags;
 
-typedef enum { EXPECT_OVERLAPS, EXPECT_SERIAL, EXPECT_BLOCKS, EXPECT_RETURNS } Claim;
+typedef enum { EXPECT_OVERLAPS, EXPECT_SERIAL, EXPECT_BLOCKS, EXPECT_RETURNS } ExpectationKind;
 
 /* The steps with a label, those of a stream, or with both NONE all of them. */
 typedef struct {
     int label, stream;
-} Subject;
+} StepFilter;
 
 typedef struct {
-    Claim claim;
-    Subject first, second;
+    ExpectationKind kind;
+    StepFilter first, second;
     int64_t ns;
     int line;
     char words[192]; /* as written, after "expect" */
@@ -54,7 +54,7 @@ typedef struct {
     char *name; /* the file's, for messages */
     Pairs env;
     Steps steps;
-    Names streams, events, buffers, labels, threads;
+    IdMap streams, events, buffers, labels, threads; /* their names, by number */
     StreamFlags flags[MAX_STREAMS + 1];
     Expectation expectations[MAX_EXPECTATIONS];
     int expectation_count;
@@ -70,4 +70,4 @@ bool scenario_parse(Scenario *scenario, const char *name, const char *source, co
 void scenario_free(Scenario *scenario);
 
 bool step_is_work(const Step *step); /* a kernel, copy or memset */
-bool step_is_subject(const Step *step, Subject subject, Claim claim);
+bool step_matches(const Step *step, StepFilter filter, ExpectationKind kind);

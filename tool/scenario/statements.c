@@ -1,4 +1,4 @@
-/* The statements that become calls. */
+/* The table of statements, and the reading of those that become calls. */
 #include "reader.h"
 
 #include "limits_of_use.h"
@@ -11,7 +11,7 @@
 
 static const char *const sync_subject = "a stream, an event that is recorded, or 'device'";
 
-static bool append(const Reader *reader, Steps *steps, const Step *step) {
+static bool append(const ScenarioReader *reader, Steps *steps, const Step *step) {
     if (steps->count == MAX_STEPS)
         return MISTAKE(reader, "the scenario passes the limit of %d operations", MAX_STEPS);
     Step *items = array_grow(steps->items, &steps->capacity, steps->count + 1, sizeof *items);
@@ -22,7 +22,7 @@ static bool append(const Reader *reader, Steps *steps, const Step *step) {
     return true;
 }
 
-static bool take_stream(Reader *reader, Step *step) {
+static bool take_stream(ScenarioReader *reader, Step *step) {
     if (!take_if(reader, "default"))
         return take_known_name(reader, "a stream that is declared above",
                                &reader->scenario->streams, &step->stream);
@@ -32,40 +32,41 @@ static bool take_stream(Reader *reader, Step *step) {
 }
 
 /* Finds or adds a name, and gives what is known of it. */
-static Use *use_of(const Reader *reader, Names *names, Uses *uses, const char *name, int *index) {
-    int known = names->count;
-    if (!names_add(names, name, index, reader->error))
+static NameState *state_of(const ScenarioReader *reader, IdMap *names, NameStates *states,
+                           const char *name, int *index) {
+    int known = (int)names->count;
+    if (!add_name(reader, names, name, index))
         return NULL;
-    Use *items = array_grow(uses->items, &uses->capacity, (size_t)names->count, sizeof *items);
+    NameState *items = array_grow(states->items, &states->capacity, names->count, sizeof *items);
     if (!items) {
         error_set(reader->error, "out of memory");
         return NULL;
     }
-    uses->items = items;
+    states->items = items;
     if (*index == known)
-        items[known] = (Use){.line = reader->line, .thread = reader->thread};
+        items[known] = (NameState){.line = reader->line, .thread = reader->thread};
     return &items[*index];
 }
 
 /* A graph's events are its own. */
-static Use *take_event(Reader *reader, Step *step) {
+static NameState *take_event(ScenarioReader *reader, Step *step) {
     const char *name = NULL;
     if (!take_stream(reader, step) || !take_new_name(reader, "an event's name", &name))
         return NULL;
-    Names *events = &reader->scenario->events;
+    IdMap *events = &reader->scenario->events;
     if (reader->graph == NONE)
-        return use_of(reader, events, &reader->events, name, &step->event);
-    Text own = text("%s/%s", reader->graph_names.items[reader->graph], name);
-    return use_of(reader, events, &reader->events, own.s, &step->event);
+        return state_of(reader, events, &reader->events, name, &step->event);
+    Text own = text("%s/%s", reader->graph_names.strings[reader->graph], name);
+    return state_of(reader, events, &reader->events, own.s, &step->event);
 }
 
-static bool read_kernel(Reader *reader, Step *step) {
+static bool read_kernel(ScenarioReader *reader, Step *step) {
     step->blocks = 1;
     step->threads = 32;
     return take_stream(reader, step) && take_time(reader, &step->ns);
 }
 
-static bool read_copy(Reader *reader, Step *step) {
+static bool read_copy(ScenarioReader *reader, Step *step) {
     static const char *const directions[] = {"h2d", "d2h", "d2d"};
     int direction = 0;
     if (!take_stream(reader, step) ||
@@ -75,32 +76,32 @@ static bool read_copy(Reader *reader, Step *step) {
     return take_size(reader, 1, LARGEST_COPY, &step->bytes);
 }
 
-static bool read_memset(Reader *reader, Step *step) {
+static bool read_memset(ScenarioReader *reader, Step *step) {
     return take_stream(reader, step) && take_size(reader, 1, LARGEST_COPY, &step->bytes);
 }
 
-static bool read_record(Reader *reader, Step *step) {
-    Use *event = take_event(reader, step);
+static bool read_record(ScenarioReader *reader, Step *step) {
+    NameState *event = take_event(reader, step);
     if (event)
         event->made = true;
     return event != NULL;
 }
 
-static bool read_wait(Reader *reader, Step *step) {
-    const Use *event = take_event(reader, step);
+static bool read_wait(ScenarioReader *reader, Step *step) {
+    const NameState *event = take_event(reader, step);
     return event &&
            (event->made || reader->graph == NONE ||
             MISTAKE(reader, "in a graph, an event must be recorded above the wait for it"));
 }
 
-static bool read_sync(Reader *reader, Step *step) {
+static bool read_sync(ScenarioReader *reader, Step *step) {
     const Scenario *scenario = reader->scenario;
     if (take_if(reader, "device"))
         return true;
     const char *word = take_word(reader);
-    step->stream =
-        strcasecmp(word, "default") == 0 ? DEFAULT_STREAM : names_find(&scenario->streams, word);
-    step->event = names_find(&scenario->events, word);
+    step->stream = strcasecmp(word, "default") == 0 ? DEFAULT_STREAM
+                                                    : id_map_find_string(&scenario->streams, word);
+    step->event = id_map_find_string(&scenario->events, word);
     if (step->stream != NONE && step->event != NONE)
         return MISTAKE(reader, "'%s' is both a stream and an event: rename one", word);
     if (step->stream != NONE || step->event != NONE)
@@ -108,26 +109,28 @@ static bool read_sync(Reader *reader, Step *step) {
     if (!word[0])
         return UNEXPECTED(reader, sync_subject, word, NULL, 0);
     /* Another thread may record it further down. */
-    Use *event = use_of(reader, &reader->scenario->events, &reader->events, word, &step->event);
+    NameState *event =
+        state_of(reader, &reader->scenario->events, &reader->events, word, &step->event);
     if (event)
         event->by_sync = true;
     return event != NULL;
 }
 
-static bool read_host(Reader *reader, Step *step) {
+static bool read_host(ScenarioReader *reader, Step *step) {
     return take_time(reader, &step->ns);
 }
 
-static bool read_callback(Reader *reader, Step *step) {
+static bool read_callback(ScenarioReader *reader, Step *step) {
     return take_stream(reader, step) && take_time(reader, &step->ns);
 }
 
-static bool read_malloc(Reader *reader, Step *step) {
+static bool read_malloc(ScenarioReader *reader, Step *step) {
     const char *name = NULL;
     if (!take_new_name(reader, "a buffer's name", &name) ||
         !take_size(reader, 1, MAX_ALLOCATED, &step->bytes))
         return false;
-    Use *buffer = use_of(reader, &reader->scenario->buffers, &reader->buffers, name, &step->buffer);
+    NameState *buffer =
+        state_of(reader, &reader->scenario->buffers, &reader->buffers, name, &step->buffer);
     if (!buffer)
         return false;
     if (buffer->made || buffer->thread != reader->thread)
@@ -148,27 +151,27 @@ static bool read_malloc(Reader *reader, Step *step) {
                    size_text((double)MAX_ALLOCATED).s);
 }
 
-static bool read_free(Reader *reader, Step *step) {
-    const Names *names = &reader->scenario->buffers;
+static bool read_free(ScenarioReader *reader, Step *step) {
+    const IdMap *names = &reader->scenario->buffers;
     if (!take_known_name(reader, "a buffer from a malloc above", names, &step->buffer))
         return false;
-    Use *buffer = &reader->buffers.items[step->buffer];
+    NameState *buffer = &reader->buffers.items[step->buffer];
     if (!buffer->made || buffer->thread != reader->thread)
         return MISTAKE(reader,
                        buffer->made ? "'%s' belongs to another thread" : "'%s' is freed already",
-                       names->items[step->buffer]);
+                       names->strings[step->buffer]);
     buffer->made = false;
     step->bytes = buffer->bytes;
     reader->allocated_bytes[reader->thread] -= buffer->bytes;
     return true;
 }
 
-static bool read_launch(Reader *reader, Step *step) {
+static bool read_launch(ScenarioReader *reader, Step *step) {
     int index = 0;
     if (!take_stream(reader, step) ||
         !take_known_name(reader, "a graph that is defined above", &reader->graph_names, &index))
         return false;
-    Graph *graph = &reader->graphs[index];
+    CapturedGraph *graph = &reader->graphs[index];
     if (graph->stream != NONE && (graph->stream != step->stream || graph->thread != step->thread))
         return MISTAKE(reader, "all launches of a graph must share a stream and a thread");
     graph->stream = step->stream;
@@ -178,121 +181,138 @@ static bool read_launch(Reader *reader, Step *step) {
     return true;
 }
 
-static bool take_waves(Reader *reader, Step *step) {
+static bool take_waves(ScenarioReader *reader, Step *step) {
     const char *word = take_word(reader);
     return (parse_number(word, &step->waves) && step->waves > 0 && step->waves <= 10000) ||
            UNEXPECTED(reader, "a number of waves above 0, up to the limit of 10000", word, NULL, 0);
 }
 
-typedef enum { NAME, BLOCKS_OF_GRID, WAVES, THREADS, SMEM, IS_COLD, PAGEABLE, PINNED } Setting;
-static const char *const settings[] = {"name", "blocks", "waves",    "threads",
-                                       "smem", "cold",   "pageable", "pinned"};
-
-static bool read_setting(Reader *reader, Step *step, Setting setting) {
-    if (setting < IS_COLD && !take_equals(reader, settings[setting]))
-        return false;
+static bool take_label(ScenarioReader *reader, Step *step) {
     const char *label = NULL;
-    int64_t value = 0;
-    bool ok = true;
-    switch (setting) {
-    case NAME:
-        return take_new_name(reader, "a name", &label) &&
-               names_add(&reader->scenario->labels, label, &step->label, reader->error);
-    case BLOCKS_OF_GRID:
-        ok = take_count(reader, "a number of blocks", 1, MAX_BLOCKS_IN_GRID, &value);
-        step->blocks = (int)value;
-        return ok;
-    case WAVES:
-        return take_waves(reader, step);
-    case THREADS:
-        ok = take_count(reader, "a number of threads", 1, 1024, &value);
-        step->threads = (int)value;
-        return ok;
-    case SMEM:
-        ok = take_size(reader, 0, MIB, &value);
-        step->shared_bytes = (int)value;
-        return ok;
-    case IS_COLD:
-        step->cold = true;
-        return reader->graph == NONE ||
-               MISTAKE(reader, "a kernel in a graph cannot be cold: building the graph loads it");
-    default:
-        step->pageable = setting == PAGEABLE;
-        return step->direction != COPY_D2D ||
-               MISTAKE(reader, "a d2d copy uses no host memory, so it cannot be %s",
-                       settings[setting]);
-    }
+    return take_new_name(reader, "a name", &label) &&
+           add_name(reader, &reader->scenario->labels, label, &step->label);
 }
 
-static bool read_settings(Reader *reader, Step *step) {
-    static const char *const of_copy[] = {"name", "pageable", "pinned"};
-    bool copy = step->kind == OP_COPY;
-    int count = step->kind == OP_KERNEL ? IS_COLD + 1 : 1;
+static bool take_blocks(ScenarioReader *reader, Step *step) {
+    return take_count(reader, "a number of blocks", 1, MAX_BLOCKS_IN_GRID, &step->blocks);
+}
+
+static bool take_threads(ScenarioReader *reader, Step *step) {
+    return take_count(reader, "a number of threads", 1, 1024, &step->threads);
+}
+
+static bool take_shared_bytes(ScenarioReader *reader, Step *step) {
+    int64_t bytes = 0;
+    bool ok = take_size(reader, 0, MIB, &bytes);
+    step->shared_bytes = (int)bytes;
+    return ok;
+}
+
+static bool set_cold(ScenarioReader *reader, Step *step) {
+    step->cold = true;
+    return reader->graph == NONE ||
+           MISTAKE(reader, "a kernel in a graph cannot be cold: building the graph loads it");
+}
+
+static bool set_host_memory(ScenarioReader *reader, Step *step) {
+    step->pageable = strcasecmp(reader->words[reader->next - 1], "pageable") == 0;
+    return step->direction != COPY_D2D ||
+           MISTAKE(reader, "a d2d copy uses no host memory, so it cannot be %s",
+                   step->pageable ? "pageable" : "pinned");
+}
+
+/* What may follow a call's arguments. */
+enum { OF_KERNELS = 1, OF_COPIES = 2 };
+static const struct {
+    const char *word;
+    unsigned group; /* 0 for every call */
+    bool has_value;
+    bool (*read)(ScenarioReader *reader, Step *step);
+    bool or_previous; /* it and the setting above it exclude each other */
+} settings[] = {
+    {"name", 0, true, take_label, false},
+    {"blocks", OF_KERNELS, true, take_blocks, false},
+    {"waves", OF_KERNELS, true, take_waves, true},
+    {"threads", OF_KERNELS, true, take_threads, false},
+    {"smem", OF_KERNELS, true, take_shared_bytes, false},
+    {"cold", OF_KERNELS, false, set_cold, false},
+    {"pageable", OF_COPIES, false, set_host_memory, false},
+    {"pinned", OF_COPIES, false, set_host_memory, true},
+};
+
+static const Statement statements[] = {
+    {"kernel", read_kernel, .op_kind = OP_KERNEL, .settings = OF_KERNELS, .in_graphs = true},
+    {"copy", read_copy, .op_kind = OP_COPY, .settings = OF_COPIES},
+    {"memset", read_memset, .op_kind = OP_MEMSET},
+    {"record", read_record, .op_kind = OP_EVENT_RECORD, .in_graphs = true},
+    {"wait", read_wait, .op_kind = OP_EVENT_WAIT, .in_graphs = true},
+    {"sync", read_sync, .op_kind = OP_SYNC},
+    {"host", read_host, .op_kind = OP_HOST_WORK},
+    {"callback", read_callback, .op_kind = OP_CALLBACK},
+    {"malloc", read_malloc, .op_kind = OP_MALLOC},
+    {"free", read_free, .op_kind = OP_FREE},
+    {"launch", read_launch, .op_kind = OP_GRAPH_LAUNCH},
+    {"env", .declare = read_env},
+    {"stream", .declare = read_stream},
+    {"expect", .declare = read_expectation},
+    {"param", .line_kind = PARAM},
+    {"repeat", .line_kind = REPEAT},
+    {"if", .line_kind = IF},
+    {"else", .line_kind = ELSE},
+    {"thread", .line_kind = THREAD},
+    {"graph", .line_kind = GRAPH},
+    {"end", .line_kind = END},
+};
+
+const Statement *find_statement(const char *word) {
+    for (int i = 0; i < COUNT_OF(statements); i++)
+        if (strcasecmp(word, statements[i].word) == 0)
+            return &statements[i];
+    return NULL;
+}
+
+bool unknown_statement(const ScenarioReader *reader, const char *word) {
+    const char *all[COUNT_OF(statements)];
+    for (int i = 0; i < COUNT_OF(all); i++)
+        all[i] = statements[i].word;
+    if (find_statement(word))
+        return MISTAKE(reader, "'%s' cannot come from a parameter", word);
+    return UNEXPECTED(reader, "a statement such as stream, kernel or copy", word, all,
+                      COUNT_OF(all));
+}
+
+static bool read_settings(ScenarioReader *reader, const Statement *statement, Step *step) {
+    const char *words[COUNT_OF(settings)];
+    int rows[COUNT_OF(settings)];
+    int count = 0;
+    for (int row = 0; row < COUNT_OF(settings); row++) {
+        words[count] = settings[row].word;
+        rows[count] = row;
+        count += settings[row].group == 0 || settings[row].group & statement->settings;
+    }
     bool given[COUNT_OF(settings)] = {false};
-    while (peek_word(reader)[0]) {
-        int setting = 0;
-        if (!take_choice(reader, "the end of the line or a setting", copy ? of_copy : settings,
-                         copy ? COUNT_OF(of_copy) : count, &setting))
+    for (int choice = 0; peek_word(reader)[0];) {
+        if (!take_choice(reader, "the end of the line or a setting", words, count, &choice))
             return false;
-        if (copy && setting != NAME)
-            setting += IS_COLD;
-        if (given[setting])
-            return MISTAKE(reader, "%s is given twice", settings[setting]);
-        given[setting] = true;
-        if (!read_setting(reader, step, (Setting)setting))
+        int row = rows[choice];
+        if (given[row])
+            return MISTAKE(reader, "%s is given twice", words[choice]);
+        given[row] = true;
+        if ((settings[row].has_value && !take_equals(reader, words[choice])) ||
+            !settings[row].read(reader, step))
             return false;
     }
-    if ((given[BLOCKS_OF_GRID] && given[WAVES]) || (given[PAGEABLE] && given[PINNED]))
-        return MISTAKE(reader, "give %s, not both",
-                       copy ? "pageable or pinned" : "blocks or waves");
+    for (int row = 1; row < COUNT_OF(settings); row++)
+        if (settings[row].or_previous && given[row] && given[row - 1])
+            return MISTAKE(reader, "give %s or %s, not both", settings[row - 1].word,
+                           settings[row].word);
     return !step->cold || step->shared_bytes <= COLD_SHARED_BYTES ||
            MISTAKE(
                reader,
                "a cold kernel has a limit of 48 KiB of shared memory: asking for more loads it");
 }
 
-static const struct {
-    const char *word;
-    OpKind kind;
-    bool in_graphs;
-    bool (*read)(Reader *reader, Step *step);
-} calls[] = {
-    {"kernel", OP_KERNEL, true, read_kernel},
-    {"copy", OP_COPY, false, read_copy},
-    {"memset", OP_MEMSET, false, read_memset},
-    {"record", OP_EVENT_RECORD, true, read_record},
-    {"wait", OP_EVENT_WAIT, true, read_wait},
-    {"sync", OP_SYNC, false, read_sync},
-    {"host", OP_HOST_WORK, false, read_host},
-    {"callback", OP_CALLBACK, false, read_callback},
-    {"malloc", OP_MALLOC, false, read_malloc},
-    {"free", OP_FREE, false, read_free},
-    {"launch", OP_GRAPH_LAUNCH, false, read_launch},
-};
-static const char *const other_words[] = {"env", "stream", "expect", "param", "repeat",
-                                          "if",  "else",   "thread", "graph", "end"};
-
-bool is_statement(const char *word) {
-    for (int i = 0; i < COUNT_OF(calls); i++)
-        if (is_keyword(word, calls[i].word))
-            return true;
-    for (int i = 0; i < COUNT_OF(other_words); i++)
-        if (is_keyword(word, other_words[i]))
-            return true;
-    return false;
-}
-
-bool unknown_statement(const Reader *reader, const char *word) {
-    const char *all[COUNT_OF(calls) + COUNT_OF(other_words)];
-    for (int i = 0; i < COUNT_OF(all); i++)
-        all[i] = i < COUNT_OF(calls) ? calls[i].word : other_words[i - COUNT_OF(calls)];
-    if (is_statement(word))
-        return MISTAKE(reader, "'%s' cannot come from a parameter", word);
-    return UNEXPECTED(reader, "a statement such as stream, kernel or copy", word, all,
-                      COUNT_OF(all));
-}
-
-static bool add_step(Reader *reader, const Step *step) {
+static bool add_step(ScenarioReader *reader, const Step *step) {
     if (step->in_graph)
         return append(reader, &reader->nodes, step);
     bool ok = append(reader, &reader->scenario->steps, step);
@@ -305,44 +325,39 @@ static bool add_step(Reader *reader, const Step *step) {
     return ok;
 }
 
-bool read_statement(Reader *reader) {
-    for (int i = 0; i < COUNT_OF(calls); i++) {
-        if (!take_if(reader, calls[i].word))
-            continue;
-        Step step = {.kind = (uint8_t)calls[i].kind,
-                     .line = reader->line,
-                     .thread = reader->thread,
-                     .in_graph = reader->graph != NONE};
-        step.stream = step.event = step.buffer = step.label = NONE;
-        if (step.in_graph && !calls[i].in_graphs)
-            return MISTAKE(reader, "a graph can hold kernel, record and wait, but not %s",
-                           calls[i].word);
-        return calls[i].read(reader, &step) && read_settings(reader, &step) &&
-               add_step(reader, &step);
-    }
-    if (take_if(reader, "env"))
-        return read_env(reader);
-    if (take_if(reader, "stream"))
-        return read_stream(reader);
-    if (take_if(reader, "expect"))
-        return read_expectation(reader);
-    return !peek_word(reader)[0] || unknown_statement(reader, peek_word(reader));
+bool read_statement(ScenarioReader *reader) {
+    const char *word = take_word(reader);
+    const Statement *statement = find_statement(word);
+    if (!statement || statement->line_kind != PLAIN)
+        return !word[0] || unknown_statement(reader, word);
+    if (statement->declare)
+        return statement->declare(reader);
+    Step step = {.kind = (uint8_t)statement->op_kind,
+                 .line = reader->line,
+                 .thread = reader->thread,
+                 .in_graph = reader->graph != NONE};
+    step.stream = step.event = step.buffer = step.label = NONE;
+    if (step.in_graph && !statement->in_graphs)
+        return MISTAKE(reader, "a graph can hold kernel, record and wait, but not %s",
+                       statement->word);
+    return statement->read_call(reader, &step) && read_settings(reader, statement, &step) &&
+           add_step(reader, &step);
 }
 
-static bool never_recorded(Reader *reader, int event) {
-    const Names *events = &reader->scenario->events;
-    const Names *streams = &reader->scenario->streams;
-    const Use *use = &reader->events.items[event];
-    const char *name = events->items[event];
+static bool never_recorded(ScenarioReader *reader, int event) {
+    const IdMap *events = &reader->scenario->events;
+    const IdMap *streams = &reader->scenario->streams;
+    const NameState *use = &reader->events.items[event];
+    const char *name = events->strings[event];
     const char *choices[2] = {NULL, NULL}; /* the nearest so far, and the next to try */
     if (use->by_sync) {
-        choices[0] = nearest_word(name, (const char *const *)streams->items, streams->count);
+        choices[0] = nearest_word(name, (const char *const *)streams->strings, (int)streams->count);
         choices[1] = "device";
         choices[0] = nearest_word(name, choices, 2);
     }
-    for (int other = 0; other < events->count; other++) {
+    for (int other = 0; other < (int)events->count; other++) {
         if (reader->events.items[other].made) {
-            choices[1] = events->items[other];
+            choices[1] = events->strings[other];
             choices[0] = choices[0] ? nearest_word(name, choices, 2) : choices[1];
         }
     }
@@ -352,8 +367,8 @@ static bool never_recorded(Reader *reader, int event) {
 }
 
 /* A wait ahead of the record is legal, and orders nothing. With no record at all it is a slip. */
-bool check_events(Reader *reader) {
-    for (int e = 0; e < reader->scenario->events.count; e++)
+bool check_events(ScenarioReader *reader) {
+    for (int e = 0; e < (int)reader->scenario->events.count; e++)
         if (!reader->events.items[e].made)
             return never_recorded(reader, e);
     return true;

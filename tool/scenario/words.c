@@ -6,13 +6,51 @@
 #include <string.h>
 #include <strings.h>
 
-void note_mistake(const Reader *reader, const char *format, ...) {
+static bool same_letter(char a, char b) {
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+/* Letters left out, added, changed or swapped, within the first LONGEST of each word. */
+static int slips_between(const char *a, const char *b) {
+    enum { LONGEST = 40 };
+    int rows = (int)strnlen(a, LONGEST);
+    int columns = (int)strnlen(b, LONGEST);
+    int slips[LONGEST + 1][LONGEST + 1] = {{0}};
+    for (int i = 0; i <= rows; i++) {
+        for (int j = 0; j <= columns; j++) {
+            int best = MAX(i, j);
+            if (i > 0 && j > 0)
+                best = MIN(slips[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]),
+                           1 + MIN(slips[i - 1][j], slips[i][j - 1]));
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+                same_letter(a[i - 2], b[j - 1]))
+                best = MIN(best, slips[i - 2][j - 2] + 1);
+            slips[i][j] = best;
+        }
+    }
+    return slips[rows][columns];
+}
+
+const char *nearest_word(const char *word, const char *const *choices, int count) {
+    const char *nearest = NULL;
+    int fewest = INT32_MAX;
+    for (int i = 0; i < count; i++) {
+        int slips = slips_between(word, choices[i]);
+        if (slips < fewest) {
+            fewest = slips;
+            nearest = choices[i];
+        }
+    }
+    return nearest;
+}
+
+void note_mistake(const ScenarioReader *reader, const char *format, ...) {
     Text message;
     TEXT_FROM_ARGUMENTS(message, format);
     error_set(reader->error, "%s:%d: %s", reader->scenario->name, reader->line, message.s);
 }
 
-void note_unexpected(const Reader *reader, const char *what, const char *word,
+void note_unexpected(const ScenarioReader *reader, const char *what, const char *word,
                      const char *const *choices, int count) {
     const char *nearest = nearest_word(word, choices, count);
     if (!word[0])
@@ -41,13 +79,7 @@ static size_t sign_length(const char *at) {
     return at[0] == '=';
 }
 
-/* Most characters of a word: they can start neither a blank nor a sign. */
-static bool is_ordinary(char character) {
-    unsigned char byte = (unsigned char)character;
-    return byte > '!' && byte < 0x80 && byte != '=';
-}
-
-bool split_words(Reader *reader, const char *statement) {
+bool split_words(ScenarioReader *reader, const char *statement) {
     char *out = reader->buffer;
     reader->word_count = reader->next = 0;
     for (const char *at = statement; *at;) {
@@ -59,8 +91,7 @@ bool split_words(Reader *reader, const char *statement) {
             return MISTAKE(reader, "a statement has at most %d words", MAX_WORDS);
         size_t length = sign_length(at);
         if (length == 0)
-            while (is_ordinary(at[length]) ||
-                   (at[length] && !blank_length(at + length) && !sign_length(at + length)))
+            while (at[length] && !blank_length(at + length) && !sign_length(at + length))
                 length++;
         reader->words[reader->word_count++] = memcpy(out, at, length);
         out[length] = '\0';
@@ -70,38 +101,38 @@ bool split_words(Reader *reader, const char *statement) {
     return true;
 }
 
-const char *peek_word(const Reader *reader) {
+const char *peek_word(const ScenarioReader *reader) {
     return reader->next < reader->word_count ? reader->words[reader->next] : "";
 }
 
-const char *take_word(Reader *reader) {
+const char *take_word(ScenarioReader *reader) {
     return reader->next < reader->word_count ? reader->words[reader->next++] : "";
 }
 
-Text rest_of_line(const Reader *reader) {
+Text rest_of_line(const ScenarioReader *reader) {
     Text rest = text("%s", peek_word(reader));
     for (int w = reader->next + 1; w < reader->word_count; w++)
         rest = text("%s %s", rest.s, reader->words[w]);
     return rest;
 }
 
-bool take_if(Reader *reader, const char *keyword) {
-    bool found = is_keyword(peek_word(reader), keyword);
+bool take_if(ScenarioReader *reader, const char *keyword) {
+    bool found = strcasecmp(peek_word(reader), keyword) == 0;
     reader->next += found;
     return found;
 }
 
-bool take_end(Reader *reader) {
+bool take_end(ScenarioReader *reader) {
     return !peek_word(reader)[0] ||
            UNEXPECTED(reader, "the end of the line", peek_word(reader), NULL, 0);
 }
 
-bool take_equals(Reader *reader, const char *key) {
+bool take_equals(ScenarioReader *reader, const char *key) {
     return take_if(reader, "=") ||
            UNEXPECTED(reader, text("'=' after %s", key).s, peek_word(reader), NULL, 0);
 }
 
-bool take_choice(Reader *reader, const char *what, const char *const *choices, int count,
+bool take_choice(ScenarioReader *reader, const char *what, const char *const *choices, int count,
                  int *index) {
     for (*index = 0; *index < count; ++*index)
         if (take_if(reader, choices[*index]))
@@ -121,7 +152,7 @@ static bool is_name(const char *word) {
     return word[0] && strlen(word) <= LONGEST_NAME;
 }
 
-bool take_new_name(Reader *reader, const char *what, const char **name) {
+bool take_new_name(ScenarioReader *reader, const char *what, const char **name) {
     *name = take_word(reader);
     return is_name(*name) ||
            UNEXPECTED(reader,
@@ -129,20 +160,26 @@ bool take_new_name(Reader *reader, const char *what, const char **name) {
                       *name, NULL, 0);
 }
 
-bool take_known_name(Reader *reader, const char *what, const Names *names, int *index) {
-    const char *word = take_word(reader);
-    *index = names_find(names, word);
-    return *index >= 0 ||
-           UNEXPECTED(reader, what, word, (const char *const *)names->items, names->count);
+bool add_name(const ScenarioReader *reader, IdMap *names, const char *name, int *index) {
+    *index = id_map_add_string(names, name);
+    return *index >= 0 || OUT_OF_MEMORY(reader->error);
 }
 
-bool take_count(Reader *reader, const char *what, int64_t low, int64_t high, int64_t *value) {
+bool take_known_name(ScenarioReader *reader, const char *what, const IdMap *names, int *index) {
     const char *word = take_word(reader);
-    return (parse_integer(word, value) && *value >= low && *value <= high) ||
-           UNEXPECTED(
-               reader,
-               text("%s from %lld to the limit of %lld", what, (long long)low, (long long)high).s,
-               word, NULL, 0);
+    *index = id_map_find_string(names, word);
+    return *index >= 0 ||
+           UNEXPECTED(reader, what, word, (const char *const *)names->strings, (int)names->count);
+}
+
+bool take_count(ScenarioReader *reader, const char *what, int low, int high, int *count) {
+    const char *word = take_word(reader);
+    int64_t value = 0;
+    if (!parse_integer(word, &value) || value < low || value > high)
+        return UNEXPECTED(reader, text("%s from %d to the limit of %d", what, low, high).s, word,
+                          NULL, 0);
+    *count = (int)value;
+    return true;
 }
 
 typedef struct {
@@ -154,7 +191,7 @@ typedef struct {
 } Quantity;
 
 /* A unit that starts with another letter would be off by a factor of a thousand or more. */
-static bool bad_quantity(const Reader *reader, const Quantity *quantity, const char *word) {
+static bool bad_quantity(const ScenarioReader *reader, const Quantity *quantity, const char *word) {
     int digits = (int)strspn(word, "0123456789.,");
     if (!word[0] || digits == 0 || strchr(word, ','))
         return UNEXPECTED(reader, quantity->what, word, NULL, 0);
@@ -174,8 +211,8 @@ static bool bad_quantity(const Reader *reader, const Quantity *quantity, const c
 }
 
 /* The unit may be a word of its own. */
-static bool take_quantity(Reader *reader, const Quantity *quantity, int64_t low, int64_t high,
-                          int64_t *value) {
+static bool take_quantity(ScenarioReader *reader, const Quantity *quantity, int64_t low,
+                          int64_t high, int64_t *value) {
     const char *word = take_word(reader);
     if (!quantity->parse(word, value)) {
         if (quantity->parse(text("%s %s", word, peek_word(reader)).s, value))
@@ -190,13 +227,13 @@ static bool take_quantity(Reader *reader, const Quantity *quantity, int64_t low,
                    quantity->show((double)high).s, quantity->show((double)*value).s);
 }
 
-bool take_time(Reader *reader, int64_t *ns) {
+bool take_time(ScenarioReader *reader, int64_t *ns) {
     static const Quantity time = {
         "a time such as 500us or 1.5ms", {"us", "ms", "ns", "s"}, 4, parse_time, time_text};
     return take_quantity(reader, &time, 0, LONGEST_TIME, ns);
 }
 
-bool take_size(Reader *reader, int64_t low, int64_t high, int64_t *bytes) {
+bool take_size(ScenarioReader *reader, int64_t low, int64_t high, int64_t *bytes) {
     static const Quantity size = {"a size such as 64KiB or 4MB",
                                   {"B", "KiB", "MiB", "GiB", "kB", "MB", "GB"},
                                   7,
