@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* Up to this size an upload may bypass the engine, and end in the middle of a larger one. */
+/* Up to this size an H2D copy may bypass the engine, and end in the middle of a larger one. */
 #define SMALL_COPY_BYTES (64 * KIB)
 
 static bool is_inferred(const Op *op) {
@@ -14,9 +14,9 @@ typedef struct {
     int64_t *streams, *events;
     bool *blocking;
     int64_t legacy, any_blocking;
-} Ends;
+} IssuedEnds;
 
-static void follow(Ends *ends, Op *op, int64_t stream) {
+static void follow(IssuedEnds *ends, Op *op, int64_t stream) {
     bool legacy = stream == 0;
     int64_t done = MAX(ends->streams[stream], op->call_start_ns);
     if (legacy || ends->blocking[stream])
@@ -40,9 +40,9 @@ static bool start_when_ready(Trace *trace, Error *error) {
     for (size_t i = 0; i < trace->op_count; i++)
         last = MAX(last, MAX(trace->ops[i].stream, trace->ops[i].event));
     size_t count = (size_t)last + 1;
-    Ends ends = {.streams = calloc(count, sizeof(int64_t)),
-                 .events = calloc(count, sizeof(int64_t)),
-                 .blocking = calloc(count, sizeof(bool))};
+    IssuedEnds ends = {.streams = calloc(count, sizeof(int64_t)),
+                       .events = calloc(count, sizeof(int64_t)),
+                       .blocking = calloc(count, sizeof(bool))};
     bool ok = ends.streams && ends.events && ends.blocking;
     int64_t called = UNKNOWN; /* a graph's kernels count for the stream that it was launched in */
     for (Op *op = trace->ops; ok && op < trace->ops + trace->op_count; op++) {

@@ -1,7 +1,7 @@
 /* When a copy started, given only when it ended.
  *
  * An event behind a copy gives its end. One ahead of it would give only the moment that its stream
- * was ready, and it makes small uploads queue for the engine, which changes the order. */
+ * was ready, and it makes small H2D copies queue for the engine, which changes the order. */
 #pragma once
 
 #include "trace.h"

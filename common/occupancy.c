@@ -6,10 +6,8 @@ static int64_t rounded_up(int64_t value, int step) {
 }
 
 /* Each warp scheduler has its own partition of the registers, and no warp spans two. */
-static int64_t blocks_by_registers(const Gpu *gpu, const BlockOccupancy *block, int partitions) {
-    int64_t warps = block->threads / gpu->warp_size;
-    int64_t warps_per_partition = gpu->registers_per_sm / partitions / (block->registers / warps);
-    return partitions * warps_per_partition / warps;
+static int64_t usable_registers(const Gpu *gpu, int64_t per_warp, int partitions) {
+    return gpu->registers_per_sm / partitions / per_warp * per_warp * partitions;
 }
 
 BlockOccupancy block_occupancy(const Gpu *gpu, int64_t threads, int64_t registers,
@@ -17,6 +15,7 @@ BlockOccupancy block_occupancy(const Gpu *gpu, int64_t threads, int64_t register
     /* A block gets whole warps, 8 registers at a time, and shared memory in steps. */
     int shared_step = gpu->major >= 8 ? 128 : 256;
     BlockOccupancy block = {
+        .usable_registers = gpu->registers_per_sm,
         .threads = rounded_up(MAX(threads, 1), gpu->warp_size),
         .shared_bytes =
             rounded_up(rounded_up(shared_bytes, 1) + gpu->shared_bytes_reserved, shared_step)};
@@ -27,10 +26,11 @@ BlockOccupancy block_occupancy(const Gpu *gpu, int64_t threads, int64_t register
         blocks = MIN(blocks, gpu->shared_bytes_per_sm / block.shared_bytes);
     if (block.registers > 0) {
         /* Compute capability 6.0 has two partitions, and refuses what four could not hold. */
-        int64_t fit = blocks_by_registers(gpu, &block, 4);
-        if (fit > 0 && gpu->major == 6 && gpu->minor == 0)
-            fit = blocks_by_registers(gpu, &block, 2);
-        blocks = MIN(blocks, fit);
+        int64_t per_warp = block.registers / (block.threads / gpu->warp_size);
+        block.usable_registers = usable_registers(gpu, per_warp, 4);
+        if (block.usable_registers >= block.registers && gpu->major == 6 && gpu->minor == 0)
+            block.usable_registers = usable_registers(gpu, per_warp, 2);
+        blocks = MIN(blocks, block.usable_registers / block.registers);
     }
     block.blocks_per_sm = (int)blocks;
     return block;

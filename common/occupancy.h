@@ -7,7 +7,8 @@
 
 typedef struct {
     int64_t threads, registers, shared_bytes; /* that one block is given, after rounding up */
-    int blocks_per_sm;                        /* 0 if not even one fits */
+    int64_t usable_registers; /* of an SM's, by such blocks: the rest is in too small pieces */
+    int blocks_per_sm;        /* 0 if not even one fits */
 } BlockOccupancy;
 
 /* `registers` is per thread, and `shared_bytes` is static and dynamic together. 0 or less stands

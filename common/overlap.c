@@ -27,18 +27,18 @@ static void sort_times(int64_t *times, int64_t *spare, size_t count, int64_t lat
 
 /* Both lists are sorted. At one moment, ends come before starts. */
 static void walk(const int64_t *starts, const int64_t *ends, size_t count, int64_t trim_ns,
-                 OverlapMetrics *figures) {
+                 OverlapMetrics *metrics) {
     int64_t before = 0;
     int64_t counted_until = 0;
     for (size_t started = 0, ended = 0; ended < count;) {
         int64_t active = (int64_t)(started - ended);
         bool starts_next = started < count && starts[started] < ends[ended];
         int64_t now = starts_next ? starts[started++] : ends[ended++];
-        figures->peak = MAX(figures->peak, active);
+        metrics->peak = MAX(metrics->peak, active);
         if (active >= 1)
-            figures->busy_ns += now - before;
+            metrics->busy_ns += now - before;
         if (active >= 2) {
-            figures->overlap_ns += now + trim_ns - MAX(before, counted_until);
+            metrics->overlap_ns += now + trim_ns - MAX(before, counted_until);
             counted_until = now + trim_ns;
         }
         before = now;
@@ -46,19 +46,21 @@ static void walk(const int64_t *starts, const int64_t *ends, size_t count, int64
 }
 
 /* Operations run together for more than trim_ns exactly if they still meet when each ends
- * trim_ns early. The walk gives that time back to the overlaps that remain. */
-static bool figures_trimmed(const Trace *trace, int64_t device, int64_t trim_ns,
-                            OverlapMetrics *figures, Error *error) {
-    int64_t *starts = calloc(3 * trace->op_count + 1, sizeof *starts);
+ * trim_ns early. The walk gives that time back to the overlaps that remain. With no `rows` it
+ * takes all. */
+static bool metrics_trimmed(const Trace *trace, int64_t device, const int32_t *rows,
+                            size_t row_count, int64_t trim_ns, OverlapMetrics *metrics,
+                            Error *error) {
+    int64_t *starts = calloc(3 * row_count + 1, sizeof *starts);
     if (!starts)
         return OUT_OF_MEMORY(error);
-    int64_t *ends = starts + trace->op_count;
-    int64_t *spare = ends + trace->op_count;
+    int64_t *ends = starts + row_count;
+    int64_t *spare = ends + row_count;
     size_t count = 0;
     int64_t first = INT64_MAX;
     int64_t last = INT64_MIN;
-    for (size_t i = 0; i < trace->op_count; i++) {
-        const Op *op = &trace->ops[i];
+    for (size_t i = 0; i < row_count; i++) {
+        const Op *op = &trace->ops[rows ? (size_t)rows[i] : i];
         if (!op_is_work(op) || op->device != device)
             continue;
         first = MIN(first, op->start_ns);
@@ -69,29 +71,35 @@ static bool figures_trimmed(const Trace *trace, int64_t device, int64_t trim_ns,
         }
     }
     /* Work that is too short to see still ran. */
-    *figures =
+    *metrics =
         first <= last ? (OverlapMetrics){.span_ns = last - first, .peak = 1} : (OverlapMetrics){0};
     for (size_t i = 0; i < count; i++) {
         starts[i] -= first;
         ends[i] -= first;
     }
-    sort_times(starts, spare, count, figures->span_ns);
-    sort_times(ends, spare, count, figures->span_ns);
-    walk(starts, ends, count, trim_ns, figures);
+    sort_times(starts, spare, count, metrics->span_ns);
+    sort_times(ends, spare, count, metrics->span_ns);
+    walk(starts, ends, count, trim_ns, metrics);
     free(starts);
     return true;
 }
 
-bool overlap_exact(const Trace *trace, int64_t device, OverlapMetrics *figures, Error *error) {
-    return figures_trimmed(trace, device, 0, figures, error);
+bool overlap_exact(const Trace *trace, int64_t device, OverlapMetrics *metrics, Error *error) {
+    return metrics_trimmed(trace, device, NULL, trace->op_count, 0, metrics, error);
 }
 
-bool overlap_resolved(const Trace *trace, int64_t device, int64_t tick_ns, OverlapMetrics *figures,
+bool overlap_of_rows(const Trace *trace, int64_t device, const int32_t *rows, size_t count,
+                     OverlapMetrics *metrics, Error *error) {
+    return metrics_trimmed(trace, device, rows, count, 0, metrics, error);
+}
+
+bool overlap_resolved(const Trace *trace, int64_t device, int64_t tick_ns, OverlapMetrics *metrics,
                       Error *error) {
     OverlapMetrics exact;
     if (!overlap_exact(trace, device, &exact, error) ||
-        !figures_trimmed(trace, device, MAX(resolution_ns(tick_ns) - 1, 0), figures, error))
+        !metrics_trimmed(trace, device, NULL, trace->op_count, MAX(resolution_ns(tick_ns) - 1, 0),
+                         metrics, error))
         return false;
-    figures->busy_ns = exact.busy_ns;
+    metrics->busy_ns = exact.busy_ns;
     return true;
 }

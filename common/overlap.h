@@ -11,10 +11,14 @@ typedef struct {
     int64_t peak;       /* the most at once */
 } OverlapMetrics;
 
-/* Exact figures over the kernels, copies and memsets of one device. */
-bool overlap_exact(const Trace *trace, int64_t device, OverlapMetrics *figures, Error *error);
+/* Exact metrics over the kernels, copies and memsets of one device. */
+bool overlap_exact(const Trace *trace, int64_t device, OverlapMetrics *metrics, Error *error);
 
-/* The figures that verdicts may rest on. Operations count as concurrent only if they all run
+/* The same over only these rows, as indexes into Trace.ops. */
+bool overlap_of_rows(const Trace *trace, int64_t device, const int32_t *rows, size_t count,
+                     OverlapMetrics *metrics, Error *error);
+
+/* The metrics that verdicts may rest on. Operations count as concurrent only if they all run
  * together for at least two ticks of the timer. Span and busy time are still exact. */
-bool overlap_resolved(const Trace *trace, int64_t device, int64_t tick_ns, OverlapMetrics *figures,
+bool overlap_resolved(const Trace *trace, int64_t device, int64_t tick_ns, OverlapMetrics *metrics,
                       Error *error);

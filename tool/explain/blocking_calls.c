@@ -1,226 +1,271 @@
-/* Why a call held its thread for longer than a launch takes. */
+/* Why a call blocked its thread for longer than a launch takes. class_calls says what the calls
+ * show by themselves, and find_blocking adds which of a device's work they waited for. */
 #include "analysis.h"
 
+#include "cuda_calls.h"
 #include "stats.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-/* A queue holds about a thousand launches on every GPU that is known. */
-enum { NEARLY_FULL_QUEUE = 900, SAMPLES = 1024 };
-
-typedef struct {
-    Analysis *a;
-    Rows by_end;
-    size_t issued, ended; /* as of the present call's start */
-    size_t full_queue;
-    bool launches_block;
-    int32_t allocation; /* the call of malloc or free that ends last so far */
-    size_t place;       /* of the present call */
-} StoredSweep;
-
-/* From the first launches, which no full queue holds yet. Where threads always call together, the
- * trace does not show a launch alone, and that takes no more than 5 µs on a usual host. */
+/* Where threads always call together, the trace does not show a launch alone. */
 static int64_t usual_call_ns(const Analysis *a) {
-    double all[SAMPLES];
-    double alone[SAMPLES];
+    double all[LAUNCH_SAMPLES];
+    double alone[LAUNCH_SAMPLES];
     size_t count = 0;
     size_t alone_count = 0;
-    for (size_t i = 0; i < a->calls.count && count < SAMPLES; i++) {
+    for (size_t i = 0; i < a->calls.count && count < LAUNCH_SAMPLES; i++) {
         const Op *op = &a->ops[a->calls.rows[i]];
         if (op->kind != OP_KERNEL || op->call_end_ns > op->end_ns + ORDINARY_DELAY_NS ||
             (op->call_end_ns >= op->end_ns && length_of(op) > NEAR_NS))
             continue;
         all[count++] = (double)call_length_of(op);
-        if (!a->nodes[a->calls.rows[i]].contended)
+        if (!a->states[a->calls.rows[i]].contended)
             alone[alone_count++] = (double)call_length_of(op);
     }
-    int64_t usual = count > 0 ? (int64_t)quantile(all, count, 0.2) : 5 * US;
+    int64_t usual = count > 0 ? (int64_t)quantile(all, count, USUAL_QUANTILE) : USUAL_LAUNCH_NS;
     if (alone_count == count)
         return usual;
-    if (alone_count >= 8)
-        return MIN(usual, (int64_t)quantile(alone, alone_count, 0.2));
-    return MIN((int64_t)quantile(all, count, 0.02), 5 * US);
+    if (alone_count >= MIN_LAUNCH_SAMPLES)
+        return MIN(usual, (int64_t)quantile(alone, alone_count, USUAL_QUANTILE));
+    return MIN((int64_t)quantile(all, count, CONTENDED_QUANTILE), USUAL_LAUNCH_NS);
 }
 
-static void hold(Analysis *a, int32_t row, Cause cause, int32_t awaited, bool proved) {
-    a->nodes[row].hold = (uint8_t)cause;
-    a->nodes[row].awaited = awaited;
-    a->nodes[row].hold_proved = proved;
+static void set_blocking(Analysis *a, int32_t row, Cause cause, bool proved) {
+    a->states[row].blocking_cause = (uint8_t)cause;
+    a->states[row].blocking_proved = proved;
+}
+
+/* It gives a stream nothing to do, so only its length shows whether it waited. */
+static bool is_plain_call(const Op *op) {
+    return op->kind == OP_CALL || op_kinds[op->kind].allocates;
+}
+
+static bool is_long(const Analysis *a, const Op *op) {
+    return call_length_of(op) > MAX(LONG_CALL_FACTOR * a->usual_call_ns, ORDINARY_DELAY_NS);
+}
+
+static bool is_pageable_copy(const Op *op) {
+    return op->kind == OP_COPY && op->host_memory == MEMORY_PAGEABLE;
+}
+
+bool may_wait_for_work(const Analysis *a, int32_t call) {
+    const Op *op = &a->ops[call];
+    return always_waits(op) || (is_plain_call(op) && is_long(a, op) && !a->states[call].polls);
+}
+
+bool is_slow_launch(const Analysis *a, int32_t call) {
+    const Op *op = &a->ops[call];
+    return op->kind != OP_SYNC && !is_plain_call(op) && !is_pageable_copy(op) &&
+           100 * call_length_of(op) > SLOW_CALL_PERCENT * a->usual_call_ns;
+}
+
+typedef struct {
+    Analysis *a;
+    size_t place;       /* of the present call */
+    int32_t allocation; /* the call of malloc or free that ends last so far */
+    IdMap names;        /* by address, since the trace keeps one copy of each */
+    const CudaCallInfo **infos;
+    size_t info_capacity;
+} CallScan;
+
+/* Where memory runs out, it is only slower. */
+static const CudaCallInfo *info_of(CallScan *scan, const Op *op) {
+    size_t known = scan->names.count;
+    const CudaCallInfo **infos = (const CudaCallInfo **)array_grow(
+        (void *)scan->infos, &scan->info_capacity, known + 1, sizeof *infos);
+    scan->infos = infos ? infos : scan->infos;
+    int32_t id = infos ? id_map_add(&scan->names, (IdKey){{(intptr_t)op->name}}) : -1;
+    if (id < 0)
+        return cuda_call_info(op->name);
+    if (scan->names.count > known)
+        infos[id] = cuda_call_info(op->name);
+    return infos[id];
+}
+
+static bool polls(CallScan *scan, int32_t call) {
+    const Analysis *a = scan->a;
+    for (int n = 0; n < POLLING_QUERIES; n++, call = a->states[call].previous)
+        if (call == NO_ROW || a->ops[call].kind != OP_CALL ||
+            !info_of(scan, &a->ops[call])->is_query)
+            return false;
+    return true;
+}
+
+static bool locked_out(const Op *op, const Op *other) {
+    int64_t shared_ns =
+        MIN(other->call_end_ns, op->call_end_ns) - MAX(other->call_start_ns, op->call_start_ns);
+    return op_kinds[other->kind].allocates && other->thread != op->thread &&
+           other->process == op->process && shared_ns > ORDINARY_DELAY_NS;
+}
+
+/* Another thread's malloc or free, which keeps the lock. It may have got it first from behind. */
+static bool is_locked_out(const CallScan *scan, const Op *op) {
+    const Analysis *a = scan->a;
+    for (size_t i = scan->place + 1; i < MIN(scan->place + CALLS_SEARCHED, a->calls.count) &&
+                                     a->ops[a->calls.rows[i]].call_start_ns < op->call_end_ns;
+         i++)
+        if (locked_out(op, &a->ops[a->calls.rows[i]]))
+            return true;
+    return scan->allocation != NO_ROW && locked_out(op, &a->ops[scan->allocation]);
+}
+
+static Cause slow_launch_cause(const CallScan *scan, int32_t row) {
+    const Analysis *a = scan->a;
+    const Op *op = &a->ops[row];
+    if (is_locked_out(scan, op))
+        return CAUSE_IMPLICIT_SYNC;
+    if (a->states[row].contended)
+        return CAUSE_DRIVER_LOCK;
+    bool stalled = call_length_of(op) > STALLED_CALL_FACTOR * a->usual_call_ns;
+    return stalled && op->kind != OP_GRAPH_LAUNCH ? CAUSE_UNKNOWN : CAUSE_NONE;
+}
+
+static Cause plain_call_cause(CallScan *scan, int32_t row) {
+    const Op *op = &scan->a->ops[row];
+    if (op->kind == OP_CALL && is_long(scan->a, op) && info_of(scan, op)->loads_code)
+        return CAUSE_LAZY_LOADING;
+    if (call_length_of(op) > START_UP_NS && !scan->a->states[row].contended)
+        return CAUSE_UNKNOWN;
+    return may_wait_for_work(scan->a, row) ? CAUSE_IMPLICIT_SYNC : CAUSE_NONE;
+}
+
+static void class_call(CallScan *scan, int32_t row) {
+    Analysis *a = scan->a;
+    const Op *op = &a->ops[row];
+    a->states[row].polls = polls(scan, row) && gap_before_ns(a, row) < POLLING_GAP_NS;
+    if (a->states[row].polls || op->kind == OP_SYNC)
+        set_blocking(a, row, CAUSE_HOST_SYNC, op->kind == OP_SYNC);
+    else if (is_plain_call(op))
+        set_blocking(a, row, plain_call_cause(scan, row), false);
+    else if (is_pageable_copy(op))
+        set_blocking(a, row,
+                     info_of(scan, op)->is_blocking_copy ? CAUSE_HOST_SYNC : CAUSE_PAGEABLE_COPY,
+                     true);
+    else if (is_slow_launch(a, row))
+        set_blocking(a, row, slow_launch_cause(scan, row), false);
+}
+
+void class_calls(Analysis *a) {
+    CallScan scan = {.a = a, .allocation = NO_ROW};
+    a->usual_call_ns = usual_call_ns(a);
+    for (; scan.place < a->calls.count; scan.place++) {
+        int32_t row = a->calls.rows[scan.place];
+        const Op *op = &a->ops[row];
+        class_call(&scan, row);
+        if (op_kinds[op->kind].allocates &&
+            (scan.allocation == NO_ROW || op->call_end_ns > a->ops[scan.allocation].call_end_ns))
+            scan.allocation = row;
+    }
+    id_map_free(&scan.names);
+    free((void *)scan.infos);
 }
 
 /* Of the work that a call may have waited for, that which ended last and during the call. */
 static int32_t last_awaited(const Analysis *a, int32_t row) {
     int32_t last = NO_ROW;
     int64_t last_ns = a->ops[row].call_start_ns;
-    const Edge *edges = edges_of(a, row);
-    for (const Edge *edge = edges; edge < edges + a->nodes[row].edge_count; edge++) {
-        if (a->ops[edge->row].end_ns > last_ns) {
-            last = edge->row;
+    const Dependency *deps = deps_of(a, row);
+    for (const Dependency *dep = deps; dep < deps + a->states[row].dep_count; dep++) {
+        if (a->ops[dep->row].end_ns > last_ns) {
+            last = dep->row;
             last_ns = a->ops[last].end_ns;
         }
     }
     return last;
 }
 
-/* Only cudaFree is known to wait. Another call did if it returned just as the work ended. */
-static void judge_other_call(Analysis *a, int32_t row) {
+/* Only a sync and cudaFree are known to wait. Another call did if it returned just as work ended.
+ */
+static void judge_waiting_call(Analysis *a, int32_t row) {
     const Op *op = &a->ops[row];
+    RowState *state = &a->states[row];
     int32_t awaited = last_awaited(a, row);
-    bool is_long = call_length_of(op) > MAX(4 * a->usual_call_ns, ORDINARY_DELAY_NS);
-    if (op->kind != OP_FREE && awaited != NO_ROW &&
-        (!is_long ||
-         op->call_end_ns - a->ops[awaited].end_ns > MAX(call_length_of(op) / 10, NEAR_NS)))
-        awaited = NO_ROW;
-    /* No allocation takes this long by itself. A library that starts up within the call does. */
-    bool starts_up = awaited == NO_ROW && call_length_of(op) > 500 * MS && !a->nodes[row].contended;
-    if (is_long && op->kind == OP_CALL && strstr(op->name, "Load"))
-        hold(a, row, CAUSE_LAZY_LOADING, awaited, false);
-    else if (starts_up)
-        hold(a, row, CAUSE_UNKNOWN, NO_ROW, false);
-    else if (op->kind == OP_FREE || is_long)
-        hold(a, row, CAUSE_IMPLICIT_SYNC, awaited, op->kind == OP_FREE && awaited != NO_ROW);
-    if (op->kind != OP_FREE && awaited == NO_ROW)
-        a->nodes[row].edge_count = 0;
+    if (awaited == NO_ROW ||
+        (!always_waits(op) &&
+         op->call_end_ns - a->ops[awaited].end_ns > MAX(call_length_of(op) / RETURN_PART, NEAR_NS)))
+        return;
+    state->awaited = awaited;
+    if (op->kind != OP_SYNC && state->blocking_cause != CAUSE_LAZY_LOADING)
+        set_blocking(a, row, CAUSE_IMPLICIT_SYNC, always_waits(op));
 }
 
-static bool waited_for_own_work(const StoredSweep *s, const Op *op) {
+static bool waited_for_own_work(const Analysis *a, const Op *op) {
     if (op->start_ns >= op->call_end_ns)
         return false;
     if (op->host_memory == MEMORY_PAGEABLE)
-        return op->end_ns <= op->call_end_ns + MAX(ORDINARY_DELAY_NS, call_length_of(op) / 4);
-    return op->end_ns <= op->call_end_ns + s->a->tolerance_ns &&
-           (s->launches_block || (op->end_ns - op->call_start_ns > 4 * s->a->usual_call_ns &&
-                                  op->call_end_ns - op->end_ns < ORDINARY_DELAY_NS &&
-                                  (op->kind == OP_COPY || length_of(op) > ORDINARY_DELAY_NS)));
+        return op->end_ns <=
+               op->call_end_ns + MAX(ORDINARY_DELAY_NS, call_length_of(op) / STAGED_TAIL_PART);
+    return op->end_ns <= op->call_end_ns + a->tolerance_ns &&
+           (a->launches_block ||
+            (op->end_ns - op->call_start_ns > LONG_CALL_FACTOR * a->usual_call_ns &&
+             op->call_end_ns - op->end_ns < ORDINARY_DELAY_NS &&
+             (op->kind == OP_COPY || length_of(op) > ORDINARY_DELAY_NS)));
 }
 
-/* The work that ended last before a call returned, if it did so during the call. */
-static int32_t made_room(const StoredSweep *s, const Op *op) {
-    size_t low = s->ended;
-    size_t high = s->by_end.count;
+/* Of the work that was pending as a call began, by its end: the last to end during the call. */
+static int32_t freed_queue_slot(const Analysis *a, Rows pending, const Op *op) {
+    size_t low = 0;
+    size_t high = pending.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (s->a->ops[s->by_end.rows[middle]].end_ns <= op->call_end_ns)
+        if (a->ops[pending.rows[middle]].end_ns <= op->call_end_ns)
             low = middle + 1;
         else
             high = middle;
     }
-    return low > s->ended ? s->by_end.rows[low - 1] : NO_ROW;
+    return low > 0 ? pending.rows[low - 1] : NO_ROW;
 }
 
-static bool is_allocation(const Op *op) {
-    return op->kind == OP_FREE || op->kind == OP_MALLOC;
-}
-
-static bool locked_out(const Op *op, const Op *other) {
-    int64_t shared_ns =
-        MIN(other->call_end_ns, op->call_end_ns) - MAX(other->call_start_ns, op->call_start_ns);
-    return is_allocation(other) && other->thread != op->thread && other->process == op->process &&
-           shared_ns > ORDINARY_DELAY_NS;
-}
-
-/* Another thread's malloc or free, which keeps the lock. It may have got it first from behind. */
-static bool is_locked_out(const StoredSweep *s, const Op *op) {
-    const Analysis *a = s->a;
-    for (size_t i = s->place + 1; i < MIN(s->place + 32, a->calls.count) &&
-                                  a->ops[a->calls.rows[i]].call_start_ns < op->call_end_ns;
-         i++)
-        if (locked_out(op, &a->ops[a->calls.rows[i]]))
-            return true;
-    return s->allocation != NO_ROW && locked_out(op, &a->ops[s->allocation]);
-}
-
-static void judge_slow_call(const StoredSweep *s, int32_t row) {
-    Analysis *a = s->a;
+/* `pending` is empty unless the launch queue is full. */
+static void judge_call(Analysis *a, int32_t row, Rows pending) {
     const Op *op = &a->ops[row];
-    int32_t awaited = s->issued >= s->ended + s->full_queue ? made_room(s, op) : NO_ROW;
-    if (awaited != NO_ROW && awaited != row)
-        hold(a, row, CAUSE_LAUNCH_QUEUE_FULL, awaited, true);
-    else if (is_locked_out(s, op))
-        hold(a, row, CAUSE_IMPLICIT_SYNC, NO_ROW, false);
-    else if (a->nodes[row].contended)
-        hold(a, row, CAUSE_DRIVER_LOCK, NO_ROW, false);
-    else if (call_length_of(op) > 20 * a->usual_call_ns && op->kind != OP_GRAPH_LAUNCH)
-        hold(a, row, CAUSE_UNKNOWN, NO_ROW, false);
-}
-
-static bool is_blocking_copy(const Op *op) {
-    return starts_with(op->name, "cu") && strstr(op->name, "Memcpy") && !strstr(op->name, "Async");
-}
-
-static bool is_query(const Analysis *a, int32_t call) {
-    return call != NO_ROW && a->ops[call].kind == OP_CALL && ends_with(a->ops[call].name, "Query");
-}
-
-/* PyTorch's allocator makes a few queries in a row too, but a loop that waits makes many. */
-static bool polls(const Analysis *a, int32_t call) {
-    for (int n = 0; n < 8; n++, call = a->nodes[call].previous)
-        if (!is_query(a, call))
-            return false;
-    return true;
-}
-
-static void judge(const StoredSweep *s, int32_t row) {
-    Analysis *a = s->a;
-    const Op *op = &a->ops[row];
-    bool held_by_own = a->nodes[row].runs && waited_for_own_work(s, op);
-    a->nodes[row].polls = polls(a, row) && gap_before_ns(a, row) < 2 * MS;
-    if (a->nodes[row].polls)
-        hold(a, row, CAUSE_HOST_SYNC, NO_ROW, false);
-    else if (op->kind == OP_SYNC)
-        hold(a, row, CAUSE_HOST_SYNC, last_awaited(a, row), true);
-    else if (op->kind == OP_FREE || op->kind == OP_MALLOC || op->kind == OP_CALL)
-        judge_other_call(a, row);
-    else if (op->kind == OP_COPY && op->host_memory == MEMORY_PAGEABLE)
-        hold(a, row, is_blocking_copy(op) ? CAUSE_HOST_SYNC : CAUSE_PAGEABLE_COPY,
-             held_by_own ? row : NO_ROW, true);
-    else if (held_by_own && op->kind != OP_CALLBACK)
-        hold(a, row, CAUSE_HOST_SYNC, row, true);
-    else if (10 * call_length_of(op) > 13 * a->usual_call_ns)
-        judge_slow_call(s, row);
+    if (may_wait_for_work(a, row)) {
+        judge_waiting_call(a, row);
+    } else if (a->states[row].runs && op->kind != OP_CALLBACK && waited_for_own_work(a, op)) {
+        a->states[row].awaited = row;
+        if (!is_pageable_copy(op))
+            set_blocking(a, row, CAUSE_HOST_SYNC, true);
+    } else if (is_slow_launch(a, row)) {
+        int32_t awaited = freed_queue_slot(a, pending, op);
+        if (awaited == NO_ROW || awaited == row)
+            return;
+        a->states[row].awaited = awaited;
+        set_blocking(a, row, CAUSE_LAUNCH_QUEUE_FULL, true);
+    }
 }
 
 /* Pinning the memory would not free the host if the next call waits for the copy anyway. */
 static void judge_sync_after_copy(Analysis *a, int32_t row) {
-    int32_t copy = a->nodes[row].previous;
-    if (a->ops[row].kind != OP_SYNC || copy == NO_ROW || a->nodes[copy].hold != CAUSE_PAGEABLE_COPY)
+    int32_t copy = a->states[row].previous;
+    if (a->ops[row].kind != OP_SYNC || copy == NO_ROW || copy != a->states[row].previous_seen ||
+        a->states[copy].blocking_cause != CAUSE_PAGEABLE_COPY)
         return;
-    bool covers = a->nodes[row].stream == a->nodes[copy].stream ||
-                  (a->nodes[row].stream == NO_ROW && a->ops[row].event == UNKNOWN);
+    bool covers = a->states[row].stream == a->states[copy].stream ||
+                  (a->states[row].stream == NO_ROW && a->ops[row].event == UNKNOWN);
     if (covers && gap_cause(a, row) != CAUSE_HOST_WORK)
-        a->nodes[copy].hold = CAUSE_HOST_SYNC;
+        a->states[copy].blocking_cause = CAUSE_HOST_SYNC;
 }
 
 static int64_t end_if_running(const Analysis *a, int32_t row) {
-    return a->nodes[row].runs && a->nodes[row].call == row ? a->ops[row].end_ns : UNKNOWN;
+    return a->states[row].runs && a->states[row].call == row ? a->ops[row].end_ns : UNKNOWN;
 }
 
-bool find_holds(Analysis *a, Error *error) {
-    const Pairs *meta = &a->trace->meta;
-    double scale = strtod(pairs_get(meta, "CUDA_SCALE_LAUNCH_QUEUES"), NULL);
-    StoredSweep s = {.a = a,
-                     .full_queue =
-                         (size_t)(NEARLY_FULL_QUEUE * (scale >= 0.25 && scale <= 4 ? scale : 1)),
-                     .launches_block = strcmp(pairs_get(meta, "CUDA_LAUNCH_BLOCKING"), "1") == 0,
-                     .allocation = NO_ROW};
-    a->usual_call_ns = usual_call_ns(a);
-    if (!sorted_rows(a, end_if_running, &s.by_end, error))
+bool find_blocking(Analysis *a, Error *error) {
+    Rows by_end = {0};
+    if (!sorted_rows(a, end_if_running, &by_end, error)) {
+        free(by_end.rows);
         return false;
-    for (size_t i = 0; i < a->calls.count; i++) {
-        int32_t row = a->calls.rows[i];
-        const Op *op = &a->ops[row];
-        while (s.ended < s.by_end.count &&
-               a->ops[s.by_end.rows[s.ended]].end_ns <= op->call_start_ns)
-            s.ended++;
-        s.place = i;
-        judge(&s, row);
-        judge_sync_after_copy(a, row);
-        s.issued += a->nodes[row].runs;
-        if (is_allocation(op) &&
-            (s.allocation == NO_ROW || op->call_end_ns > a->ops[s.allocation].call_end_ns))
-            s.allocation = row;
     }
-    free(s.by_end.rows);
+    for (size_t i = 0, issued = 0, ended = 0; i < a->calls.count; i++) {
+        int32_t row = a->calls.rows[i];
+        while (ended < by_end.count &&
+               a->ops[by_end.rows[ended]].end_ns <= a->ops[row].call_start_ns)
+            ended++;
+        bool is_full = issued >= ended + a->full_queue;
+        judge_call(a, row, (Rows){by_end.rows + ended, is_full ? by_end.count - ended : 0});
+        judge_sync_after_copy(a, row);
+        issued += a->states[row].runs;
+    }
+    free(by_end.rows);
     return true;
 }

@@ -1,73 +1,89 @@
 #include "causes.h"
 
-const CauseText causes[CAUSE_COUNT] = {
-    [CAUSE_NONE] = {"none", "", ""},
-    [CAUSE_SINGLE_STREAM] = {"single-stream",
-                             "Put work that is independent into streams of its own.",
-                             "launch_order"},
-    [CAUSE_DEFAULT_STREAM] = {"default-stream",
-                              "Create the streams with cudaStreamNonBlocking, or move the work "
-                              "out of the default stream.",
-                              "implicit_sync"},
-    [CAUSE_EVENT_WAIT] = {"event-wait",
-                          "Record the event straight after the work that is really needed, or "
-                          "drop the wait if none is.",
-                          "handoff_gaps"},
-    [CAUSE_LAUNCH_RATE] = {"launch-rate",
-                           "Make fewer calls: fuse short kernels, or launch them as a graph.",
-                           "kernel_duration"},
-    [CAUSE_HOST_WORK] = {"host-work", "Launch first, and do the host's work while the GPU runs.",
-                         "launch_overhead"},
-    [CAUSE_HOST_SYNC] = {"host-sync",
-                         "Launch all the work before you wait for any of it. Order streams with "
-                         "events, which do not hold the host.",
-                         "handoff_gaps"},
-    [CAUSE_IMPLICIT_SYNC] = {"implicit-sync",
-                             "Allocate before the launches and free after them, or use "
-                             "cudaMallocAsync and cudaFreeAsync.",
-                             "implicit_sync"},
-    [CAUSE_PAGEABLE_COPY] = {"pageable-copy", "Pin the host's buffer, with cudaMallocHost.",
-                             "copy_overlap"},
-    [CAUSE_LAZY_LOADING] = {"lazy-loading",
-                            "Launch each kernel once beforehand, or set CUDA_MODULE_LOADING=EAGER.",
-                            "implicit_sync"},
-    [CAUSE_HARDWARE_QUEUE] = {"hardware-queue",
-                              "Launch breadth-first, use fewer streams, or raise "
-                              "CUDA_DEVICE_MAX_CONNECTIONS (up to 32).",
-                              "hardware_queues"},
-    [CAUSE_GPU_FULL] = {"gpu-full",
-                        "Only grids that need less can share the GPU. If these keep it usefully "
-                        "busy, streams have nothing to gain.",
-                        "grid_saturation"},
-    [CAUSE_SHARED_MEMORY_SPLIT] = {"shared-memory-split",
-                                   "Give the kernels one split, with "
-                                   "cudaFuncAttributePreferredSharedMemoryCarveout, or launch the "
-                                   "one that needs the most shared memory first.",
-                                   "grid_saturation"},
-    [CAUSE_KERNEL_LIMIT] = {"kernel-limit", "Merge the kernels into fewer with more blocks.",
-                            "hardware_queues"},
-    [CAUSE_COPY_ENGINE] =
-        {"copy-engine",
-         "Copies in one direction always take turns, so a busy engine may be no fault. Issue first "
-         "the copy that the most work waits for, or copy less.",
-         "copy_overlap"},
-    [CAUSE_HOST_CALLBACK] = {"host-callback",
-                             "Let the host function only signal a thread of yours, or move it "
-                             "behind the stream's other work.",
-                             "handoff_gaps"},
-    [CAUSE_LAUNCH_QUEUE_FULL] = {"launch-queue-full",
-                                 "Feed the streams in turn, launch less far ahead, or set "
-                                 "CUDA_SCALE_LAUNCH_QUEUES=4x.",
-                                 "launch_overhead"},
-    [CAUSE_DRIVER_LOCK] = {"driver-lock",
-                           "Make fewer calls, with graphs or fused kernels. More threads do not "
-                           "launch much faster than one.",
-                           "api_latency"},
-    [CAUSE_TIME_SLICE] = {"time-slice",
-                          "Stop the GPU's other user (nvidia-smi lists them), or share it through "
-                          "MPS.",
-                          "context_gaps"},
-    [CAUSE_UNKNOWN] = {"unknown",
-                       "Record a trace that has the host's calls, all devices and all processes.",
-                       ""},
+#define REGULAR_STALL "in one of several stalls of that length, which come at regular times"
+
+/* clang-format off */
+const CauseInfo causes[CAUSE_COUNT] = {
+    [CAUSE_NONE] = {"none", 'N', "", .fix = ""},
+    [CAUSE_SINGLE_STREAM] = {"single-stream", 'N', "launch_order",
+        .fix = "Put work that is independent into streams of its own."},
+    [CAUSE_DEFAULT_STREAM] = {"default-stream", 'D', "implicit_sync",
+        .fix = "Create the streams with cudaStreamNonBlocking, or move the work out of the "
+               "default stream.",
+        .on_gpu = "for {work}, since the default stream and blocking streams take turns",
+        .is_plain_to_see = true},
+    [CAUSE_EVENT_WAIT] = {"event-wait", 'E', "handoff_gaps",
+        .fix = "Record the event straight after the work that is really needed, or drop the wait "
+               "if none is.",
+        .on_gpu = "for an event that follows {work}",
+        .is_plain_to_see = true},
+    [CAUSE_LAUNCH_RATE] = {"launch-rate", 'R', "kernel_duration",
+        .fix = "Make fewer calls: fuse short kernels, or launch them as a graph.",
+        .is_plain_to_see = true},
+    [CAUSE_HOST_WORK] = {"host-work", 'H', "launch_overhead",
+        .fix = "Launch first, and do the host's work while the GPU runs.",
+        .on_host = "the host spent {gap} outside CUDA before {call}",
+        .is_plain_to_see = true},
+    [CAUSE_HOST_SYNC] = {"host-sync", 'S', "handoff_gaps",
+        .fix = "Launch all the work before you wait for any of it. Order streams with events, "
+               "which do not hold the host."},
+    [CAUSE_IMPLICIT_SYNC] = {"implicit-sync", 'I', "implicit_sync",
+        .fix = "Allocate before the launches and free after them, or use cudaMallocAsync and "
+               "cudaFreeAsync."},
+    [CAUSE_PAGEABLE_COPY] = {"pageable-copy", 'P', "copy_overlap",
+        .fix = "Pin the host's buffer, with cudaMallocHost.",
+        .on_host = "{blocked}, as its memory is pageable",
+        .in_run = "took about {time} longer than it would with pinned memory"},
+    [CAUSE_LAZY_LOADING] = {"lazy-loading", 'L', "implicit_sync",
+        .fix = "Launch each kernel once beforehand, or set CUDA_MODULE_LOADING=EAGER.",
+        .on_gpu = "after a slow launch call, until all earlier work had ended with {work}",
+        .on_host = "{blocked}, as the first use of a kernel does"},
+    [CAUSE_HARDWARE_QUEUE] = {"hardware-queue", 'Q', "hardware_queues",
+        .fix = "Launch breadth-first, use fewer streams, or raise CUDA_DEVICE_MAX_CONNECTIONS "
+               "(up to 32).",
+        .on_gpu = "behind {work}, which was issued earlier and was itself waiting"},
+    [CAUSE_GPU_FULL] = {"gpu-full", 'G', "grid_saturation",
+        .fix = "Only grids that need less can share the GPU. If these keep it usefully busy, "
+               "streams have nothing to gain.",
+        .on_gpu = "for room on the SMs, which were busy with {work} and its {shape}",
+        .unseen = "for room on the SMs, which were busy with other grids",
+        .take_turns = "grids",
+        .waits_for_sms = true},
+    [CAUSE_SHARED_MEMORY_SPLIT] = {"shared-memory-split", 'M', "grid_saturation",
+        .fix = "Give the kernels one split, with cudaFuncAttributePreferredSharedMemoryCarveout, "
+               "or launch the one that needs the most shared memory first.",
+        .on_gpu = "until {work} had left the SMs, although there was room: a larger split was "
+                  "needed",
+        .waits_for_sms = true},
+    [CAUSE_KERNEL_LIMIT] = {"kernel-limit", 'K', "hardware_queues",
+        .fix = "Merge the kernels into fewer with more blocks.",
+        .on_gpu = "while the most kernels that may be resident ran, until {work} ended",
+        .waits_for_sms = true},
+    [CAUSE_COPY_ENGINE] = {"copy-engine", 'C', "copy_overlap",
+        .fix = "Copies in one direction always take turns, so a busy engine may be no fault. "
+               "Issue first the copy that the most work waits for, or copy less.",
+        .on_gpu = "for its copy engine, which was busy up to the end of {work}",
+        .take_turns = "copies"},
+    [CAUSE_HOST_CALLBACK] = {"host-callback", 'B', "handoff_gaps",
+        .fix = "Let the host function only signal a thread of yours, or move it behind the "
+               "stream's other work.",
+        .on_gpu = "for {work}",
+        .unseen = "for a host function in its stream"},
+    [CAUSE_LAUNCH_QUEUE_FULL] = {"launch-queue-full", 'F', "launch_overhead",
+        .fix = "Feed the streams in turn, launch less far ahead, or set "
+               "CUDA_SCALE_LAUNCH_QUEUES=4x.",
+        .on_host = "{blocked}, until earlier work had made room in the queue"},
+    [CAUSE_DRIVER_LOCK] = {"driver-lock", 'V', "api_latency",
+        .fix = "Make fewer calls, with graphs or fused kernels. More threads do not launch much "
+               "faster than one.",
+        .on_host = "{blocked} beside other threads' calls, against about {usual} alone"},
+    [CAUSE_TIME_SLICE] = {"time-slice", 'T', "context_gaps",
+        .fix = "Stop the GPU's other user (nvidia-smi lists them), or share it through MPS.",
+        .on_gpu = "while process {process} ran {work}",
+        .unseen = REGULAR_STALL,
+        .in_run = "lost about {time} after it began, " REGULAR_STALL},
+    [CAUSE_UNKNOWN] = {"unknown", 'U', "",
+        .fix = "Record a trace that has the host's calls, all devices and all processes.",
+        .on_host = "{blocked}, for no reason that the trace shows"},
 };
+/* clang-format on */

@@ -1,5 +1,8 @@
-/* Why work waits, and what to do about it. docs/causes.md describes each. */
+/* Why work waits, and what to do about it. docs/causes.md describes each. A new cause is a value
+ * here, a row in causes.c, and a finder that blames it (analysis.h). */
 #pragma once
+
+#include <stdbool.h>
 
 typedef enum {
     CAUSE_NONE,
@@ -25,10 +28,22 @@ typedef enum {
     CAUSE_COUNT
 } Cause;
 
+/* The evidence is a clause in which evidence.c fills in these: {work} that was waited for, its
+ * {shape} and its {process}; the {time} lost; the {call}, that it {blocked} the host and for how
+ * long, the {gap} before it, and the {usual} launch's length. NULL gives a plain clause. */
 typedef struct {
     const char *id;         /* "gpu-full" */
-    const char *fix;        /* a sentence or two, and "" for `none` */
+    char letter;            /* for where the id does not fit */
     const char *experiment; /* that shows it, or "" */
-} CauseText;
+    const char *fix;        /* a sentence or two, and "" for `none` */
 
-extern const CauseText causes[CAUSE_COUNT];
+    const char *on_gpu;     /* after "Kernel #5 waited 3 ms" */
+    const char *unseen;     /* the same, where the trace lacks the work that it waited for */
+    const char *on_host;    /* after "waited 3 ms for its launch, because" */
+    const char *in_run;     /* after "Kernel #5", where it was slowed and not delayed */
+    const char *take_turns; /* what needs a part of the GPU, in whatever order it runs */
+    bool is_plain_to_see;   /* the calls' order and times prove it by themselves */
+    bool waits_for_sms;     /* so work behind it in a hardware queue has the same cause */
+} CauseInfo;
+
+extern const CauseInfo causes[CAUSE_COUNT];

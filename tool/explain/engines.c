@@ -3,16 +3,14 @@
 
 #include <math.h>
 
-enum { PAUSES_KEPT = 32 };
-
 typedef struct {
     int32_t last; /* the copy that ends last so far */
     unsigned pause_count;
     struct {
         int64_t from_ns, to_ns;
-    } pauses[PAUSES_KEPT]; /* the latest times in which it was idle */
+    } pauses[ENGINE_PAUSES_KEPT]; /* the latest times in which it was idle */
     double bytes, best_ns_per_byte;
-} Engine;
+} EngineHistory;
 
 static int engine_of(const Analysis *a, const Op *copy) {
     return copy->direction == COPY_D2H && a->gpu.copy_engines != 1;
@@ -20,41 +18,41 @@ static int engine_of(const Analysis *a, const Op *copy) {
 
 static bool follows(const Analysis *a, int32_t earlier, const Op *op) {
     return earlier != NO_ROW && op->start_ns >= a->ops[earlier].end_ns - a->tolerance_ns &&
-           op->start_ns <= a->ops[earlier].end_ns + 2 * NEAR_NS;
+           op->start_ns <= a->ops[earlier].end_ns + COPY_NEAR_NS;
 }
 
-static int64_t idle_since_ns(const Engine *engine, int64_t since_ns) {
+static int64_t idle_since_ns(const EngineHistory *engine, int64_t since_ns) {
     int64_t ns = 0;
-    for (unsigned p = 0; p < MIN(engine->pause_count, PAUSES_KEPT); p++)
+    for (unsigned p = 0; p < MIN(engine->pause_count, ENGINE_PAUSES_KEPT); p++)
         ns += MAX(engine->pauses[p].to_ns - MAX(engine->pauses[p].from_ns, since_ns), 0);
     return ns;
 }
 
-/* If the engine mostly idled while the copy was ready, it was the copy's queue that held it. */
-static void judge_copy(Analysis *a, const Engine *engine, int32_t row, bool proved) {
+/* If the engine mostly idled while the copy was ready, it was the copy's queue that delayed it. */
+static void judge_copy(Analysis *a, const EngineHistory *engine, int32_t row, bool proved) {
     const Op *op = &a->ops[row];
     if (!follows(a, engine->last, op) || !is_unexplained(a, row))
         return;
-    int64_t due_ns = release_of(a, row).due_ns;
-    bool idled = idle_since_ns(engine, due_ns) > (op->start_ns - due_ns) / 2;
+    int64_t due_ns = ready_time(a, row).due_ns;
+    bool idled = idle_since_ns(engine, due_ns) > (op->start_ns - due_ns) / IDLE_ENGINE_PART;
     if (idled && may_share_queues(a))
         blame(a, row, CAUSE_HARDWARE_QUEUE, engine->last, false);
     else
         blame(a, row, CAUSE_COPY_ENGINE, engine->last, proved && !idled);
 }
 
-static void use(const Analysis *a, Engine *engine, int32_t row) {
+static void use(const Analysis *a, EngineHistory *engine, int32_t row) {
     const Op *op = &a->ops[row];
     int64_t free_ns = engine->last == NO_ROW ? a->first_ns : a->ops[engine->last].end_ns;
-    if (op->start_ns > free_ns + 2 * NEAR_NS) {
-        unsigned p = engine->pause_count++ % PAUSES_KEPT;
+    if (op->start_ns > free_ns + COPY_NEAR_NS) {
+        unsigned p = engine->pause_count++ % ENGINE_PAUSES_KEPT;
         engine->pauses[p].from_ns = free_ns;
         engine->pauses[p].to_ns = op->start_ns;
     }
     if (engine->last == NO_ROW || op->end_ns > a->ops[engine->last].end_ns)
         engine->last = row;
-    if (op->bytes < MIB || !is_within(a, op))
-        return; /* too small to tell the rate */
+    if (op->bytes < MIN_RATE_BYTES || !is_within(a, op))
+        return;
     engine->bytes += (double)op->bytes;
     if (op->host_memory != MEMORY_PAGEABLE)
         engine->best_ns_per_byte =
@@ -62,34 +60,34 @@ static void use(const Analysis *a, Engine *engine, int32_t row) {
 }
 
 /* A large pageable copy also takes longer than a pinned one: by what the trace's pinned copies
- * show, or else by the least that is usual, which is twice as long and from PCIe 4 on three times.
- */
-static void find_staging(Analysis *a, const Engine *engines) {
+ * show, or else by the least that is usual. */
+static void find_staging(Analysis *a, const EngineHistory *engines) {
     for (size_t i = 0; i < a->running.count; i++) {
-        const Op *op = &a->ops[nth_running(a, i)];
-        Node *node = &a->nodes[a->running.rows[i]];
-        if (op->host_memory != MEMORY_PAGEABLE || node->awaited == NO_ROW || op->bytes < MIB ||
-            node->lost != CAUSE_NONE)
+        const Op *op = &a->ops[a->running.rows[i]];
+        RowState *state = &a->states[a->running.rows[i]];
+        if (op->host_memory != MEMORY_PAGEABLE || state->awaited == NO_ROW ||
+            op->bytes < MIN_RATE_BYTES || state->slowdown_cause != CAUSE_NONE)
             continue;
         double pinned_ns = engines[engine_of(a, op)].best_ns_per_byte * (double)op->bytes;
-        node->lost = CAUSE_PAGEABLE_COPY;
+        state->slowdown_cause = CAUSE_PAGEABLE_COPY;
         if (pinned_ns == HUGE_VAL)
-            pinned_ns = (double)length_of(op) / (a->gpu.major >= 8 ? 3 : 2);
-        node->lost_ns = (int64_t)fmax((double)length_of(op) - pinned_ns, 0);
+            pinned_ns = (double)length_of(op) /
+                        (a->gpu.major >= PCIE4_MAJOR ? PCIE4_SPEEDUP : PINNED_SPEEDUP);
+        state->slowdown_ns = (int64_t)fmax((double)length_of(op) - pinned_ns, 0);
     }
 }
 
 void find_engines(Analysis *a) {
-    Engine engines[2] = {{.last = NO_ROW, .best_ns_per_byte = HUGE_VAL},
-                         {.last = NO_ROW, .best_ns_per_byte = HUGE_VAL}};
+    EngineHistory engines[2] = {{.last = NO_ROW, .best_ns_per_byte = HUGE_VAL},
+                                {.last = NO_ROW, .best_ns_per_byte = HUGE_VAL}};
     int32_t callback = NO_ROW;
     for (size_t i = 0; i < a->running.count; i++) {
-        int32_t row = nth_running(a, i);
+        int32_t row = a->running.rows[i];
         const Op *op = &a->ops[row];
         if (op->kind == OP_CALLBACK) {
             blame(a, row, CAUSE_HOST_CALLBACK, follows(a, callback, op) ? callback : NO_ROW, true);
             callback = row;
-        } else if (a->nodes[row].follows_callback && is_unexplained(a, row)) {
+        } else if (a->states[row].follows_callback && is_unexplained(a, row)) {
             blame(a, row, CAUSE_HOST_CALLBACK, NO_ROW, false);
         }
         if (op->kind != OP_COPY || (op->direction != COPY_H2D && op->direction != COPY_D2H))
@@ -101,9 +99,9 @@ void find_engines(Analysis *a) {
         use(a, &engines[own], row);
     }
     find_staging(a, engines);
-    for (const Engine *e = engines; e < engines + 2; e++)
+    for (const EngineHistory *e = engines; e < engines + 2; e++)
         if (e->best_ns_per_byte < HUGE_VAL)
-            a->engine_floor_ns =
-                MAX(a->engine_floor_ns,
+            a->floor_ns[CAUSE_COPY_ENGINE] =
+                MAX(a->floor_ns[CAUSE_COPY_ENGINE],
                     (int64_t)fmin(e->bytes * e->best_ns_per_byte, (double)a->span_ns));
 }

@@ -18,7 +18,7 @@ static Text short_name(const char *name) {
 }
 
 Text stream_text(const Analysis *a, int32_t row) {
-    const StreamFacts *stream = &a->streams[a->nodes[row].stream];
+    const StreamFacts *stream = &a->streams[a->states[row].stream];
     if (stream->type == STREAM_LEGACY)
         return text("the default stream");
     if (stream->name[0])
@@ -30,9 +30,7 @@ Text stream_text(const Analysis *a, int32_t row) {
 static const char *kind_of(const Op *op) {
     if (op->kind == OP_COPY && (op->direction == COPY_H2D || op->direction == COPY_D2H))
         return op->direction == COPY_H2D ? "upload" : "download";
-    if (op->kind == OP_COPY || op->kind == OP_MEMSET)
-        return op->kind == OP_COPY ? "copy" : "memset";
-    return op->kind == OP_CALLBACK ? "host function" : "kernel";
+    return op_kinds[op->kind].display_word;
 }
 
 static Text id_text(const Op *op) {
@@ -70,90 +68,79 @@ static int32_t free_beside(const Analysis *a, const Op *op) {
     return found;
 }
 
-static Text host_reason(const Analysis *a, Cause cause, int32_t call) {
-    const Op *op = &a->ops[call];
-    Text held = text("%s held the host for %s", call_text(a, call).s, TIME(call_length_of(op)));
-    int32_t awaited = a->nodes[call].awaited;
-    if (a->nodes[call].polls)
-        return text("the host waited in a loop of calls such as %s", call_text(a, call).s);
-    int32_t other = cause == CAUSE_IMPLICIT_SYNC && awaited == NO_ROW ? free_beside(a, op) : NO_ROW;
-    if (other != NO_ROW)
-        return text("%s, behind another thread's %s", held.s, call_text(a, other).s);
-    switch (cause) {
-    case CAUSE_HOST_WORK:
-        return text("the host spent %s outside CUDA before %s", TIME(gap_before_ns(a, call)),
-                    call_text(a, call).s);
-    case CAUSE_PAGEABLE_COPY:
-        return text("%s, as its memory is pageable", held.s);
-    case CAUSE_LAUNCH_QUEUE_FULL:
-        return text("%s, until earlier work had made room in the queue", held.s);
-    case CAUSE_DRIVER_LOCK:
-        return text("%s beside other threads' calls, against about %s alone", held.s,
-                    TIME(a->usual_call_ns));
-    case CAUSE_LAZY_LOADING:
-        return text("%s, as the first use of a kernel does", held.s);
-    case CAUSE_UNKNOWN:
-        return text("%s, for no reason that the trace shows", held.s);
-    default:
-        if (awaited == call)
-            return text("%s, until its own work had ended", held.s);
-        return awaited == NO_ROW ? held
-                                 : text("%s, until %s had ended", held.s, work_text(a, awaited).s);
-    }
-}
-
 static Text shape_text(const Op *op) {
     if (op->blocks == UNKNOWN || op->threads == UNKNOWN)
         return text("blocks");
     return text("%lld blocks of %lld threads", (long long)op->blocks, (long long)op->threads);
 }
 
-static Text gpu_reason(const Analysis *a, const Wait *wait) {
-    Text other = work_text(a, wait->blocker);
-    const Op *blocker = &a->ops[wait->blocker == NO_ROW ? wait->row : wait->blocker];
-    switch ((Cause)wait->cause) {
-    case CAUSE_DEFAULT_STREAM:
-        return text("for %s, since the default stream and blocking streams take turns", other.s);
-    case CAUSE_EVENT_WAIT:
-        return text("for an event that follows %s", other.s);
-    case CAUSE_LAZY_LOADING:
-        return text("after a slow launch call, until all earlier work had ended with %s", other.s);
-    case CAUSE_HARDWARE_QUEUE:
-        return text("behind %s, which was issued earlier and was itself waiting", other.s);
-    case CAUSE_GPU_FULL:
-        return text("for room on the SMs, which were busy with %s and its %s", other.s,
-                    shape_text(blocker).s);
-    case CAUSE_SHARED_MEMORY_SPLIT:
-        return text("until %s had left the SMs, although there was room: a larger split was needed",
-                    other.s);
-    case CAUSE_KERNEL_LIMIT:
-        return text("while the most kernels that may be resident ran, until %s ended", other.s);
-    case CAUSE_COPY_ENGINE:
-        return text("for its copy engine, which was busy up to the end of %s", other.s);
-    case CAUSE_HOST_CALLBACK:
-        return text("for %s", wait->blocker == NO_ROW ? "a host function in its stream" : other.s);
-    case CAUSE_TIME_SLICE:
-        return wait->blocker == NO_ROW
-                   ? text("in one of several stalls of that length, which come at regular times")
-                   : text("while process %lld ran %s", (long long)blocker->process, other.s);
-    default:
-        return text("for no reason that the trace shows");
+/* `row` is the work that was waited for, or the call. */
+static Text field_text(const Analysis *a, const char *field, int32_t row, int64_t lost_ns) {
+    if (starts_with(field, "{time}"))
+        return time_text((double)lost_ns);
+    if (starts_with(field, "{usual}"))
+        return time_text((double)a->usual_call_ns);
+    if (starts_with(field, "{work}") || row == NO_ROW)
+        return work_text(a, row);
+    const Op *op = &a->ops[row];
+    if (starts_with(field, "{shape}"))
+        return shape_text(op);
+    if (starts_with(field, "{process}"))
+        return text("%lld", (long long)op->process);
+    if (starts_with(field, "{gap}"))
+        return time_text((double)gap_before_ns(a, row));
+    if (starts_with(field, "{blocked}"))
+        return text("%s held the host for %s", call_text(a, row).s, TIME(call_length_of(op)));
+    return call_text(a, row);
+}
+
+/* Fills in a clause from the table of causes. */
+static Text clause_text(const Analysis *a, const char *clause, int32_t row, int64_t lost_ns) {
+    Text words = {""};
+    for (const char *field = strchr(clause, '{'); field; field = strchr(clause, '{')) {
+        words = text("%s%.*s%s", words.s, (int)(field - clause), clause,
+                     field_text(a, field, row, lost_ns).s);
+        clause = field + strcspn(field, "}") + 1;
     }
+    return text("%s%s", words.s, clause);
+}
+
+static Text host_reason(const Analysis *a, Cause cause, int32_t call) {
+    if (a->states[call].polls)
+        return text("the host waited in a loop of calls such as %s", call_text(a, call).s);
+    if (causes[cause].on_host)
+        return clause_text(a, causes[cause].on_host, call, 0);
+    Text blocked = clause_text(a, "{blocked}", call, 0);
+    int32_t awaited = a->states[call].awaited;
+    if (awaited != NO_ROW)
+        return text("%s, until %s had ended", blocked.s,
+                    awaited == call ? "its own work" : work_text(a, awaited).s);
+    int32_t other = cause == CAUSE_IMPLICIT_SYNC ? free_beside(a, &a->ops[call]) : NO_ROW;
+    return other == NO_ROW
+               ? blocked
+               : text("%s, behind another thread's %s", blocked.s, call_text(a, other).s);
+}
+
+static Text gpu_reason(const Analysis *a, Cause cause, int32_t blocker) {
+    const CauseInfo *info = &causes[cause];
+    const char *clause = blocker == NO_ROW && info->unseen ? info->unseen : info->on_gpu;
+    return clause_text(a, clause ? clause : "for no reason that the trace shows", blocker, 0);
 }
 
 static bool is_better(const Wait *wait, const Wait *best) {
-    return wait->to_ns - wait->from_ns > (best->to_ns - best->from_ns) *
-                                             (best->on_chain && !wait->on_chain ? 4 : 1) /
-                                             (wait->on_chain && !best->on_chain ? 4 : 1);
+    return wait->to_ns - wait->from_ns >
+           (best->to_ns - best->from_ns) *
+               (best->on_chain && !wait->on_chain ? ON_CHAIN_FACTOR : 1) /
+               (wait->on_chain && !best->on_chain ? ON_CHAIN_FACTOR : 1);
 }
 
 typedef struct {
     Wait best;
     double proved_ns, all_ns;
     size_t count;
-} Tally;
+} WaitTally;
 
-static void count(Tally *tally, const Wait *wait) {
+static void count(WaitTally *tally, const Wait *wait) {
     if (tally->count++ == 0 || is_better(wait, &tally->best))
         tally->best = *wait;
     tally->all_ns += (double)(wait->to_ns - wait->from_ns);
@@ -161,72 +148,62 @@ static void count(Tally *tally, const Wait *wait) {
 }
 
 /* Time that was lost within an operation counts as a wait too. */
-static Tally tally_of(const Analysis *a, const Explanation *explanation, Cause cause) {
-    Tally tally = {.count = 0};
+static WaitTally tally_of(const Analysis *a, const Explanation *explanation, Cause cause) {
+    WaitTally tally = {.count = 0};
     for (size_t w = 0; w < explanation->wait_count; w++)
         if (explanation->waits[w].cause == cause)
             count(&tally, &explanation->waits[w]);
-    bool held_host = cause == CAUSE_PAGEABLE_COPY && tally.count > 0; /* which says more */
-    for (size_t i = 0; !held_host && i < a->running.count; i++) {
-        int32_t row = nth_running(a, i);
-        const Node *node = &a->nodes[row];
-        if (node->lost == cause)
-            count(&tally, &(Wait){a->ops[row].start_ns, a->ops[row].start_ns + node->lost_ns, row,
-                                  cause == CAUSE_TIME_SLICE ? NO_ROW : node->blocker,
-                                  (uint8_t)cause, cause == CAUSE_GPU_FULL, node->on_chain});
+    bool blocked_host = cause == CAUSE_PAGEABLE_COPY && tally.count > 0; /* which says more */
+    for (size_t i = 0; !blocked_host && i < a->running.count; i++) {
+        int32_t row = a->running.rows[i];
+        const RowState *state = &a->states[row];
+        if (state->slowdown_cause == cause)
+            count(&tally, &(Wait){a->ops[row].start_ns, a->ops[row].start_ns + state->slowdown_ns,
+                                  row, state->blocker, (uint8_t)cause, causes[cause].waits_for_sms,
+                                  state->on_chain});
     }
     return tally;
 }
 
 /* For a cause on the host that is never the larger part of any one wait. */
 static int32_t longest_call(const Analysis *a, Cause cause) {
+    if (cause == CAUSE_HOST_WORK || cause == CAUSE_LAUNCH_RATE)
+        return cause == CAUSE_HOST_WORK ? a->after_longest_gap : NO_ROW;
     int32_t longest = NO_ROW;
     int64_t longest_ns = 0;
-    for (size_t i = 0; i < a->calls.count; i++) {
-        int32_t call = a->calls.rows[i];
-        int64_t ns = call_length_of(&a->ops[call]);
-        ns =
-            cause == CAUSE_HOST_WORK ? gap_before_ns(a, call) : ns * (a->nodes[call].hold == cause);
-        if (ns > longest_ns) {
+    for (size_t i = 0; i < a->all_calls.count; i++) {
+        int32_t call = a->all_calls.rows[i];
+        if (a->call_lengths[i] > longest_ns && a->states[call].blocking_cause == cause) {
             longest = call;
-            longest_ns = ns;
+            longest_ns = a->call_lengths[i];
         }
     }
     return longest;
 }
 
 /* For a cause that is only ever hidden behind another. */
-static Text hidden_edge_text(const Analysis *a, Cause cause) {
+static Text hidden_dependency_text(const Analysis *a, Cause cause) {
     for (size_t i = 0; i < a->running.count; i++) {
-        int32_t row = nth_running(a, i);
-        const Edge *edges = edges_of(a, row);
-        for (const Edge *edge = edges; edge < edges + a->nodes[row].edge_count; edge++)
-            if (edge->cause == cause)
-                return text(
-                    "%s would otherwise have waited %s", work_text(a, row).s,
-                    gpu_reason(a, &(Wait){.row = row, .blocker = edge->row, .cause = edge->cause})
-                        .s);
+        int32_t row = a->running.rows[i];
+        const Dependency *deps = deps_of(a, row);
+        for (const Dependency *dep = deps; dep < deps + a->states[row].dep_count; dep++)
+            if (dep->cause == cause)
+                return text("%s would otherwise have waited %s", work_text(a, row).s,
+                            gpu_reason(a, cause, dep->row).s);
     }
-    if (cause == CAUSE_GPU_FULL || cause == CAUSE_COPY_ENGINE)
+    if (causes[cause].take_turns)
         return text("the %s would take turns anyway: together they need %s",
-                    cause == CAUSE_GPU_FULL ? "grids" : "copies",
-                    TIME(cause == CAUSE_GPU_FULL ? a->sm_floor_ns : a->engine_floor_ns));
+                    causes[cause].take_turns, TIME(a->floor_ns[cause]));
     return text("it adds to many short waits");
 }
 
 static Text launch_rate_text(const Analysis *a) {
-    double call_ns = 0;
+    double call_ns = launching_ns(a) + a->unseen_launching_ns;
     double work_ns = 0;
-    for (size_t i = 0; i < a->calls.count; i++) {
-        int32_t call = a->calls.rows[i];
-        call_ns += (double)own_part_ns(a, call);
-        call_ns +=
-            gap_cause(a, call) == CAUSE_LAUNCH_RATE ? (double)MAX(gap_before_ns(a, call), 0) : 0;
-    }
     for (size_t i = 0; i < a->running.count; i++)
         work_ns += (double)length_of(&a->ops[a->running.rows[i]]);
     return text("the host needed %s a call, for work of %s on average",
-                TIME(call_ns / (double)MAX(a->calls.count, 1)),
+                TIME(call_ns / (double)MAX(a->all_calls.count, 1)),
                 TIME(work_ns / (double)a->running.count));
 }
 
@@ -236,42 +213,45 @@ static Text wait_text(const Analysis *a, const Wait *wait) {
     Text length = time_text((double)(wait->to_ns - wait->from_ns));
     if (wait->cause == CAUSE_LAUNCH_RATE)
         return text("%s waited %s for its launch: %s", work.s, length.s, launch_rate_text(a).s);
-    if (wait->from_ns == op->start_ns && wait->cause == CAUSE_PAGEABLE_COPY)
-        return text("%s took about %s longer than it would with pinned memory", work.s, length.s);
+    Cause cause = (Cause)wait->cause;
+    if (wait->from_ns == op->start_ns && causes[cause].in_run)
+        return text(
+            "%s %s", work.s,
+            clause_text(a, causes[cause].in_run, wait->blocker, wait->to_ns - wait->from_ns).s);
     if (wait->from_ns == op->start_ns)
-        return text("%s lost about %s after it began, %s%s", work.s, length.s,
-                    wait->cause == CAUSE_TIME_SLICE ? "" : "waiting ", gpu_reason(a, wait).s);
-    bool on_host =
-        wait->blocker != NO_ROW && a->nodes[wait->row].call != NO_ROW &&
-        (wait->cause == CAUSE_HOST_WORK || a->nodes[wait->blocker].hold == wait->cause) &&
-        wait->from_ns < issued_ns(a, wait->row);
+        return text("%s lost about %s after it began, waiting %s", work.s, length.s,
+                    gpu_reason(a, cause, wait->blocker).s);
+    bool on_host = wait->blocker != NO_ROW && a->states[wait->row].call != NO_ROW &&
+                   (wait->cause == CAUSE_HOST_WORK ||
+                    a->states[wait->blocker].blocking_cause == wait->cause) &&
+                   wait->from_ns < issued_ns(a, wait->row);
     if (!on_host)
-        return text("%s waited %s %s", work.s, length.s, gpu_reason(a, wait).s);
+        return text("%s waited %s %s", work.s, length.s, gpu_reason(a, cause, wait->blocker).s);
     const Op *call = &a->ops[wait->blocker];
     int64_t part_ns =
         wait->cause == CAUSE_HOST_WORK ? gap_before_ns(a, wait->blocker) : call_length_of(call);
     return text("%s waited %s for its launch, %s %s", work.s, length.s,
-                2 * part_ns < wait->to_ns - wait->from_ns ? "in part because" : "because",
-                host_reason(a, (Cause)wait->cause, wait->blocker).s);
+                WHOLE_REASON_PART * part_ns < wait->to_ns - wait->from_ns ? "in part because"
+                                                                          : "because",
+                host_reason(a, cause, wait->blocker).s);
 }
 
 void give_evidence(const Analysis *a, const Explanation *explanation, Cost *cost) {
-    Tally tally = tally_of(a, explanation, cost->cause);
+    WaitTally tally = tally_of(a, explanation, cost->cause);
     int32_t call = tally.count > 0 ? NO_ROW : longest_call(a, cost->cause);
     Text words;
     cost->wait_count = tally.count;
-    cost->proved = 2 * tally.proved_ns > tally.all_ns;
+    cost->proved = causes[cost->cause].is_plain_to_see;
     if (tally.count > 0) {
         words = wait_text(a, &tally.best);
+        cost->proved = tally.proved_ns > tally.all_ns - tally.proved_ns;
     } else if (cost->cause == CAUSE_LAUNCH_RATE) {
         words = launch_rate_text(a);
-        cost->proved = true;
     } else if (call != NO_ROW) {
         words = host_reason(a, cost->cause, call);
-        cost->proved = cost->cause == CAUSE_HOST_WORK || a->nodes[call].hold_proved;
+        cost->proved |= a->states[call].blocking_proved;
     } else {
-        words = hidden_edge_text(a, cost->cause);
-        cost->proved = cost->cause == CAUSE_DEFAULT_STREAM || cost->cause == CAUSE_EVENT_WAIT;
+        words = hidden_dependency_text(a, cost->cause);
     }
     /* A call's name keeps its spelling. */
     if (call == NO_ROW || strncmp(words.s, "the ", 4) == 0)
@@ -281,14 +261,14 @@ void give_evidence(const Analysis *a, const Explanation *explanation, Cost *cost
 
 /* A reader who sees a long wait wants to hear why it is not blamed. */
 Text harmless_wait_text(const Analysis *a, const Explanation *explanation) {
-    uint32_t listed = WITHOUT(CAUSE_NONE) | WITHOUT(CAUSE_LAUNCH_RATE);
+    CauseSet listed = CAUSE_BIT(CAUSE_NONE) | CAUSE_BIT(CAUSE_LAUNCH_RATE);
     for (int c = 0; c < explanation->cost_count; c++)
-        listed |= WITHOUT(explanation->costs[c].cause);
+        listed |= CAUSE_BIT(explanation->costs[c].cause);
     const Wait *longest = NULL;
-    int64_t longest_ns = a->span_ns / 10;
+    int64_t longest_ns = a->span_ns / MAIN_CAUSE_PART;
     for (size_t w = 0; w < explanation->wait_count; w++) {
         const Wait *wait = &explanation->waits[w];
-        if (!(listed & WITHOUT(wait->cause)) && wait->to_ns - wait->from_ns > longest_ns) {
+        if (!(listed & CAUSE_BIT(wait->cause)) && wait->to_ns - wait->from_ns > longest_ns) {
             longest = wait;
             longest_ns = wait->to_ns - wait->from_ns;
         }
@@ -297,15 +277,16 @@ Text harmless_wait_text(const Analysis *a, const Explanation *explanation) {
         return text(" The span would be no shorter if %s had not waited %s (%s).",
                     work_text(a, longest->row).s, TIME(longest_ns), causes[longest->cause].id);
     Text words = {""};
-    for (size_t i = 0; i < a->calls.count; i++) {
-        int32_t call = a->calls.rows[i];
+    for (size_t i = 0; i < a->all_calls.count; i++) {
+        int32_t call = a->all_calls.rows[i];
         const Op *op = &a->ops[call];
-        if (op->kind == OP_SYNC || listed & WITHOUT(a->nodes[call].hold) ||
-            call_length_of(op) <= longest_ns || op->call_end_ns <= a->first_ns)
+        if (a->call_lengths[i] <= longest_ns || op->kind == OP_SYNC ||
+            listed & CAUSE_BIT(a->states[call].blocking_cause) || op->call_end_ns <= a->first_ns)
             continue;
         longest_ns = call_length_of(op);
-        words = text(" The span would be no shorter if %s had not held the host for %s (%s).",
-                     call_text(a, call).s, TIME(longest_ns), causes[a->nodes[call].hold].id);
+        words =
+            text(" The span would be no shorter if %s had not held the host for %s (%s).",
+                 call_text(a, call).s, TIME(longest_ns), causes[a->states[call].blocking_cause].id);
     }
     return words;
 }

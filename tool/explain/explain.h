@@ -4,8 +4,8 @@
 #pragma once
 
 #include "causes.h"
+#include "overlap.h"
 #include "text.h"
-#include "trace.h"
 
 enum { NO_ROW = -1, MAX_MISSING = 8 };
 
@@ -34,8 +34,7 @@ typedef struct {
     Cause main_cause;
     Cost costs[CAUSE_COUNT]; /* costliest first, of those that cost a hundredth of the span */
     int cost_count;
-    Text remark; /* a sentence or two if the main cause is `none` or `single-stream`, and otherwise
-                    "" */
+    Text remark; /* a sentence or two for `none` or `single-stream`, and otherwise "" */
     const char *missing[MAX_MISSING]; /* sentences on what the trace lacks */
     int missing_count;
     Wait *waits; /* in the order of their operations' starts */
@@ -49,3 +48,12 @@ bool explain(const Trace *trace, int64_t device, Explanation *explanation, Error
 bool explain_within(const Trace *trace, int64_t device, int64_t from_ns, int64_t to_ns,
                     Explanation *explanation, Error *error);
 void explanation_free(Explanation *explanation);
+
+/* For several devices: what they share is then worked out once. An Analysis borrows the trace, and
+ * explains each device once at most. NULL is a failure, and may be freed too. */
+typedef struct Analysis Analysis;
+Analysis *analysis_open(const Trace *trace, int64_t from_ns, int64_t to_ns, Error *error);
+bool analysis_overlap(const Analysis *analysis, int64_t device, OverlapMetrics *metrics,
+                      Error *error);
+bool analysis_explain(Analysis *analysis, int64_t device, Explanation *explanation, Error *error);
+void analysis_free(Analysis *analysis);

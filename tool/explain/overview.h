@@ -1,4 +1,4 @@
-/* All that the views show of a trace: its time axis, and each device's figures and causes.
+/* All that the views show of a trace: its time axis, and each device's metrics and causes.
  * Start from a zeroed Overview. It borrows the trace, and owns the rest until overview_free. */
 #pragma once
 
@@ -33,7 +33,7 @@ typedef struct {
 bool overview_open(Overview *overview, const Trace *trace, Error *error);
 bool overview_keep_device(Overview *overview, int64_t id, Error *error);
 
-/* Fills in the figures and the explanations. */
+/* Fills in the metrics and the explanations. */
 bool overview_run(Overview *overview, Error *error);
 
 /* The same for only the work that starts in the window. A device that has none is left out. */

@@ -3,18 +3,79 @@
 
 #include <stdlib.h>
 
-static uint32_t causes_seen(const Analysis *a) {
-    uint32_t seen = a->calls.count > 0 ? WITHOUT(CAUSE_LAUNCH_RATE) : 0;
-    for (const Node *node = a->nodes; node < a->nodes + a->trace->op_count; node++)
-        seen |= WITHOUT(node->late) | WITHOUT(node->lost) | WITHOUT(node->hold);
-    for (size_t i = 0; i < a->running.count; i++)
-        for (int e = 0; e < a->nodes[a->running.rows[i]].edge_count; e++)
-            seen |= WITHOUT(edges_of(a, a->running.rows[i])[e].cause);
-    for (size_t i = 0; i < a->calls.count; i++)
-        seen |= WITHOUT(gap_cause(a, a->calls.rows[i]));
-    seen |= 2 * a->sm_floor_ns > a->span_ns ? WITHOUT(CAUSE_GPU_FULL) : 0;
-    seen |= 2 * a->engine_floor_ns > a->span_ns ? WITHOUT(CAUSE_COPY_ENGINE) : 0;
-    return seen & ~WITHOUT(CAUSE_NONE);
+/* The most that each cause can take from the chain. One that cuts it can take anything. */
+typedef struct {
+    double ns[CAUSE_COUNT];
+} GainBounds;
+
+static int32_t last_to_end(const Analysis *a) {
+    int32_t last = NO_ROW;
+    for (size_t i = 0; i < a->running.count; i++) {
+        const Op *op = &a->ops[a->running.rows[i]];
+        if (op->kind != OP_CALLBACK && (last == NO_ROW || op->end_ns > a->ops[last].end_ns))
+            last = a->running.rows[i];
+    }
+    return last;
+}
+
+/* Back through a thread's calls, to the work for which one of them waited. */
+static int32_t step_through_host(const Analysis *a, int32_t own_call, GainBounds *bounds) {
+    for (int32_t call = own_call; call != NO_ROW; call = a->states[call].previous_seen) {
+        const RowState *state = &a->states[call];
+        if (state->awaited != NO_ROW && a->states[state->awaited].call != own_call) {
+            bounds->ns[state->blocking_cause] += (double)a->span_ns;
+            return state->awaited;
+        }
+        int64_t gap_ns = MAX(gap_before_ns(a, call), 0);
+        bounds->ns[state->blocking_cause] += (double)call_length_of(&a->ops[call]);
+        bounds->ns[CAUSE_LAUNCH_RATE] += (double)own_part_ns(a, call);
+        bounds->ns[gap_cause(a, call)] += (double)gap_ns;
+        for (int c = 0; state->previous != state->previous_seen && c < CAUSE_COUNT; c++)
+            bounds->ns[c] += (double)unseen_ns(a, call, (Cause)c);
+    }
+    return NO_ROW;
+}
+
+/* The work that an operation waited for last. */
+static int32_t step_back(const Analysis *a, int32_t row, GainBounds *bounds) {
+    const RowState *state = &a->states[row];
+    const Dependency *dep = last_dep_of(a, row);
+    bounds->ns[state->slowdown_cause] += (double)state->slowdown_ns;
+    bounds->ns[state->delay_cause] += (double)a->span_ns;
+    if (state->delay_cause != CAUSE_NONE && state->blocker != NO_ROW)
+        return state->blocker;
+    if (!dep)
+        return step_through_host(a, state->call, bounds);
+    bounds->ns[dep->cause] += (double)a->span_ns;
+    return dep->row;
+}
+
+/* Marks the chain of waits that leads to the last operation, and gives the causes that are worth a
+ * replay: one that is not on it cannot shorten the span. */
+static CauseSet follow_chain(Analysis *a) {
+    GainBounds bounds = {{0}};
+    for (int32_t row = last_to_end(a);
+         row != NO_ROW && !a->states[row].on_chain && a->ops[row].start_ns >= a->from_ns;
+         row = step_back(a, row, &bounds))
+        a->states[row].on_chain = true;
+    CauseSet found = 0;
+    for (int c = CAUSE_NONE + 1; c < CAUSE_COUNT; c++)
+        found |=
+            bounds.ns[c] > 0 && LISTED_PART * bounds.ns[c] >= (double)a->span_ns ? CAUSE_BIT(c) : 0;
+    return found;
+}
+
+static CauseSet causes_seen(const Analysis *a) {
+    CauseSet seen = host_causes(a);
+    for (size_t i = 0; i < a->rows.count; i++) {
+        const RowState *state = &a->states[a->rows.rows[i]];
+        seen |= CAUSE_BIT(state->delay_cause) | CAUSE_BIT(state->slowdown_cause);
+        for (int d = 0; state->runs && d < state->dep_count; d++)
+            seen |= CAUSE_BIT(deps_of(a, a->rows.rows[i])[d].cause);
+    }
+    for (int c = 0; c < CAUSE_COUNT; c++)
+        seen |= FLOOR_PART * a->floor_ns[c] > a->span_ns ? CAUSE_BIT(c) : 0;
+    return seen & ~CAUSE_BIT(CAUSE_NONE);
 }
 
 static int by_cost(const void *left, const void *right) {
@@ -27,55 +88,38 @@ static int by_cost(const void *left, const void *right) {
 
 /* Two causes can each be enough to serialise the work, so that taking one away gains nothing.
  * Each then costs what it would if it were the only one. */
-static bool unmask(const Analysis *a, Explanation *e, uint32_t listed, Error *error) {
-    uint32_t seen = causes_seen(a);
-    uint32_t withouts[CAUSE_COUNT] = {0};
-    int64_t spans_ns[CAUSE_COUNT] = {0};
-    int64_t best_ns = 0;
-    if (!replay_each(a, &seen, &best_ns, 1, error))
-        return false;
+static void unmask(const Analysis *a, Explanation *e, CauseSet listed) {
+    CauseSet seen = causes_seen(a);
+    int64_t best_ns = replay(a, seen);
     if (!is_large(a, a->span_ns - best_ns))
-        return true;
+        return;
     for (int c = 0; c < CAUSE_COUNT; c++)
-        if (seen & ~listed & WITHOUT(c))
+        if (seen & ~listed & CAUSE_BIT(c))
             e->costs[e->cost_count++] = (Cost){.cause = (Cause)c};
-    for (int c = 0; c < e->cost_count; c++)
-        withouts[c] = seen & ~WITHOUT(e->costs[c].cause);
-    if (!replay_each(a, withouts, spans_ns, e->cost_count, error))
-        return false;
-    for (int c = 0; c < e->cost_count; c++) {
-        Cost *cost = &e->costs[c];
-        int64_t alone_ns = MIN(spans_ns[c], a->span_ns) - best_ns;
-        cost->masked = is_large(a, alone_ns) && alone_ns > 2 * cost->cost_ns;
+    for (Cost *cost = e->costs; cost < e->costs + e->cost_count; cost++) {
+        int64_t span_ns = replay(a, seen & ~CAUSE_BIT(cost->cause));
+        int64_t alone_ns = MIN(span_ns, a->span_ns) - best_ns;
+        cost->masked = is_large(a, alone_ns) && alone_ns > MASKED_FACTOR * cost->cost_ns;
         cost->cost_ns = cost->masked ? alone_ns : cost->cost_ns;
     }
-    return true;
 }
 
-bool rank_causes(Analysis *a, Explanation *e, Error *error) {
-    uint32_t on_chain = follow_chain(a);
-    uint32_t withouts[CAUSE_COUNT] = {0};
-    int64_t spans_ns[CAUSE_COUNT] = {0};
-    for (int c = 0; c < CAUSE_COUNT; c++) {
-        withouts[e->cost_count] = WITHOUT(c);
-        if (on_chain & WITHOUT(c))
-            e->costs[e->cost_count++] = (Cost){.cause = (Cause)c};
-    }
-    if (!replay_each(a, withouts, spans_ns, e->cost_count, error))
-        return false;
+void rank_causes(Analysis *a, Explanation *e) {
+    CauseSet on_chain = follow_chain(a);
     bool any_large = false;
-    for (int c = 0; c < e->cost_count; c++) {
-        Cost *cost = &e->costs[c];
-        cost->cost_ns = a->span_ns - spans_ns[c];
-        /* Any work takes some launching, which is worth a word only if it is a good part. */
-        if (cost->cause == CAUSE_LAUNCH_RATE && 20 * cost->cost_ns < a->span_ns)
-            cost->cost_ns = 0;
-        any_large |= is_large(a, cost->cost_ns);
+    for (int c = 0; c < CAUSE_COUNT; c++) {
+        if (!(on_chain & CAUSE_BIT(c)))
+            continue;
+        int64_t cost_ns = a->span_ns - replay(a, CAUSE_BIT(c));
+        if (c == CAUSE_LAUNCH_RATE && LAUNCH_RATE_PART * cost_ns < a->span_ns)
+            cost_ns = 0;
+        e->costs[e->cost_count++] = (Cost){.cause = (Cause)c, .cost_ns = cost_ns};
+        any_large |= is_large(a, cost_ns);
     }
-    if (on_chain && !any_large && !unmask(a, e, on_chain, error))
-        return false;
+    if (on_chain && !any_large)
+        unmask(a, e, on_chain);
     qsort(e->costs, (size_t)e->cost_count, sizeof *e->costs, by_cost);
-    while (e->cost_count > 0 && 100 * e->costs[e->cost_count - 1].cost_ns < MAX(a->span_ns, 1))
+    while (e->cost_count > 0 &&
+           LISTED_PART * e->costs[e->cost_count - 1].cost_ns < MAX(a->span_ns, 1))
         e->cost_count--;
-    return true;
 }

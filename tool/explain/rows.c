@@ -1,16 +1,194 @@
-/* Which stream, thread and call each row belongs to. */
+/* The rows that one device's analysis looks at: its own, and those of the rest that may wait for
+ * its work. All other calls only take their threads' time, which threads.c has added up. */
 #include "analysis.h"
-#include "id_map.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-/* A row for the host's own work is left out, since a profiler sees only a gap there. */
-static int64_t call_start(const Analysis *a, int32_t row) {
-    return a->ops[row].kind == OP_HOST_WORK ? UNKNOWN : a->ops[row].call_start_ns;
+typedef struct {
+    int64_t key;
+    int32_t row;
+} KeyedRow;
+
+/* A merge sort, since rows come nearly in order and qsort makes no use of that. It is stable. */
+static void merge(KeyedRow *keyed, size_t middle, size_t count, KeyedRow *scratch) {
+    size_t first = middle;
+    while (first > 0 && keyed[first - 1].key > keyed[middle].key)
+        first--;
+    size_t moved = middle - first;
+    memcpy(scratch, keyed + first, moved * sizeof *keyed);
+    for (size_t left = 0, right = middle; left < moved;)
+        keyed[first++] = right < count && keyed[right].key < scratch[left].key ? keyed[right++]
+                                                                               : scratch[left++];
 }
 
-static int64_t start_if_running(const Analysis *a, int32_t row) {
-    return a->nodes[row].runs ? a->ops[row].start_ns : UNKNOWN;
+/* Leaves out the rows that have no key. `to` may be `from`. */
+static bool sort_into(const Analysis *a, SortKey key, Rows from, Rows *to) {
+    KeyedRow *keyed = array_new(2 * from.count + 1, sizeof *keyed);
+    if (!keyed)
+        return false;
+    size_t count = 0;
+    for (size_t i = 0; i < from.count; i++) {
+        keyed[count] = (KeyedRow){key(a, from.rows[i]), from.rows[i]};
+        count += keyed[count].key != UNKNOWN;
+    }
+    for (size_t width = 1; width < count; width *= 2)
+        for (size_t i = 0; i + width < count; i += 2 * width)
+            merge(keyed + i, width, MIN(2 * width, count - i), keyed + from.count);
+    for (to->count = 0; to->count < count; to->count++)
+        to->rows[to->count] = keyed[to->count].row;
+    free(keyed);
+    return true;
+}
+
+bool sort_rows(const Analysis *a, SortKey key, Rows rows) {
+    return sort_into(a, key, rows, &rows);
+}
+
+bool sorted_rows(const Analysis *a, SortKey key, Rows *sorted, Error *error) {
+    *sorted = (Rows){array_new(a->rows.count + 1, sizeof *sorted->rows), 0};
+    return (sorted->rows && sort_into(a, key, a->rows, sorted)) || OUT_OF_MEMORY(error);
+}
+
+static bool has_device(const Op *op) {
+    return op->device != UNKNOWN || op_is_work(op);
+}
+
+static bool is_timed_callback(const Op *op) {
+    return op->kind == OP_CALLBACK && op->start_ns != UNKNOWN;
+}
+
+/* Which devices need a row besides its own. PROCESS + n is those that the nth process uses. */
+enum { NO_OTHER, EVERY_DEVICE, WITH_FULL_QUEUE, PROCESS };
+
+static int32_t process_audience(const Analysis *a, const Op *op) {
+    int32_t process = id_map_find(&a->index.processes, (IdKey){{op->process}});
+    return process < 0 ? NO_OTHER : PROCESS + process;
+}
+
+static int32_t audience_of(const Analysis *a, int32_t row) {
+    const Op *op = &a->ops[row];
+    if (!has_device(op) && (op->stream != UNKNOWN || is_timed_callback(op)))
+        return EVERY_DEVICE;
+    if (a->states[row].call != row ||
+        (has_device(op) && a->index.devices.count > MAX_COUPLED_DEVICES))
+        return NO_OTHER;
+    if (may_wait_for_work(a, row) || op->host_memory == MEMORY_PAGEABLE ||
+        (op->kind == OP_EVENT_WAIT && (op->event == UNKNOWN || op->stream == UNKNOWN)))
+        return process_audience(a, op);
+    return is_slow_launch(a, row) ? WITH_FULL_QUEUE : NO_OTHER;
+}
+
+/* Work needs its graph's launch, and a replay starts from each thread's last call before it. */
+static void find_shared_rows(Analysis *a) {
+    DeviceIndex *index = &a->index;
+    for (int32_t row = 0; (size_t)row < a->rows.count; row++)
+        index->audiences[row] = audience_of(a, row);
+    for (int32_t row = 0; (size_t)row < a->rows.count; row++) {
+        int32_t call = a->states[row].call;
+        int32_t previous = a->states[row].previous;
+        if (call != NO_ROW && call != row &&
+            (a->ops[call].device != a->ops[row].device || !has_device(&a->ops[call])))
+            index->audiences[call] = EVERY_DEVICE;
+        if (previous != NO_ROW && a->ops[previous].call_start_ns < a->from_ns &&
+            a->ops[row].call_start_ns >= a->from_ns)
+            index->audiences[previous] = EVERY_DEVICE;
+    }
+    for (int32_t row = 0; (size_t)row < a->rows.count; row++) {
+        index->shared.rows[index->shared.count] = row;
+        index->audiences[index->shared.count] = index->audiences[row];
+        index->shared.count += index->audiences[row] != NO_OTHER;
+    }
+}
+
+static int64_t device_number(const Analysis *a, int32_t row) {
+    int32_t number = id_map_find(&a->index.devices, (IdKey){{a->ops[row].device}});
+    return number >= 0 && has_device(&a->ops[row]) ? number : UNKNOWN;
+}
+
+bool index_devices(Analysis *a, Error *error) {
+    DeviceIndex *index = &a->index;
+    index->firsts = calloc(index->devices.count + 1, sizeof *index->firsts);
+    index->shared.rows = array_new(a->rows.count, sizeof *index->shared.rows);
+    index->audiences = array_new(a->rows.count, sizeof *index->audiences);
+    if (!index->firsts || !index->shared.rows || !index->audiences)
+        return OUT_OF_MEMORY(error);
+    if (!sorted_rows(a, device_number, &index->by_device, error))
+        return false;
+    for (size_t i = 0; i < index->by_device.count; i++)
+        index->firsts[device_number(a, index->by_device.rows[i]) + 1] = i + 1;
+    find_shared_rows(a);
+    return true;
+}
+
+Rows rows_of_device(const Analysis *a, int64_t device) {
+    const DeviceIndex *index = &a->index;
+    int32_t d = id_map_find(&index->devices, (IdKey){{device}});
+    if (d < 0 || !index->firsts)
+        return (Rows){a->rows.rows, d < 0 ? 0 : a->rows.count};
+    return (Rows){index->by_device.rows + index->firsts[d],
+                  index->firsts[d + 1] - index->firsts[d]};
+}
+
+/* Merges the device's own rows with the shared ones that it needs. */
+static bool pick_rows(Analysis *a, Rows own) {
+    const DeviceIndex *index = &a->index;
+    int32_t *rows = malloc((own.count + index->shared.count) * sizeof *rows);
+    bool *needed = calloc(PROCESS + index->processes.count, sizeof *needed);
+    a->rows = (Rows){rows, 0};
+    bool ok = rows && needed;
+    for (size_t i = 0; ok && i < own.count; i++)
+        needed[process_audience(a, &a->ops[own.rows[i]])] = true;
+    if (ok) {
+        needed[EVERY_DEVICE] = true;
+        needed[WITH_FULL_QUEUE] = own.count >= a->full_queue;
+    }
+    for (size_t i = 0, s = 0; ok && i <= own.count; i++) {
+        int32_t next = i < own.count ? own.rows[i] : INT32_MAX;
+        for (; s < index->shared.count && index->shared.rows[s] <= next; s++)
+            if (needed[index->audiences[s]] && index->shared.rows[s] < next)
+                rows[a->rows.count++] = index->shared.rows[s];
+        if (i < own.count)
+            rows[a->rows.count++] = next;
+    }
+    free(needed);
+    return ok;
+}
+
+/* Saves the states of the picked rows for the next device, and links their calls by thread. */
+static bool narrow_to(Analysis *a, Rows own, Error *error) {
+    if (pick_rows(a, own))
+        a->saved = malloc((a->rows.count + 1) * sizeof *a->saved);
+    if (!a->saved)
+        return OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < a->rows.count; i++) {
+        a->saved[i] = a->states[a->rows.rows[i]];
+        a->states[a->rows.rows[i]].place = (int32_t)i;
+    }
+    if (!sorted_rows(a, call_start, &a->calls, error))
+        return false;
+    a->unseen_launching_ns -= launching_ns(a);
+    return link_seen_calls(a, error);
+}
+
+static bool find_span(Analysis *a, Rows own, Error *error) {
+    size_t some = 0;
+    while (some < own.count && !counts_as_work(a, &a->ops[own.rows[some]]))
+        some++;
+    a->only_migrations = some == own.count;
+    int64_t last_ns = INT64_MIN;
+    a->first_ns = INT64_MAX;
+    for (size_t i = 0; i < own.count; i++) {
+        const Op *op = &a->ops[own.rows[i]];
+        if (counts_as_work(a, op) && is_within(a, op)) {
+            a->first_ns = MIN(a->first_ns, op->start_ns);
+            last_ns = MAX(last_ns, op->end_ns);
+        }
+    }
+    if (a->first_ns > last_ns)
+        return FAIL(error, "the trace has no kernel, copy or memset on that device in that time");
+    a->span_ns = last_ns - a->first_ns;
+    return true;
 }
 
 static bool find_stream(Analysis *a, IdMap *id_map, int32_t row) {
@@ -25,95 +203,46 @@ static bool find_stream(Analysis *a, IdMap *id_map, int32_t row) {
         streams[a->stream_count++] = (StreamFacts){.name = ""};
     if (op->kind == OP_STREAM_CREATE)
         streams[number] = (StreamFacts){op->name, op->stream_type};
-    a->nodes[row].stream = number;
+    a->states[row].stream = number;
     return true;
 }
 
-static bool start_nodes(Analysis *a) {
+static bool find_streams(Analysis *a, Error *error) {
     IdMap streams = {0};
     bool ok = true;
-    for (int32_t row = 0; ok && (size_t)row < a->trace->op_count; row++) {
+    for (size_t i = 0; ok && i < a->rows.count; i++) {
+        int32_t row = a->rows.rows[i];
         const Op *op = &a->ops[row];
-        bool here = op->device == a->device || (op->device == UNKNOWN && !op_is_work(op));
-        bool runs = counts_as_work(a, op) || (op->kind == OP_CALLBACK && op->start_ns != UNKNOWN);
-        a->nodes[row] = (Node){.stream = NO_ROW,
-                               .call = call_start(a, row) == UNKNOWN ? NO_ROW : row,
-                               .previous = NO_ROW,
-                               .blocker = NO_ROW,
-                               .awaited = NO_ROW,
-                               .origin = NO_ROW,
-                               .runs = here && runs};
-        if (here && (runs || op->stream != UNKNOWN))
-            ok = find_stream(a, &streams, row);
+        RowState *state = &a->states[row];
+        if (has_device(op) && op->device != a->device)
+            continue;
+        state->runs = counts_as_work(a, op) || is_timed_callback(op);
+        a->lacks_calls |= state->runs && state->call == NO_ROW;
+        ok = (!state->runs && op->stream == UNKNOWN) || find_stream(a, &streams, row);
     }
     id_map_free(&streams);
-    return ok;
-}
-
-/* Each call learns its thread's previous one, and the work of a graph or of a copy in pieces
- * the call that it came from. */
-static bool link_calls(Analysis *a, int32_t *last_of_thread, int32_t *launches) {
-    IdMap threads = {0};
-    IdMap graphs = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < a->calls.count; i++) {
-        int32_t row = a->calls.rows[i];
-        const Op *op = &a->ops[row];
-        size_t known = threads.count;
-        int32_t thread = id_map_add(&threads, (IdKey){{op->process, op->thread}});
-        bool is_graph = (op->kind == OP_GRAPH_LAUNCH ||
-                         (op->kind == OP_COPY && op->timing == TIMED_BY_PROFILER)) &&
-                        op->correlation != UNKNOWN;
-        int32_t graph = is_graph ? id_map_add(&graphs, (IdKey){{op->process, op->correlation}}) : 0;
-        ok = thread >= 0 && graph >= 0;
-        if (ok && threads.count == known)
-            a->nodes[row].previous = last_of_thread[thread];
-        if (ok)
-            last_of_thread[thread] = row;
-        if (ok && is_graph)
-            launches[graph] = row;
-    }
-    for (size_t i = 0; ok && i < a->running.count; i++) {
-        const Op *op = &a->ops[nth_running(a, i)];
-        Node *node = &a->nodes[a->running.rows[i]];
-        int32_t graph = id_map_find(&graphs, (IdKey){{op->process, op->correlation}});
-        if (node->call == NO_ROW && graph >= 0)
-            node->call = launches[graph];
-        a->lacks_calls |= node->call == NO_ROW;
-    }
-    id_map_free(&threads);
-    id_map_free(&graphs);
-    return ok;
-}
-
-/* Marks the calls that were made while another thread of their process was in one. */
-static void find_contention(Analysis *a) {
-    int32_t latest = NO_ROW;
-    for (size_t i = 0; i < a->calls.count; i++) {
-        int32_t row = a->calls.rows[i];
-        const Op *op = &a->ops[row];
-        if (op->kind == OP_SYNC)
-            continue; /* it waits without the lock */
-        const Op *other = latest == NO_ROW ? op : &a->ops[latest];
-        if (other->thread != op->thread && other->process == op->process &&
-            other->call_end_ns > op->call_start_ns)
-            a->nodes[row].contended = a->nodes[latest].contended = true;
-        if (op->call_end_ns >= other->call_end_ns)
-            latest = row;
-    }
-}
-
-bool find_rows(Analysis *a, Error *error) {
-    a->nodes = array_new(a->trace->op_count, sizeof *a->nodes);
-    if (!a->nodes || !start_nodes(a))
-        return OUT_OF_MEMORY(error);
-    if (!sorted_rows(a, call_start, &a->calls, error) ||
-        !sorted_rows(a, start_if_running, &a->running, error))
-        return false;
-    a->origin_ns = a->calls.count > 0 ? a->ops[a->calls.rows[0]].call_start_ns : a->first_ns;
-    find_contention(a);
-    int32_t *scratch = calloc(2 * a->calls.count + 1, sizeof *scratch);
-    bool ok = scratch && link_calls(a, scratch, scratch + a->calls.count);
-    free(scratch);
     return ok || OUT_OF_MEMORY(error);
+}
+
+int64_t work_start(const Analysis *a, int32_t row) {
+    return a->states[row].runs ? a->ops[row].start_ns : UNKNOWN;
+}
+
+bool open_device(Analysis *a, Error *error) {
+    Rows own = rows_of_device(a, a->device);
+    return find_span(a, own, error) && (!a->index.firsts || narrow_to(a, own, error)) &&
+           find_streams(a, error) && sorted_rows(a, work_start, &a->running, error);
+}
+
+void close_device(Analysis *a, const Analysis *whole) {
+    for (size_t i = 0; a->saved && i < a->rows.count; i++)
+        a->states[a->rows.rows[i]] = a->saved[i];
+    if (a->rows.rows != whole->rows.rows)
+        free(a->rows.rows);
+    if (a->calls.rows != whole->calls.rows)
+        free(a->calls.rows);
+    free(a->saved);
+    free(a->running.rows);
+    free(a->deps);
+    free(a->streams);
 }

@@ -4,86 +4,83 @@
 
 #include <stdlib.h>
 
-/* A slice lasts a millisecond or a few. */
-#define SHORTEST_SLICE_NS (MS / 2)
-#define LONGEST_SLICE_NS (5 * MS)
-
 typedef struct {
     int32_t previous;           /* operation */
     int64_t stall_ns, ended_ns; /* its latest stall */
-} Stream;
+} StreamStalls;
 
-/* A kernel that takes ten times as long as the same launch just before it was held up. */
+/* A kernel that takes many times as long as the same launch just before it was interrupted. */
 static int64_t stretch_ns(const Analysis *a, int32_t previous, int32_t row) {
     const Op *op = &a->ops[row];
     const Op *last = &a->ops[previous == NO_ROW ? row : previous];
     bool same = op->kind == OP_KERNEL && last->kind == OP_KERNEL && op->blocks == last->blocks &&
                 op->threads == last->threads &&
                 (op->timing != TIMED_BY_PROFILER || op->name == last->name);
-    return same && a->nodes[row].lost == CAUSE_NONE && length_of(op) > 10 * length_of(last)
+    return same && a->states[row].slowdown_cause == CAUSE_NONE &&
+                   length_of(op) > STRETCH_FACTOR * length_of(last)
                ? length_of(op) - length_of(last)
                : 0;
 }
 
 static int64_t delay_ns(const Analysis *a, int32_t row) {
-    return a->nodes[row].call != NO_ROW && !a->nodes[row].doubtful && is_unexplained(a, row)
-               ? a->ops[row].start_ns - release_of(a, row).due_ns
+    return a->states[row].call != NO_ROW && !a->states[row].tentative && is_unexplained(a, row)
+               ? a->ops[row].start_ns - ready_time(a, row).due_ns
                : 0;
 }
 
 static void mark(Analysis *a, int32_t row, int64_t stretch) {
-    if (stretch < 2 * SHORTEST_SLICE_NS) {
+    if (stretch < MIN_STALL_NS) {
         blame(a, row, CAUSE_TIME_SLICE, NO_ROW, false);
         return;
     }
-    a->nodes[row].lost = CAUSE_TIME_SLICE;
-    a->nodes[row].lost_ns = stretch;
+    a->states[row].slowdown_cause = CAUSE_TIME_SLICE;
+    a->states[row].slowdown_ns = stretch;
 }
 
 /* Whether there are several stalls, and most are as long as the one before and a slice after it. */
-static bool follow_stalls(Analysis *a, Stream *streams, bool marks) {
+static bool follow_stalls(Analysis *a, StreamStalls *streams, bool marks) {
     size_t stalls = 0;
     size_t regular = 0;
     for (size_t s = 0; s < a->stream_count; s++)
-        streams[s] = (Stream){NO_ROW, 0, 0};
+        streams[s] = (StreamStalls){NO_ROW, 0, 0};
     for (size_t i = 0; i < a->running.count; i++) {
-        int32_t row = nth_running(a, i);
-        Stream *stream = &streams[a->nodes[row].stream];
+        int32_t row = a->running.rows[i];
+        StreamStalls *stream = &streams[a->states[row].stream];
         int64_t stretch = stretch_ns(a, stream->previous, row);
         int64_t ns = MAX(stretch, delay_ns(a, row));
         stream->previous = row;
-        if (ns < 2 * SHORTEST_SLICE_NS)
+        if (ns < MIN_STALL_NS)
             continue;
         int64_t ended_ns = ns == stretch ? a->ops[row].end_ns : a->ops[row].start_ns;
         int64_t ran_ns = ended_ns - ns - stream->ended_ns;
         stalls++;
-        regular += llabs(ns - stream->stall_ns) < ns / 8 && ran_ns > SHORTEST_SLICE_NS &&
-                   ran_ns < LONGEST_SLICE_NS;
-        *stream = (Stream){row, ns, ended_ns};
+        regular += llabs(ns - stream->stall_ns) < ns / STALL_JITTER_PART && ran_ns > MIN_SLICE_NS &&
+                   ran_ns < MAX_SLICE_NS;
+        *stream = (StreamStalls){row, ns, ended_ns};
         if (marks)
             mark(a, row, stretch);
     }
-    return regular >= 3 && 2 * regular >= stalls;
+    return regular >= MIN_REGULAR_STALLS && REGULAR_STALL_PART * regular >= stalls;
 }
 
 static void follow_other_processes(Analysis *a) {
     for (size_t i = 1; i < a->running.count; i++) {
-        int32_t row = nth_running(a, i);
+        int32_t row = a->running.rows[i];
         int32_t other = a->running.rows[i - 1];
         int64_t after_ns = a->ops[row].start_ns - a->ops[other].end_ns;
         if (a->ops[other].process == a->ops[row].process || after_ns < 0 ||
-            after_ns > SHORTEST_SLICE_NS || !is_unexplained(a, row))
+            after_ns > MIN_SLICE_NS || !is_unexplained(a, row))
             continue;
         blame(a, row, CAUSE_TIME_SLICE, other, true);
         /* The stretches of one kernel share its call, which only the first has. */
-        const Edge *edge = last_edge_of(a, row);
-        a->nodes[row].late_proved |= edge && a->ops[row].correlation != UNKNOWN &&
-                                     a->ops[edge->row].correlation == a->ops[row].correlation;
+        const Dependency *dep = last_dep_of(a, row);
+        a->states[row].delay_proved |= dep && a->ops[row].correlation != UNKNOWN &&
+                                       a->ops[dep->row].correlation == a->ops[row].correlation;
     }
 }
 
 bool find_slices(Analysis *a, Error *error) {
-    Stream *streams = calloc(a->stream_count, sizeof *streams);
+    StreamStalls *streams = calloc(a->stream_count, sizeof *streams);
     if (!streams)
         return OUT_OF_MEMORY(error);
     follow_other_processes(a);

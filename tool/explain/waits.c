@@ -3,24 +3,25 @@
 
 #include <stdlib.h>
 
-enum { HOLDS_SEARCHED = 32 };
-
 typedef struct {
     const Analysis *a;
     Explanation *explanation;
     size_t capacity;
     int64_t least_launch_ns; /* launching takes a moment, which matters only if it adds up */
-    int32_t *delayed; /* for each call, the latest of its thread that was held or came late */
-} List;
+    int32_t *delayed;        /* from find_delayed_calls */
+} WaitList;
 
-static void find_delayed_calls(const Analysis *a, int32_t *delayed) {
-    for (size_t i = 0; i < a->calls.count; i++) {
-        int32_t call = a->calls.rows[i];
-        int32_t previous = a->nodes[call].previous;
-        delayed[call] = previous == NO_ROW ? NO_ROW : delayed[previous];
-        if (a->nodes[call].hold != CAUSE_NONE || gap_cause(a, call) != CAUSE_LAUNCH_RATE)
-            delayed[call] = call;
-    }
+/* The thread's latest call that was blocked or came late, up to `call`. It is either one of this
+ * device's, which `seen` follows back, or one that only the whole trace's list has. */
+static int32_t latest_delayed(const Analysis *a, int32_t call, int32_t seen) {
+    int32_t other = call != NO_ROW && a->index.last_delayed ? a->index.last_delayed[call] : NO_ROW;
+    if (other == NO_ROW || seen == NO_ROW || call_start(a, other) == call_start(a, seen))
+        return MAX(other, seen);
+    return call_start(a, other) > call_start(a, seen) ? other : seen;
+}
+
+static int32_t delayed_up_to(const WaitList *list, int32_t seen) {
+    return seen == NO_ROW ? NO_ROW : list->delayed[list->a->states[seen].place];
 }
 
 static int64_t shared_ns(const Wait *wait, int64_t from_ns, int64_t to_ns) {
@@ -28,21 +29,22 @@ static int64_t shared_ns(const Wait *wait, int64_t from_ns, int64_t to_ns) {
 }
 
 /* What the thread mostly did while the stream waited for its call. The rest was launching. */
-static void blame_host(const List *list, Wait *wait) {
+static void blame_host(const WaitList *list, Wait *wait) {
     const Analysis *a = list->a;
     int64_t totals[CAUSE_COUNT] = {0};
     int64_t longest[CAUSE_COUNT] = {0};
     int32_t calls[CAUSE_COUNT] = {0};
     int64_t seen_from_ns = wait->from_ns;
-    int32_t call = list->delayed[a->nodes[wait->row].call];
+    int32_t seen = delayed_up_to(list, a->states[wait->row].call);
+    int32_t call = latest_delayed(a, a->states[wait->row].call, seen);
     for (int n = 0; call != NO_ROW && a->ops[call].call_end_ns > wait->from_ns; n++) {
         const Op *op = &a->ops[call];
-        if (n == HOLDS_SEARCHED) {
+        if (n == CALLS_SEARCHED) {
             seen_from_ns = op->call_end_ns;
             break;
         }
         int64_t gap_ns = gap_before_ns(a, call);
-        const Cause kinds[] = {gap_cause(a, call), (Cause)a->nodes[call].hold};
+        const Cause kinds[] = {gap_cause(a, call), (Cause)a->states[call].blocking_cause};
         const int64_t parts[] = {
             kinds[0] != CAUSE_LAUNCH_RATE
                 ? shared_ns(wait, op->call_start_ns - gap_ns, op->call_start_ns)
@@ -54,7 +56,8 @@ static void blame_host(const List *list, Wait *wait) {
             calls[kinds[k]] = parts[k] > longest[kinds[k]] ? call : calls[kinds[k]];
             longest[kinds[k]] = MAX(longest[kinds[k]], parts[k]);
         }
-        call = a->nodes[call].previous == NO_ROW ? NO_ROW : list->delayed[a->nodes[call].previous];
+        seen = call == seen ? delayed_up_to(list, a->states[call].previous_seen) : seen;
+        call = latest_delayed(a, a->states[call].previous, seen);
     }
     totals[CAUSE_LAUNCH_RATE] += wait->to_ns - seen_from_ns;
     wait->cause = CAUSE_LAUNCH_RATE;
@@ -62,11 +65,10 @@ static void blame_host(const List *list, Wait *wait) {
         if (totals[c] > MAX(totals[wait->cause], 0))
             wait->cause = (uint8_t)c;
     wait->blocker = wait->cause == CAUSE_LAUNCH_RATE ? NO_ROW : calls[wait->cause];
-    wait->proved = wait->cause == CAUSE_LAUNCH_RATE || wait->cause == CAUSE_HOST_WORK ||
-                   a->nodes[wait->blocker].hold_proved;
+    wait->proved = causes[wait->cause].is_plain_to_see || a->states[wait->blocker].blocking_proved;
 }
 
-static bool add(List *list, Wait wait) {
+static bool add(WaitList *list, Wait wait) {
     Explanation *e = list->explanation;
     if (wait.to_ns - wait.from_ns <=
         (wait.cause == CAUSE_LAUNCH_RATE ? list->least_launch_ns : HANDOFF_NS))
@@ -81,17 +83,17 @@ static bool add(List *list, Wait wait) {
 
 /* In turn it waited for its call, for the work that it was told to, and for whatever came after.
  * Only the last of these is on the chain. */
-static bool add_waits(List *list, int32_t row, int64_t idle_ns) {
+static bool add_waits(WaitList *list, int32_t row, int64_t idle_ns) {
     const Analysis *a = list->a;
-    const Node *node = &a->nodes[row];
+    const RowState *state = &a->states[row];
     int64_t start_ns = a->ops[row].start_ns;
-    Release release = release_of(a, row);
-    bool late = node->late != CAUSE_NONE;
-    bool by_callback = release.edge && a->ops[release.edge->row].kind == OP_CALLBACK;
-    bool by_other = release.edge && (!release.edge->own || by_callback);
-    int64_t ready_ns = MAX(late ? MIN(release.at_ns, start_ns) : start_ns, idle_ns);
+    ReadyTime ready = ready_time(a, row);
+    bool late = state->delay_cause != CAUSE_NONE;
+    bool by_callback = ready.dep && a->ops[ready.dep->row].kind == OP_CALLBACK;
+    bool by_other = ready.dep && (!ready.dep->own || by_callback);
+    int64_t ready_ns = MAX(late ? MIN(ready.at_ns, start_ns) : start_ns, idle_ns);
     int64_t called_ns =
-        release.edge || node->call == NO_ROW ? MAX(issued_ns(a, row), idle_ns) : ready_ns;
+        ready.dep || state->call == NO_ROW ? MAX(issued_ns(a, row), idle_ns) : ready_ns;
 
     Wait wait = {idle_ns,
                  MIN(called_ns, ready_ns),
@@ -99,44 +101,42 @@ static bool add_waits(List *list, int32_t row, int64_t idle_ns) {
                  NO_ROW,
                  CAUSE_NONE,
                  true,
-                 node->on_chain && !late && !release.edge};
+                 state->on_chain && !late && !ready.dep};
     if (wait.to_ns - wait.from_ns > HANDOFF_NS)
         blame_host(list, &wait);
     if (!add(list, wait))
         return false;
-    if (by_other && !add(list, (Wait){wait.to_ns, ready_ns, row, release.edge->row,
-                                      by_callback ? CAUSE_HOST_CALLBACK : release.edge->cause, true,
-                                      node->on_chain && !late}))
+    if (by_other && !add(list, (Wait){wait.to_ns, ready_ns, row, ready.dep->row,
+                                      by_callback ? CAUSE_HOST_CALLBACK : ready.dep->cause, true,
+                                      state->on_chain && !late}))
         return false;
-    return !late || add(list, (Wait){ready_ns, start_ns, row, node->blocker, node->late,
-                                     node->late_proved, node->on_chain});
+    return !late || add(list, (Wait){ready_ns, start_ns, row, state->blocker, state->delay_cause,
+                                     state->delay_proved, state->on_chain});
 }
 
 /* A graph's kernel has a stream only by courtesy, so it counts from the node that it follows. */
 static int64_t idle_since_ns(const Analysis *a, int32_t row, int64_t stream_idle_ns) {
-    for (int e = 0; e < a->nodes[row].edge_count; e++) {
-        const Edge *edge = &edges_of(a, row)[e];
-        if (edge->own && a->ops[edge->row].kind != OP_CALLBACK)
-            stream_idle_ns = MAX(stream_idle_ns, a->ops[edge->row].end_ns);
+    for (int e = 0; e < a->states[row].dep_count; e++) {
+        const Dependency *dep = &deps_of(a, row)[e];
+        if (dep->own && a->ops[dep->row].kind != OP_CALLBACK)
+            stream_idle_ns = MAX(stream_idle_ns, a->ops[dep->row].end_ns);
     }
     return stream_idle_ns;
 }
 
 bool list_waits(const Analysis *a, Explanation *explanation, Error *error) {
-    List list = {a, explanation, 0, MAX(a->span_ns / 20, HANDOFF_NS),
-                 array_new(a->trace->op_count, sizeof(int32_t))};
+    WaitList list = {a, explanation, 0, MAX(a->span_ns / LAUNCH_RATE_PART, HANDOFF_NS),
+                     find_delayed_calls(a)};
     for (int c = 0; c < explanation->cost_count; c++)
         if (explanation->costs[c].cause == CAUSE_LAUNCH_RATE)
             list.least_launch_ns = HANDOFF_NS;
     int64_t *idle_ns = malloc(a->stream_count * sizeof *idle_ns);
     bool ok = list.delayed && idle_ns;
-    if (ok)
-        find_delayed_calls(a, list.delayed);
     for (size_t s = 0; ok && s < a->stream_count; s++)
         idle_ns[s] = a->first_ns;
     for (size_t i = 0; ok && i < a->running.count; i++) {
-        int32_t row = nth_running(a, i);
-        int64_t *idle = &idle_ns[a->nodes[row].stream];
+        int32_t row = a->running.rows[i];
+        int64_t *idle = &idle_ns[a->states[row].stream];
         if (a->ops[row].kind == OP_CALLBACK)
             continue;
         ok = add_waits(&list, row, idle_since_ns(a, row, *idle));

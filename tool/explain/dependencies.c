@@ -1,0 +1,327 @@
+/* What each operation and each synchronising call was told to wait for: its stream, events, the
+ * default stream or the whole device. */
+#include "analysis.h"
+
+#include <stdlib.h>
+
+/* The last work of some streams. If there are more streams, those that end last are kept. */
+typedef struct {
+    Dependency deps[MAX_DEPENDENCIES];
+    int count;
+} Frontier;
+
+typedef struct {
+    Frontier next;        /* what its next operation waits for */
+    int32_t empty_record; /* it has waited for this, which stood for no work; or 0 */
+    bool unseen_callback;
+} StreamOrder;
+
+typedef struct {
+    Frontier legacy, blocking, all;
+} ContextOrder;
+
+typedef struct {
+    Analysis *a;
+    StreamOrder *streams;
+    ContextOrder *contexts; /* there are no more of them than streams */
+    int32_t *records;       /* each event's latest */
+    IdMap context_numbers, event_numbers;
+} IssueOrder;
+
+static void add(const Analysis *a, Frontier *to, Dependency dep) {
+    int first_to_end = 0;
+    for (int i = 0; i < to->count; i++) {
+        Dependency *old = &to->deps[i];
+        if (a->states[old->row].stream == a->states[dep.row].stream) {
+            if (a->ops[dep.row].end_ns > a->ops[old->row].end_ns)
+                *old = dep;
+            return;
+        }
+        if (a->ops[old->row].end_ns < a->ops[to->deps[first_to_end].row].end_ns)
+            first_to_end = i;
+    }
+    if (to->count < MAX_DEPENDENCIES)
+        to->deps[to->count++] = dep;
+    else if (a->ops[dep.row].end_ns > a->ops[to->deps[first_to_end].row].end_ns)
+        to->deps[first_to_end] = dep;
+}
+
+/* What the default stream passes on stays its fault, even behind an event. */
+static void add_all(const Analysis *a, Frontier *to, const Dependency *deps, int count,
+                    Cause cause) {
+    for (const Dependency *dep = deps; dep < deps + count; dep++) {
+        bool keeps = dep->cause == CAUSE_DEFAULT_STREAM;
+        add(a, to, (Dependency){dep->row, keeps ? dep->cause : (uint8_t)cause, false});
+    }
+}
+
+/* Leaves out what had not ended `by_ns`, since that was evidently not waited for. A kernel can
+ * start before the one ahead of it in its own stream ends, if it is launched so. */
+static bool keep_deps(Analysis *a, int32_t row, const Frontier *frontier, int64_t by_ns) {
+    Dependency *deps =
+        array_grow(a->deps, &a->dep_capacity, a->dep_count + MAX_DEPENDENCIES, sizeof *deps);
+    if (!deps)
+        return false;
+    a->deps = deps;
+    RowState *state = &a->states[row];
+    state->first_dep = (int32_t)a->dep_count;
+    for (const Dependency *dep = frontier->deps; dep < frontier->deps + frontier->count; dep++) {
+        const Op *from = &a->ops[dep->row];
+        int64_t slack_ns = from->timing == TIMED_BY_EVENTS ? COPY_NEAR_NS : a->tolerance_ns;
+        if (dep->own && state->runs ? from->start_ns <= by_ns : from->end_ns - slack_ns <= by_ns)
+            deps[a->dep_count++] = *dep;
+    }
+    state->dep_count = (uint8_t)(a->dep_count - (size_t)state->first_dep);
+    return true;
+}
+
+static Frontier with_default_stream(const IssueOrder *o, const ContextOrder *context,
+                                    int32_t stream) {
+    Frontier next = o->streams[stream].next;
+    uint8_t type = o->a->streams[stream].type;
+    const Frontier *other = type == STREAM_LEGACY ? &context->blocking : &context->legacy;
+    if (type == STREAM_LEGACY || type == STREAM_BLOCKING || type == STREAM_PER_THREAD)
+        add_all(o->a, &next, other->deps, other->count, CAUSE_DEFAULT_STREAM);
+    return next;
+}
+
+/* Lets the default stream, or the blocking streams, wait for what this stream now has. */
+static void publish(IssueOrder *o, ContextOrder *context, int32_t stream) {
+    const Frontier *next = &o->streams[stream].next;
+    uint8_t type = o->a->streams[stream].type;
+    if (type == STREAM_LEGACY) {
+        context->legacy = *next;
+        context->blocking.count = 0;
+    } else if (type == STREAM_BLOCKING || type == STREAM_PER_THREAD) {
+        add_all(o->a, &context->blocking, next->deps, next->count, CAUSE_DEFAULT_STREAM);
+    }
+}
+
+static bool issue(IssueOrder *o, ContextOrder *context, int32_t row) {
+    RowState *state = &o->a->states[row];
+    StreamOrder *stream = &o->streams[state->stream];
+    Frontier before = with_default_stream(o, context, state->stream);
+    if (stream->empty_record > 0)
+        state->origin = stream->empty_record;
+    state->follows_callback = stream->unseen_callback;
+    *stream = (StreamOrder){.next = {{{row, CAUSE_NONE, true}}, 1}};
+    publish(o, context, state->stream);
+    add(o->a, &context->all, (Dependency){row, CAUSE_NONE, false});
+    return keep_deps(o->a, row, &before, o->a->ops[row].start_ns);
+}
+
+static ContextOrder *context_of(IssueOrder *o, const Op *op) {
+    int32_t number = id_map_find(&o->context_numbers, (IdKey){{op->process}});
+    return number < 0 ? NULL : &o->contexts[number];
+}
+
+/* Two large grids in different streams of a graph are more likely branches that take turns. */
+static bool compete_for_sms(const Analysis *a, int32_t first, int32_t second) {
+    return a->states[first].stream != a->states[second].stream && is_large_grid(a, second) &&
+           is_large_grid(a, first);
+}
+
+/* A trace lacks a graph's edges. Each node is taken to follow the one that ended last before it. */
+static bool issue_graph(IssueOrder *o, Rows graph) {
+    Analysis *a = o->a;
+    ContextOrder *context = context_of(o, &a->ops[graph.rows[0]]);
+    if (!sort_rows(a, work_start, graph))
+        return false;
+    const int32_t *nodes = graph.rows;
+    int count = (int)graph.count;
+    int32_t stream = a->states[a->states[nodes[0]].call].stream;
+    stream = stream == NO_ROW ? a->states[nodes[0]].stream : stream;
+    Frontier entry = with_default_stream(o, context, stream);
+    Frontier ends = {.count = 0};
+    for (int n = 0; n < count; n++) {
+        int64_t start_ns = a->ops[nodes[n]].start_ns;
+        Frontier parent = {.count = 0};
+        for (int p = MAX(n - GRAPH_NODES_SEARCHED, 0); p < n; p++) {
+            int64_t end_ns = a->ops[nodes[p]].end_ns;
+            if (end_ns <= start_ns && !compete_for_sms(a, nodes[p], nodes[n]) &&
+                (parent.count == 0 || end_ns > a->ops[parent.deps[0].row].end_ns))
+                parent = (Frontier){{{nodes[p], CAUSE_NONE, true}}, 1};
+        }
+        if (!keep_deps(a, nodes[n], parent.count > 0 ? &parent : &entry, start_ns))
+            return false;
+        add(a, &ends, (Dependency){nodes[n], CAUSE_NONE, true});
+    }
+    RowState *launch = &a->states[a->states[nodes[0]].call];
+    for (int e = 0; !launch->runs && e < ends.count; e++)
+        if (launch->blocker == NO_ROW ||
+            a->ops[ends.deps[e].row].end_ns > a->ops[launch->blocker].end_ns)
+            launch->blocker = ends.deps[e].row;
+    o->streams[stream] = (StreamOrder){.next = ends};
+    publish(o, context, stream);
+    add_all(a, &context->all, ends.deps, ends.count, CAUSE_NONE);
+    return true;
+}
+
+static int32_t record_of(const IssueOrder *o, const Op *op) {
+    int32_t event = id_map_find(&o->event_numbers, (IdKey){{op->process, op->event}});
+    return event < 0 || op->event == UNKNOWN ? NO_ROW : o->records[event];
+}
+
+/* A record's dependencies are the work that its event stands for. */
+static bool follow_event(IssueOrder *o, ContextOrder *context, int32_t row) {
+    Analysis *a = o->a;
+    const Op *op = &a->ops[row];
+    StreamOrder *stream = &o->streams[a->states[row].stream];
+    stream->next = with_default_stream(o, context, a->states[row].stream);
+    int32_t record = op->kind == OP_EVENT_WAIT ? record_of(o, op) : NO_ROW;
+    if (record != NO_ROW) {
+        add_all(a, &stream->next, deps_of(a, record), a->states[record].dep_count,
+                CAUSE_EVENT_WAIT);
+        if (a->states[record].dep_count == 0)
+            stream->empty_record = record;
+    }
+    publish(o, context, a->states[row].stream);
+    if (op->kind == OP_EVENT_WAIT)
+        return true;
+    int32_t event = id_map_add(&o->event_numbers, (IdKey){{op->process, op->event}});
+    if (event >= 0)
+        o->records[event] = row;
+    return event >= 0 && keep_deps(a, row, &stream->next, INT64_MAX);
+}
+
+static bool follow_waiting_call(IssueOrder *o, const ContextOrder *context, int32_t row) {
+    Analysis *a = o->a;
+    const Op *op = &a->ops[row];
+    int32_t stream = op->kind == OP_SYNC ? a->states[row].stream : NO_ROW;
+    int32_t record = record_of(o, op);
+    Frontier awaited = context->all;
+    if (record != NO_ROW) {
+        awaited.count = 0;
+        add_all(a, &awaited, deps_of(a, record), a->states[record].dep_count, CAUSE_NONE);
+    } else if (stream != NO_ROW) {
+        awaited = a->streams[stream].type == STREAM_LEGACY ? with_default_stream(o, context, stream)
+                                                           : o->streams[stream].next;
+    }
+    return keep_deps(a, row, &awaited, op->call_end_ns);
+}
+
+static bool follow_call(IssueOrder *o, int32_t row) {
+    const Op *op = &o->a->ops[row];
+    const RowState *state = &o->a->states[row];
+    ContextOrder *context = context_of(o, op);
+    if (!context)
+        return true;
+    if (state->runs)
+        return issue(o, context, row);
+    bool is_event = op->kind == OP_EVENT_RECORD || op->kind == OP_EVENT_WAIT;
+    o->a->lacks_events |=
+        op->kind == OP_EVENT_WAIT && (op->event == UNKNOWN || op->stream == UNKNOWN);
+    if (is_event && state->stream != NO_ROW)
+        return follow_event(o, context, row);
+    if (op->kind == OP_CALLBACK && state->stream != NO_ROW)
+        o->streams[state->stream].unseen_callback = true;
+    return !may_wait_for_work(o->a, row) || follow_waiting_call(o, context, row);
+}
+
+/* Work with no call of its own comes with its graph's launch, or else when it starts. Of launches
+ * that threads make together, the first to get the driver's lock returns first. */
+static int64_t issue_time(const Analysis *a, int32_t row) {
+    int32_t call = a->states[row].call;
+    if (call == NO_ROW || (call != row && !a->states[row].runs))
+        return a->states[row].runs ? a->ops[row].start_ns : UNKNOWN;
+    const Op *op = &a->ops[call];
+    bool queued = a->states[call].contended && op->call_end_ns <= op->start_ns + ARRIVAL_NS &&
+                  a->states[call].runs;
+    return queued ? MAX(op->call_end_ns - 1, op->call_start_ns) : op->call_start_ns;
+}
+
+static bool follow_all(IssueOrder *o, Rows rows) {
+    const RowState *states = o->a->states;
+    for (size_t i = 0, count = 1; i < rows.count; i += count) {
+        int32_t row = rows.rows[i];
+        int32_t call = states[row].call;
+        bool in_graph = call != row && call != NO_ROW;
+        for (count = 1; in_graph && i + count < rows.count; count++)
+            if (states[rows.rows[i + count]].call != call || rows.rows[i + count] == call)
+                break;
+        if (in_graph ? !issue_graph(o, (Rows){rows.rows + i, count}) : !follow_call(o, row))
+            return false;
+    }
+    return true;
+}
+
+/* Where threads share a stream, its order may still differ from that of the calls. The GPU's times
+ * then say which operation came before. */
+static bool mend_order(IssueOrder *o) {
+    Analysis *a = o->a;
+    for (size_t s = 0; s < a->stream_count; s++)
+        o->streams[s].next.count = 0;
+    for (size_t i = 0; i < a->running.count; i++) {
+        int32_t row = a->running.rows[i];
+        Frontier *last = &o->streams[a->states[row].stream].next;
+        int32_t before = last->count > 0 ? last->deps[0].row : row;
+        *last = (Frontier){{{row, CAUSE_NONE, true}}, 1};
+        if (a->states[row].call != row || a->states[before].call != before ||
+            a->ops[before].thread == a->ops[row].thread)
+            continue;
+        Frontier deps = {{{before, CAUSE_NONE, true}}, 1};
+        for (int e = 0; e < a->states[row].dep_count; e++)
+            add(a, &deps, deps_of(a, row)[e]);
+        if (!keep_deps(a, row, &deps, a->ops[row].start_ns))
+            return false;
+    }
+    return true;
+}
+
+bool find_dependencies(Analysis *a, Error *error) {
+    Rows rows = {0};
+    IssueOrder o = {.a = a,
+                    .streams = calloc(a->stream_count, sizeof(StreamOrder)),
+                    .contexts = calloc(a->stream_count, sizeof(ContextOrder)),
+                    .records = calloc(a->calls.count + 1, sizeof(int32_t))};
+    bool ok = o.streams && o.contexts && o.records && sorted_rows(a, issue_time, &rows, error);
+    for (size_t i = 0; ok && i < a->running.count; i++)
+        ok = id_map_add(&o.context_numbers, (IdKey){{a->ops[a->running.rows[i]].process}}) >= 0;
+    ok = ok && follow_all(&o, rows) && mend_order(&o);
+    free(rows.rows);
+    free(o.streams);
+    free(o.contexts);
+    free(o.records);
+    id_map_free(&o.context_numbers);
+    id_map_free(&o.event_numbers);
+    return ok || OUT_OF_MEMORY(error);
+}
+
+static ReadyTime ready_time_by(const Analysis *a, int32_t row, int dep) {
+    if (dep < a->states[row].dep_count) {
+        const Op *from = &a->ops[deps_of(a, row)[dep].row];
+        return (ReadyTime){from->end_ns, from->end_ns + handoff_ns(from, &a->ops[row]),
+                           deps_of(a, row) + dep};
+    }
+    int64_t issued = issued_ns(a, row);
+    return issued == UNKNOWN ? (ReadyTime){a->first_ns, a->first_ns, NULL}
+                             : (ReadyTime){issued, issued + ARRIVAL_NS, NULL};
+}
+
+void find_ready_times(Analysis *a) {
+    for (size_t i = 0; i < a->running.count; i++) {
+        int32_t row = a->running.rows[i];
+        RowState *state = &a->states[row];
+        state->last_dep = state->dep_count;
+        int64_t due_ns = ready_time_by(a, row, state->last_dep).due_ns;
+        for (uint8_t e = 0; e < state->dep_count; e++) {
+            int64_t ns = ready_time_by(a, row, e).due_ns;
+            state->last_dep = ns > due_ns ? e : state->last_dep;
+            due_ns = MAX(due_ns, ns);
+        }
+        state->starts_late = a->ops[row].start_ns > due_ns + a->tolerance_ns + HANDOFF_NS;
+    }
+}
+
+ReadyTime ready_time(const Analysis *a, int32_t row) {
+    return ready_time_by(a, row, a->states[row].last_dep);
+}
+
+void blame(Analysis *a, int32_t row, Cause cause, int32_t blocker, bool proved) {
+    RowState *state = &a->states[row];
+    state->delay_cause = (uint8_t)cause;
+    state->blocker = blocker;
+    state->tentative = false;
+    /* Without a call of its own, it may have waited for something that the trace lacks. */
+    state->delay_proved = proved && state->call == row;
+}

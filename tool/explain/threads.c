@@ -1,0 +1,177 @@
+/* The host's threads: the order of their calls, and where their time went. */
+#include "analysis.h"
+
+#include <stdlib.h>
+
+/* A row for the host's own work is left out, since a profiler sees only a gap there. */
+int64_t call_start(const Analysis *a, int32_t row) {
+    return a->ops[row].kind == OP_HOST_WORK ? UNKNOWN : a->ops[row].call_start_ns;
+}
+
+bool link_seen_calls(Analysis *a, Error *error) {
+    IdMap threads = {0};
+    int32_t *latest = malloc((a->calls.count + 1) * sizeof *latest);
+    bool ok = latest != NULL;
+    for (size_t i = 0; ok && i < a->calls.count; i++) {
+        int32_t row = a->calls.rows[i];
+        size_t known = threads.count;
+        int32_t thread = id_map_add(&threads, (IdKey){{a->ops[row].process, a->ops[row].thread}});
+        ok = thread >= 0;
+        if (ok) {
+            a->states[row].previous_seen = threads.count == known ? latest[thread] : NO_ROW;
+            latest[thread] = row;
+        }
+    }
+    id_map_free(&threads);
+    free(latest);
+    return ok || OUT_OF_MEMORY(error);
+}
+
+/* The work of a graph, or of a copy in pieces, learns the call that it came from. */
+static bool link_launches(Analysis *a, Error *error) {
+    IdMap correlations = {0};
+    int32_t *launches = malloc((a->calls.count + 1) * sizeof *launches);
+    bool ok = launches != NULL;
+    for (size_t i = 0; ok && i < a->calls.count; i++) {
+        const Op *op = &a->ops[a->calls.rows[i]];
+        bool has_parts =
+            op->kind == OP_GRAPH_LAUNCH || (op->kind == OP_COPY && op->timing == TIMED_BY_PROFILER);
+        if (!has_parts || op->correlation == UNKNOWN)
+            continue;
+        int32_t launch = id_map_add(&correlations, (IdKey){{op->process, op->correlation}});
+        ok = launch >= 0;
+        if (ok)
+            launches[launch] = a->calls.rows[i];
+    }
+    for (size_t row = 0; ok && correlations.count > 0 && row < a->rows.count; row++) {
+        const Op *op = &a->ops[row];
+        if (a->states[row].call != NO_ROW || !op_kinds[op->kind].runs)
+            continue;
+        int32_t launch = id_map_find(&correlations, (IdKey){{op->process, op->correlation}});
+        a->states[row].call = launch < 0 ? NO_ROW : launches[launch];
+    }
+    id_map_free(&correlations);
+    free(launches);
+    return ok || OUT_OF_MEMORY(error);
+}
+
+/* Marks the calls that were made while another thread of their process was in one. */
+static void find_contention(Analysis *a) {
+    int32_t latest = NO_ROW;
+    for (size_t i = 0; i < a->calls.count; i++) {
+        int32_t row = a->calls.rows[i];
+        const Op *op = &a->ops[row];
+        if (op->kind == OP_SYNC)
+            continue; /* it waits without the lock */
+        const Op *other = latest == NO_ROW ? op : &a->ops[latest];
+        if (other->thread != op->thread && other->process == op->process &&
+            other->call_end_ns > op->call_start_ns)
+            a->states[row].contended = a->states[latest].contended = true;
+        if (op->call_end_ns >= other->call_end_ns)
+            latest = row;
+    }
+}
+
+bool find_threads(Analysis *a, Error *error) {
+    size_t count = a->trace->op_count;
+    a->states = array_new(count + 1, sizeof *a->states);
+    a->replayed = array_new(count + 1, sizeof *a->replayed);
+    a->call_lengths = array_new(count + 1, sizeof *a->call_lengths);
+    a->rows = (Rows){array_new(count + 1, sizeof *a->rows.rows), count};
+    if (!a->states || !a->replayed || !a->call_lengths || !a->rows.rows)
+        return OUT_OF_MEMORY(error);
+    for (int32_t row = 0; (size_t)row < count; row++) {
+        a->rows.rows[row] = row;
+        a->states[row] = (RowState){.place = row,
+                                    .stream = NO_ROW,
+                                    .call = call_start(a, row) == UNKNOWN ? NO_ROW : row,
+                                    .previous = NO_ROW,
+                                    .blocker = NO_ROW,
+                                    .awaited = NO_ROW,
+                                    .origin = NO_ROW};
+    }
+    if (!sorted_rows(a, call_start, &a->calls, error) || !link_seen_calls(a, error))
+        return false;
+    a->all_calls = a->calls;
+    a->origin_ns = a->calls.count > 0 ? a->ops[a->calls.rows[0]].call_start_ns : 0;
+    a->after_longest_gap = NO_ROW;
+    int64_t longest_ns = 0;
+    for (size_t i = 0; i < a->calls.count; i++) {
+        int32_t call = a->calls.rows[i];
+        a->states[call].previous = a->states[call].previous_seen;
+        a->call_lengths[i] = call_length_of(&a->ops[call]);
+        a->after_longest_gap = gap_before_ns(a, call) > longest_ns ? call : a->after_longest_gap;
+        longest_ns = MAX(longest_ns, gap_before_ns(a, call));
+    }
+    find_contention(a);
+    return link_launches(a, error);
+}
+
+/* Of a call and the gap before it. */
+static int64_t spent_on(const Analysis *a, int32_t call, Cause cause) {
+    int64_t own_ns = own_part_ns(a, call);
+    int64_t ns = gap_cause(a, call) == cause ? MAX(gap_before_ns(a, call), 0) : 0;
+    if (a->states[call].blocking_cause == cause)
+        ns += call_length_of(&a->ops[call]) - own_ns;
+    return cause == CAUSE_LAUNCH_RATE ? ns + own_ns : ns;
+}
+
+double launching_ns(const Analysis *a) {
+    double ns = 0;
+    for (size_t i = 0; i < a->calls.count; i++)
+        ns += (double)spent_on(a, a->calls.rows[i], CAUSE_LAUNCH_RATE);
+    return ns;
+}
+
+int32_t *find_delayed_calls(const Analysis *a) {
+    int32_t *delayed = array_new(a->rows.count + 1, sizeof *delayed);
+    for (size_t i = 0; delayed && i < a->calls.count; i++) {
+        int32_t call = a->calls.rows[i];
+        const RowState *state = &a->states[call];
+        if (state->blocking_cause != CAUSE_NONE || gap_cause(a, call) != CAUSE_LAUNCH_RATE)
+            delayed[state->place] = call;
+        else if (state->previous_seen == NO_ROW)
+            delayed[state->place] = NO_ROW;
+        else
+            delayed[state->place] = delayed[a->states[state->previous_seen].place];
+    }
+    return delayed;
+}
+
+CauseSet host_causes(const Analysis *a) {
+    CauseSet seen = a->all_calls.count > 0 ? CAUSE_BIT(CAUSE_LAUNCH_RATE) : 0;
+    for (size_t i = 0; i < a->calls.count; i++)
+        seen |= CAUSE_BIT(gap_cause(a, a->calls.rows[i])) |
+                CAUSE_BIT(a->states[a->calls.rows[i]].blocking_cause);
+    for (int c = 0; c < CAUSE_COUNT; c++)
+        seen |= a->index.spent_ns[c] ? CAUSE_BIT(c) : 0;
+    return seen;
+}
+
+bool sum_threads(Analysis *a, Error *error) {
+    CauseSet seen = host_causes(a);
+    for (int c = CAUSE_NONE + 1; c < CAUSE_COUNT; c++) {
+        if (!(seen & CAUSE_BIT(c)))
+            continue;
+        int64_t *spent = a->index.spent_ns[c] = array_new(a->rows.count, sizeof *spent);
+        if (!spent)
+            return OUT_OF_MEMORY(error);
+        for (size_t i = 0; i < a->calls.count; i++) {
+            int32_t call = a->calls.rows[i];
+            int32_t previous = a->states[call].previous;
+            spent[call] = (previous == NO_ROW ? 0 : spent[previous]) + spent_on(a, call, (Cause)c);
+        }
+    }
+    a->unseen_launching_ns = launching_ns(a);
+    a->index.last_delayed = find_delayed_calls(a);
+    return a->index.last_delayed || OUT_OF_MEMORY(error);
+}
+
+int64_t unseen_ns(const Analysis *a, int32_t call, Cause cause) {
+    const int64_t *spent = a->index.spent_ns[cause];
+    const RowState *state = &a->states[call];
+    if (!spent || state->previous == state->previous_seen)
+        return 0;
+    return spent[state->previous] -
+           (state->previous_seen == NO_ROW ? 0 : spent[state->previous_seen]);
+}

@@ -1,0 +1,94 @@
+/* Every number on which the explainer's judgement turns, with its reason. A name that ends in _PART
+ * is a divisor: 10 is a tenth. tests/causes/confusion.c shows what a change does. */
+#pragma once
+
+#include "base.h"
+
+/* ---- Times that any GPU and host need, with a margin ---- */
+#define HANDOFF_NS (2 * US)         /* from one kernel's end until the next can start */
+#define COPY_HANDOFF_NS (6 * US)    /* the same to or from a copy */
+#define ARRIVAL_NS (3 * US)         /* from a launch call's return until its work can start */
+#define NEAR_NS (8 * US)            /* what follows a kernel this closely may be its effect */
+#define COPY_NEAR_NS (16 * US)      /* the same for a copy, which events time less exactly */
+#define ORDINARY_DELAY_NS (30 * US) /* a shorter delay that has no cause is not worth a word */
+#define CLOCK_ERROR_NS US           /* between host and GPU, besides a timer tick at each end */
+#define MAX_TICK_NS MS              /* a trace that claims a coarser timer is not believed */
+
+/* ---- What a cause must cost, as a part of the span ---- */
+#define MAIN_CAUSE_PART 10   /* less is not what one would mend first */
+#define LISTED_PART 100      /* less is within the spread between two runs */
+#define LAUNCH_RATE_PART 20  /* any work takes some launching, so this cause needs more */
+#define FLOOR_PART 2         /* SMs or an engine that are less busy do not hide another cause */
+#define MASKED_FACTOR 2      /* a cause is masked if alone it would cost so many times more */
+#define ONE_STREAM_SHARE 0.9 /* of all running time: the rest could not be a main cause */
+#define ON_CHAIN_FACTOR 4    /* a wait off the chain is the example only if so many times longer */
+#define WHOLE_REASON_PART 2  /* a call that covers less of a wait explains it only "in part" */
+
+/* ---- Calls on the host ---- */
+#define HOST_WORK_NS (8 * US)         /* a shorter gap between calls is part of launching */
+#define TRACED_HOST_WORK_NS (15 * US) /* a profiler adds some of its own */
+#define USUAL_LAUNCH_NS (5 * US)      /* on a usual host, where the trace shows no launch alone */
+#define LAUNCH_SAMPLES 1024           /* the first launches, which no full queue blocks yet */
+#define MIN_LAUNCH_SAMPLES 8          /* fewer launches alone give no quantile */
+#define USUAL_QUANTILE 0.2            /* below the first launches and those that were preempted */
+#define CONTENDED_QUANTILE 0.02       /* where threads always call together, few get by alone */
+#define SLOW_CALL_PERCENT 130         /* of the usual launch: beyond its jitter */
+#define LONG_CALL_FACTOR 4            /* times the usual launch: it did more than launch */
+#define STALLED_CALL_FACTOR 20        /* likewise: worth reporting even with no cause */
+#define RETURN_PART 10                /* a call that waited returns this soon after the work */
+#define STAGED_TAIL_PART 4            /* a pageable copy's last piece moves after its call */
+#define START_UP_NS (500 * MS)  /* no allocation takes this long, but a library's start does */
+#define POLLING_QUERIES 8       /* PyTorch's allocator makes fewer queries in a row */
+#define POLLING_GAP_NS (2 * MS) /* a loop that waits sleeps no longer between queries */
+#define NEARLY_FULL_QUEUE 900   /* every known GPU queues about a thousand launches */
+#define MIN_QUEUE_SCALE 0.25    /* the range of CUDA_SCALE_LAUNCH_QUEUES */
+#define MAX_QUEUE_SCALE 4
+
+/* ---- Forks and joins: how long a branch must be to count as one ---- */
+#define SIBLING_BRANCH_PART 4 /* a second waiting stream's, against this one's */
+#define ROOT_BRANCH_PART 2    /* the rest of the recording stream's: it would have run anyway */
+#define TOKEN_BESIDE_PART 3   /* the joining stream's own work, against the branch that it joins */
+#define TOKEN_AFTER_PART 2    /* or against what follows the join */
+#define NEXT_PIECE_FACTOR 2   /* a pipeline's next piece ends within so many lengths of the last */
+
+/* ---- Lazy loading ---- */
+#define PLAIN_LOAD_NS (20 * US)   /* a first launch took 23 µs on an H200 */
+#define MIN_LOAD_NS (10 * US)     /* a faster launch call loaded nothing */
+#define LOAD_CALL_PERCENT 150     /* of the usual launch, where no other cause fits */
+#define LOAD_HANDOFF_NS (3 * US)  /* the GPU takes longer over a load than over a freed SM */
+#define MAX_LOAD_GAP_NS (60 * US) /* work that starts later waited for something else */
+
+/* ---- Occupancy and copy engines ---- */
+#define LARGE_GRID_WAVES 0.5  /* two larger grids do not fit side by side */
+#define COMPARABLE_PART 2     /* a later grid of this part of the largest is first in line */
+#define FRAGMENTED_SHARE 0.5  /* of the GPU in use: what is free may be in too small pieces */
+#define IDLE_ENGINE_PART 2    /* an engine that idled longer during a wait was not its cause */
+#define MIN_RATE_BYTES MIB    /* a smaller copy's time is latency, and tells no rate */
+#define PINNED_SPEEDUP 2      /* the least that pinning usually gains */
+#define PCIE4_SPEEDUP 3       /* likewise on a faster bus, */
+#define PCIE4_MAJOR 8         /* which GPUs have from this compute capability on */
+#define DEFAULT_CONNECTIONS 8 /* hardware queues, as CUDA documents them */
+#define MAX_HARDWARE_QUEUES 32
+
+/* ---- Time slices, which last a millisecond or a few ---- */
+#define MIN_SLICE_NS (MS / 2)
+#define MAX_SLICE_NS (5 * MS)
+#define MIN_STALL_NS MS      /* another process's slice, and the two switches */
+#define STRETCH_FACTOR 10    /* the same launch does not vary so much by itself */
+#define STALL_JITTER_PART 8  /* by which one slice differs from the last */
+#define MIN_REGULAR_STALLS 3 /* fewer could be chance */
+#define REGULAR_STALL_PART 2 /* of all stalls, so that the odd ones are the exception */
+
+/* ---- Bounds on searches, which keep the time linear in the trace's length ---- */
+#define MAX_DEPENDENCIES 8      /* streams that one operation waits for: those that end last */
+#define GRAPH_NODES_SEARCHED 64 /* for a node's parent */
+#define CALLS_SEARCHED 32       /* for another thread's allocation, or for a late launch's cause */
+#define STARTS_SEARCHED 24      /* on each side, for the work ahead in a hardware queue */
+#define BLOCKERS_SEARCHED 64    /* for one that a replay has reached */
+#define MAX_RUNNING_GRIDS 256   /* twice the resident kernels of any GPU */
+#define ENGINE_PAUSES_KEPT 32
+/* A call for one GPU may wait for another. With more GPUs than a host has, that is not examined. */
+#define MAX_COUPLED_DEVICES 16
+/* Sums of times along a chain must not overflow, nor the numbers of the dependencies. */
+#define MAX_TRACE_DAYS 30
+#define MAX_TRACE_ROWS (INT32_MAX / (2 * MAX_DEPENDENCIES))
