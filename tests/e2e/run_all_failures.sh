@@ -78,9 +78,10 @@ ends_with 137
 eventually nothing_runs
 
 experiment f_waits 'touch "$SCRATCH/waiting"; until [ -e "$SCRATCH/enough" ]; do sleep 0.05; done'
-start nohup "$sweep" --only f_waits --out detached
+start nohup sh -c 'trap "" INT; exec "$@"' - "$sweep" --only f_waits --out detached
 eventually [ -e waiting ]
 kill -HUP -- "-$job"
+kill -INT -- "-$job"
 touch enough
 ends_with 0
 

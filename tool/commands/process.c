@@ -61,13 +61,13 @@ static void remove_outputs_and_die(int number) {
     raise(number);
 }
 
-/* A shell has its background jobs ignore SIGINT, which a command that catches it overrides. What
- * nohup asks for always holds. */
+/* A signal that was ignored, as under nohup, stays so. Only SIGINT is caught all the same, since a
+ * shell has every background job ignore it. */
 void catch_stop_signals(bool catch) {
     static bool ignored[STOP_SIGNAL_COUNT];
     for (int i = 0; i < STOP_SIGNAL_COUNT; i++) {
         ignored[i] |= signal(relayed[i], catch ? note_stop : remove_outputs_and_die) == SIG_IGN;
-        if (ignored[i] && (!catch || relayed[i] == SIGHUP))
+        if (ignored[i] && (!catch || relayed[i] != SIGINT))
             signal(relayed[i], SIG_IGN);
     }
 }

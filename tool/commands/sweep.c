@@ -7,6 +7,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <libgen.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -325,7 +326,10 @@ static bool start(SweepJob *job, SweepOptions *options, Pairs *known, char **arg
         execv(argv[0], argv);
         return FAIL(&job->error, "cannot start %s: %s", argv[0], strerror(errno));
     }
+    bool in_background = signal(SIGINT, SIG_IGN) == SIG_IGN; /* of a script, which it outlives */
     catch_stop_signals(true);
+    if (in_background)
+        signal(SIGINT, SIG_IGN);
     job->has_gnuplot = has_gnuplot();
     return measure_or_draw(job, options);
 }
