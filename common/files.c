@@ -72,7 +72,8 @@ bool read_file(const char *name, char **content, size_t *size, Error *error) {
 
 bool read_file_up_to(const char *name, size_t most, char **content, size_t *size, Error *error) {
     enum { CHUNK = 1 << 16 };
-    FILE *file = strcmp(name, "-") == 0 ? stdin : fopen(name, "rb");
+    bool piped = strcmp(name, "-") == 0;
+    FILE *file = piped ? stdin : fopen(name, "rb");
     if (!file)
         return FAIL(error, "cannot read %s: %s", name, strerror(errno));
     char *data = NULL;
@@ -97,7 +98,7 @@ bool read_file_up_to(const char *name, size_t most, char **content, size_t *size
             break;
         }
     } while (!feof(file));
-    if (file != stdin)
+    if (!piped)
         fclose(file);
     if (reason) {
         free(data);

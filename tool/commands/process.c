@@ -106,8 +106,8 @@ static int open_capture_file(void) {
 }
 
 static bool redirect(int descriptor, ChildStream how, int capture_file) {
-    return how == CHILD_INHERIT ||
-           dup2(how == CHILD_CAPTURE ? capture_file : open("/dev/null", O_RDWR), descriptor) >= 0;
+    int file = how == CHILD_DISCARD ? open("/dev/null", O_RDWR) : capture_file;
+    return how == CHILD_INHERIT || (file >= 0 && dup2(file, descriptor) >= 0);
 }
 
 /* Returns only if the program does not start. */

@@ -252,12 +252,12 @@ static bool measure_in_turn(SweepJob *job, const VisibleGpus *gpus, int device,
     return written(job, sweep_note_failure(folder, "sweep", reason.s, &job->error));
 }
 
-static bool plan_every_gpu(SweepJob *job, Path *folders) {
+static bool plan_every_gpu(SweepJob *job, Path *folders, int count) {
     Error *error = &job->error;
     bool ok = sweep_plan_write(&job->plan, EVERY_GPU, job->out.s, error) &&
               sweep_note_failure(job->out.s, "sweep", "", error);
     unlink(path("%s/compare.html", job->out.s).s);
-    for (int device = 0; ok && device < job->plan.gpu_count; device++) {
+    for (int device = 0; ok && device < count; device++) {
         folders[device] = path("%s/gpu%d", job->out.s, device);
         const char *folder = folders[device].s;
         ok = make_folders(folder, error) && sweep_plan_write(&job->plan, device, folder, error) &&
@@ -271,7 +271,7 @@ static bool measure_all(SweepJob *job, const VisibleGpus *gpus) {
     int count = job->plan.gpu_count;
     Path *folders = calloc((size_t)count + 1, sizeof *folders);
     bool ok = (folders || OUT_OF_MEMORY(&job->error)) && open_out_folder(job) &&
-              plan_every_gpu(job, folders);
+              plan_every_gpu(job, folders, count);
     for (int device = 0; ok && device < count; device++)
         ok = measure_in_turn(job, gpus, device, folders[device].s);
     if (ok && count > 1) {
