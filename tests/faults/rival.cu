@@ -1,4 +1,4 @@
-/* Another user of the GPU, for the tests of what a sweep does beside one. It prints "ready" once
+/* Another process on the GPU, for the tests of what a sweep does beside one. It prints "ready" once
  * it is in the way, and ends by itself. */
 #include "gpu/device.h"
 #include "gpu/kernels.cuh"

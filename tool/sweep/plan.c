@@ -76,11 +76,12 @@ static bool read_numbers(SweepPlan *plan, const char *device, const char *limit,
 
 static bool read_plan(SweepPlan *plan, Pairs *stored, const char *file_name, Error *error) {
     if (!pairs_read(stored, file_name, error))
-        return FAIL(error, "%s is damaged or from a newer streamscope: %s", file_name,
-                    error->message);
+        return FAIL(error, "%s is damaged: %s", file_name, error->message);
     plan->quick = strcmp(pairs_get(stored, "quick"), "yes") == 0;
-    if (strcmp(pairs_get(stored, "format_version"), number_text(PLAN_FORMAT_VERSION).s) != 0)
-        return FAIL(error, "%s is damaged or from a newer streamscope", file_name);
+    const char *version = pairs_get(stored, "format_version");
+    if (strcmp(version, number_text(PLAN_FORMAT_VERSION).s) != 0)
+        return FAIL(error, "%s is damaged or from a newer streamscope: its format_version is '%s'",
+                    file_name, version);
     if (!read_count(pairs_get(stored, "gpus"), 1, 9999, &plan->gpu_count))
         return FAIL(error, "%s is damaged: gpus is '%s'", file_name, pairs_get(stored, "gpus"));
     return read_numbers(plan, pairs_get(stored, "device"), pairs_get(stored, "time_limit_s"),
