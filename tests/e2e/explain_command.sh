@@ -87,6 +87,19 @@ exits 0 "${explain[@]}" calls.csv
 holds [ "$(grep -c "host 2 \[ \{32\}| \{31\}\]" stdout)" -eq 2 ]
 holds [ "$(grep -c "host \[ \{60\}| \{3\}\]" stdout)" -eq 1 ]
 
+# Many devices take about as long as one. Scanning all rows for each is over ten times slower.
+cpu_ms() {
+    local TIMEFORMAT=%3U seconds
+    trace kind,stream,call_start_ns,call_end_ns,start_ns,end_ns,device >spread.csv
+    awk -v n="$1" 'BEGIN { for (i = 0; i < 100000; i++)
+        printf "kernel,1,%d,%d,%d,%d,%d\n", 50 * i, 50 * i + 30, 50 * i + 40, 50 * i + 80, i % n }' >>spread.csv
+    seconds=$({ time exits 0 "${explain[@]}" spread.csv --perfetto spread.json; } 2>&1) || fail "$seconds"
+    echo $((10#${seconds/[.,]/}))
+}
+one=$(cpu_ms 1)
+many=$(cpu_ms 256)
+holds [ "$many" -lt $((3 * one + 100)) ]
+
 # A large trace is folded, and its chain is bounded.
 printf '%s\n' 'stream a' 'stream b' 'repeat 10000' 'kernel a 50us' 'sync a' 'kernel b 50us' 'sync b' end >large.scn
 exits 0 "$bin/streamscope" predict large.scn -o large.csv --chain

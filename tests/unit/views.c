@@ -54,7 +54,7 @@ static void moments_have_the_digits_that_they_need(void) {
 static void causes_have_letters_of_their_own(void) {
     for (int a = CAUSE_DEFAULT_STREAM; a < CAUSE_COUNT; a++)
         for (int b = CAUSE_NONE; b < a; b++)
-            EXPECT(cause_letter((Cause)a) != cause_letter((Cause)b));
+            EXPECT(causes[a].letter != causes[b].letter);
 }
 
 static void the_least_busy_streams_share_a_lane(void) {

@@ -114,7 +114,7 @@ static void draw_wait(char *cells, int count, WaitRun run, TerminalLegend *legen
     if (count >= length + 2) {
         memcpy(cells + (count - length) / 2, id, (size_t)length);
     } else {
-        cells[(count - 1) / 2] = cause_letter(run.cause);
+        cells[(count - 1) / 2] = causes[run.cause].letter;
         legend->causes[run.cause] = true;
     }
 }
@@ -168,8 +168,7 @@ static void print_legend(FILE *file, const TerminalLegend *legend) {
             print_entry(file, signs[s], &column);
     for (int cause = 0; cause < CAUSE_COUNT; cause++)
         if (legend->causes[cause])
-            print_entry(file, text("%c %s", cause_letter((Cause)cause), causes[cause].id).s,
-                        &column);
+            print_entry(file, text("%c %s", causes[cause].letter, causes[cause].id).s, &column);
     if (column == 0)
         print_entry(file, "nothing happens in this window", &column);
     fputc('\n', file);

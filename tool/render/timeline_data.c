@@ -61,7 +61,7 @@ static void put_lanes(MarksWriter *marks) {
 static void put_wait(MarksWriter *marks, int lane, Window part, Cause cause, bool proved) {
     put(marks, (TimelineMark){.kind = "wait",
                               .name = causes[cause].id,
-                              .letter = {cause_letter(cause)},
+                              .letter = {causes[cause].letter},
                               .lane = lane,
                               .part = part,
                               .value = proved});
@@ -149,7 +149,7 @@ static void put_legend(MarksWriter *marks) {
                                            : "Dashed lines are waits with a suggested cause");
     for (int cause = 0; cause < CAUSE_COUNT; cause++)
         if (marks->causes[cause])
-            add_to_legend(marks, text("%c: %s", cause_letter((Cause)cause), causes[cause].id).s);
+            add_to_legend(marks, text("%c: %s", causes[cause].letter, causes[cause].id).s);
     end_legend_line(marks);
 }
 

@@ -151,20 +151,6 @@ Text moment_text(int64_t ns, int64_t step_ns) {
                    : text("%.*f %s", decimals, (double)ns / (double)factor, units[unit]);
 }
 
-char cause_letter(Cause cause) {
-    static const char letters[CAUSE_COUNT] = {
-        [CAUSE_DEFAULT_STREAM] = 'D',      [CAUSE_EVENT_WAIT] = 'E',
-        [CAUSE_LAUNCH_RATE] = 'R',         [CAUSE_HOST_WORK] = 'H',
-        [CAUSE_HOST_SYNC] = 'S',           [CAUSE_IMPLICIT_SYNC] = 'I',
-        [CAUSE_PAGEABLE_COPY] = 'P',       [CAUSE_LAZY_LOADING] = 'L',
-        [CAUSE_HARDWARE_QUEUE] = 'Q',      [CAUSE_GPU_FULL] = 'G',
-        [CAUSE_SHARED_MEMORY_SPLIT] = 'M', [CAUSE_KERNEL_LIMIT] = 'K',
-        [CAUSE_COPY_ENGINE] = 'C',         [CAUSE_HOST_CALLBACK] = 'B',
-        [CAUSE_LAUNCH_QUEUE_FULL] = 'F',   [CAUSE_DRIVER_LOCK] = 'V',
-        [CAUSE_TIME_SLICE] = 'T',          [CAUSE_UNKNOWN] = 'U'};
-    return (char)(letters[cause] ? letters[cause] : 'N');
-}
-
 Text lower_case(const char *name) {
     Text lower = text("%s", name);
     for (char *at = lower.s; *at; at++)

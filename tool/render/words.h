@@ -1,7 +1,6 @@
 /* The wording that all views share, and text from a trace made safe for any of them. */
 #pragma once
 
-#include "explain/causes.h"
 #include "text.h"
 #include "trace.h"
 
@@ -25,5 +24,3 @@ const char *direction_word(const Op *op);
 
 /* A moment with enough digits to tell it from one that is `step_ns` away. parse_time reads it. */
 Text moment_text(int64_t ns, int64_t step_ns);
-
-char cause_letter(Cause cause); /* for where its id does not fit */
