@@ -1,5 +1,6 @@
 #include "results_read.h"
 
+#include "encoding.h"
 #include "results.h"
 
 #include <dirent.h>
@@ -137,24 +138,24 @@ bool is_stored_results(const char *folder, const char *name) {
             path_exists(path("%s/%s/summary.csv", folder, name).s));
 }
 
-/* An editor or a spreadsheet leaves a byte order mark, line ends or separators in an emptied file.
- */
-static bool is_blank(const char *content, size_t size) {
-    size_t at = bom_length(content);
-    return at + strspn(content + at, " \t\r\n,;") == size;
+/* An emptied file may keep a byte order mark, line ends or a spreadsheet's separators. */
+static bool is_emptied(const char *file_name) {
+    char *content = NULL;
+    size_t size = 0;
+    Error ignored; /* reading it as a table says what is wrong */
+    bool is_text = read_file(file_name, &content, &size, &ignored) &&
+                   decode_to_utf8(&content, &size, &ignored);
+    size_t start = is_text ? bom_length(content) : 0;
+    bool emptied = is_text && start + strspn(content + start, " \t\r\n,;") == size;
+    free(content);
+    return emptied;
 }
 
 /* An experiment's folder appears only when it is complete, so it outranks a row here. */
 bool failures_read(Table *failures, const char *folder, Error *error) {
     Path file = path("%s/failures.csv", folder);
-    char *content = NULL;
-    size_t size = 0;
     *failures = (Table){0};
-    if (path_exists(file.s) && !read_file(file.s, &content, &size, error))
-        return false;
-    bool has_rows = content && !is_blank(content, size);
-    free(content);
-    if (!has_rows)
+    if (!path_exists(file.s) || is_emptied(file.s))
         return true;
     if (!table_read(failures, file.s, "experiment,reason", error))
         return false;

@@ -85,7 +85,7 @@ has stderr "it has no machine.csv"
 # An emptied failures.csv lists no failure, however it was saved. Metrics are for `compare`.
 fresh
 echo 'not a table' >"$experiment/key_metrics.csv"
-for content in '' '\n' '\357\273\277' '\357\273\277;\r\n' 'experiment,reason\n'; do
+for content in '' '\n' '\357\273\277' '\357\273\277;\r\n' '\377\376\r\0\n\0' 'experiment,reason\n'; do
     printf %b "$content" >sweep/failures.csv
     exits 0 report --no-plots sweep
     lacks stdout "gave no result"
