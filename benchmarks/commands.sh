@@ -69,13 +69,19 @@ can_import() {
     return 1
 }
 
+# json_members FILE: each "key":number on a line, however the file is spaced.
+json_members() {
+    tr -d '[:space:]' <"$1" | tr ',{}' '[\n*]'
+}
+
 # time_import METRIC FILE
 time_import() {
     local round
     rm -f "$scratch/import.time" "$scratch/import.memory"
     for ((round = 0; round < rounds; round++)); do
         timed "$1" import explain --json "$2" || return
-        grep -qFf "$scratch/expected" "$scratch/stdout" || failed "$1" "the trace's metrics are wrong" || return
+        ! json_members "$scratch/expected" | grep -qvxFf <(json_members "$scratch/stdout") ||
+            failed "$1" "the trace's metrics are wrong" || return
     done
     judged "$1" "$scratch/trace.size" --over "$scratch/import.time" --at-least 100MB/s
     row "the same, memory" "$scratch/import.memory" --take largest

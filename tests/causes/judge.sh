@@ -5,8 +5,9 @@ set -eu
 [ $# -eq 2 ] || { echo "usage: judge.sh STREAMSCOPE DIR" >&2 && exit 2; }
 streamscope=$1 status=0
 
-field() {
-    "$streamscope" explain "$1" --json | python3 -c "import json, sys; print(json.load(sys.stdin)['devices'][0]['$2'])"
+cause_and_span() {
+    "$streamscope" explain "$1" --json |
+        python3 -c 'import json, sys; gpu = json.load(sys.stdin)["devices"][0]; print(gpu["main_cause"], gpu["span_ns"])'
 }
 
 span() {
@@ -18,9 +19,9 @@ echo "| --- | --- | --- | --- | --- |"
 for broken in "$2"/*-broken.csv; do
     cause=$(basename "$broken" -broken.csv)
     fixed=$2/$cause-fixed.csv
-    before=$(field "$broken" main_cause) after=$(field "$fixed" main_cause)
+    read -r before before_ns < <(cause_and_span "$broken")
+    read -r after after_ns < <(cause_and_span "$fixed")
     echo "| [$cause](causes/$cause.scn) | $(span "$broken") | \`$before\` | $(span "$fixed") | \`$after\` |"
-    [ "$before" = "$cause" ] && [ "$after" != "$cause" ] &&
-        [ "$(field "$fixed" span_ns)" -lt "$(field "$broken" span_ns)" ] || status=1
+    [ "$before" = "$cause" ] && [ "$after" != "$cause" ] && [ "$after_ns" -lt "$before_ns" ] || status=1
 done
 exit $status

@@ -78,6 +78,13 @@ exits 0 env PATH="$(path_without nsys)" "$script" --build made-up --only recorde
 has stdout "(5.25 µs / 4 µs) | | |"
 has stdout "skipped: it needs nsys"
 
+# An import that is fast and wrong is no result.
+ln -s "$bin/../tests/stopwatch" made-up/tests
+stand_in made-up/tests/pytorch_trace <<<$'echo {} >"$1"; echo \'"span_ns": 5, "busy_ns": 4\''
+stand_in made-up/bin/streamscope <<<$'echo \'{"span_ns":5,"busy_ns":40}\''
+exits 1 "$script" --build made-up --small --only import
+has stdout "FAILED: the trace's metrics are wrong"
+
 stand_in made-up/bin/graph_launch <<<'echo broken >&2; exit 1'
 exits 1 "$script" --build made-up --only sweep
 has stdout "graph_launch | | | FAILED"
