@@ -56,9 +56,7 @@ part_agreement() {
     can_record "$metric" || return
     for name in "${first_three[@]}"; do
         folder=${keep:-$scratch}/recorded-$name
-        # With machine.csv in place, as in a sweep, an experiment forks only processes that measure.
-        mkdir -p -- "$folder" && cp -- "$scratch/machine.csv" "$folder" ||
-            failed "$metric" "cannot write to $folder" || return
+        quietly "$metric" mkdir -p -- "$folder" || return
         quietly "$metric" "$built/bin/streamscope" record -o "$folder.csv" -- \
             "$built/bin/$name" --quick --out "$folder" || return
         # Status 1 is its own verdict, which the row gives too.

@@ -40,9 +40,10 @@ recorded() {
     done
 }
 
-# Process ids wrap around, so they say nothing of the order.
+# Process ids wrap around, so they say nothing of the order. The first process only loads the GPU.
 record() {
     header "$@"
+    process=7 && kernel "$arithmetic" 2 1000
     recorded 32000 100000 200500 300000
     recorded 300 400000 500600
     recorded 31999 600700 700000
@@ -81,7 +82,7 @@ refused() {
 stored twin 1 4 300000
 refused "twin.csv, timeline 4 of process 1, does not match: its process has only 3 timelines"
 stored twin 4 1 300000
-refused "the record has kernels of only 3 processes"
+refused "only 3 processes in the record use the timing helper"
 stored twin 1 3 300000 arithmetic
 refused "its kernel 1 is arithmetic<<<2, 32"
 stored twin 1 3 300000 spin 3

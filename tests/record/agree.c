@@ -20,6 +20,8 @@ enum {
     MAX_PROCESSES = 64,
 };
 
+static const char marker[] = "tell_time";
+
 /* Consecutive rows of a trace. */
 typedef struct {
     const Op *first;
@@ -32,8 +34,11 @@ static bool is_named(const Op *op, const char *name) {
            (starts_with(op->name, "_Z") && strstr(op->name, text("%zu%s", strlen(name), name).s));
 }
 
-static bool is_marker(const Op *op) {
-    return is_named(op, "tell_time");
+static bool has_kernel_named(KernelRange range, const char *name) {
+    for (const Op *op = range.first; op < range.first + range.count; op++)
+        if (is_named(op, name))
+            return true;
+    return false;
 }
 
 static int by_process_and_row(const void *left, const void *right) {
@@ -61,20 +66,21 @@ static int by_first_row(const void *left, const void *right) {
 }
 
 /* Fresh processes run one after another and count from 1. The experiment's own is number 0, and
- * comes last: once it has started CUDA it can fork no more. */
+ * comes last: once it has started CUDA it can fork no more. The one that loads the GPU for
+ * machine.csv times nothing, and has no number. */
 static bool find_process(const Trace *record, int64_t number, KernelRange *found, Error *error) {
     KernelRange processes[MAX_PROCESSES];
     size_t count = 0;
-    for (const Op *op = record->ops; op < record->ops + record->op_count; op++) {
-        if (count == 0 || op->process != op[-1].process) {
-            if (count == MAX_PROCESSES)
-                return FAIL(error, "the record has over %d processes", MAX_PROCESSES);
-            processes[count++] = (KernelRange){op, 0};
-        }
-        processes[count - 1].count++;
+    for (size_t first = 0, end = 0; first < record->op_count; first = end) {
+        while (end < record->op_count && record->ops[end].process == record->ops[first].process)
+            end++;
+        if (count == MAX_PROCESSES)
+            return FAIL(error, "the record has over %d processes", MAX_PROCESSES);
+        processes[count] = (KernelRange){record->ops + first, end - first};
+        count += has_kernel_named(processes[count], marker);
     }
     if (count == 0 || number < 0 || (size_t)number > count)
-        return FAIL(error, "the record has kernels of only %zu processes", count);
+        return FAIL(error, "only %zu processes in the record use the timing helper", count);
     qsort(processes, count, sizeof *processes, by_first_row);
     *found = processes[(number == 0 ? count : (size_t)number) - 1];
     return true;
@@ -83,7 +89,7 @@ static bool find_process(const Trace *record, int64_t number, KernelRange *found
 static bool find_timeline(KernelRange process, int64_t number, KernelRange *found, Error *error) {
     int64_t markers = 0;
     for (const Op *op = process.first; op < process.first + process.count; op++) {
-        if (!is_marker(op))
+        if (!is_named(op, marker))
             continue;
         int64_t timeline = (markers - OPENING_MARKERS) / 2 + 1;
         if (markers >= OPENING_MARKERS && timeline == number && markers % 2 == 0)
@@ -103,19 +109,12 @@ static bool find_timeline(KernelRange process, int64_t number, KernelRange *foun
     return true;
 }
 
-/* A stored name is either a kernel's own or a label, such as "grid", that no kernel has. */
-static bool has_kernel_named(KernelRange range, const char *name) {
-    for (const Op *op = range.first; op < range.first + range.count; op++)
-        if (is_named(op, name))
-            return true;
-    return false;
-}
-
 static Text describe_kernel(const Op *op) {
     return text("%s<<<%lld, %lld, %lld>>>", op->name, (long long)op->blocks, (long long)op->threads,
                 (long long)op->shared_bytes);
 }
 
+/* A stored name is either a kernel's own or a label, such as "grid", that no kernel has. */
 static bool check_match(KernelRange stored, KernelRange recorded, KernelRange process,
                         Error *error) {
     if (stored.count != recorded.count)
