@@ -1,4 +1,4 @@
-/* The arithmetic that puts GPU stamps on the host's clock.
+/* The arithmetic that puts GPU timestamps on the host's clock.
  *
  * The host asks the GPU for its time. The reading was taken between question and answer, which
  * bounds the offset between the clocks from both sides. More round trips narrow the bounds. */

@@ -2,6 +2,7 @@
 
 #include "stats.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* A launch reaches the GPU within a few microseconds of its call's return. */
@@ -46,29 +47,42 @@ bool median_gap(const Trace *trace, double *gap_ns, Error *error) {
     return true;
 }
 
-Gaps gaps_between(const Stretches *stretches) {
-    double lengths[MAX_STRETCHES];
-    double periods[MAX_STRETCHES];
-    int count = MAX(stretches->count - 1, 0);
+double mean_gap_of(const Trace *trace) {
+    int64_t idle_ns = 0, gaps = 0;
+    const Op *previous = NULL;
+    for (const Op *op = trace->ops; op < trace->ops + trace->op_count; op++) {
+        if (op->kind != OP_KERNEL)
+            continue;
+        idle_ns += previous ? op->start_ns - previous->end_ns : 0;
+        gaps += previous != NULL;
+        previous = op;
+    }
+    return gaps > 0 ? round((double)idle_ns / (double)gaps) : (double)NAN;
+}
+
+Gaps gaps_between(const RunIntervals *intervals) {
+    double lengths[MAX_INTERVALS];
+    double periods[MAX_INTERVALS];
+    int count = MAX(intervals->count - 1, 0);
     double lost = 0;
     for (int i = 0; i < count; i++) {
-        lengths[i] = (double)(stretches->starts[i + 1] - stretches->ends[i]);
+        lengths[i] = (double)(intervals->starts[i + 1] - intervals->ends[i]);
         lost += lengths[i];
         if (i > 0)
-            periods[i - 1] = (double)(stretches->ends[i] - stretches->ends[i - 1]);
+            periods[i - 1] = (double)(intervals->ends[i] - intervals->ends[i - 1]);
     }
     return (Gaps){count, quantile(lengths, (size_t)count, 0.5),
                   quantile(periods, (size_t)MAX(count - 1, 0), 0.5),
-                  count > 0 ? lost / (double)(stretches->ends[count] - stretches->starts[0]) : 0};
+                  count > 0 ? lost / (double)(intervals->ends[count] - intervals->starts[0]) : 0};
 }
 
-bool trace_add_stretches(Trace *trace, const Op *kernel, uint64_t origin,
-                         const Stretches *stretches, Error *error) {
+bool trace_add_intervals(Trace *trace, const Op *kernel, uint64_t origin,
+                         const RunIntervals *intervals, Error *error) {
     Op piece = *kernel;
     piece.id = UNKNOWN;
-    for (int i = 0; i < stretches->count; i++) {
-        piece.start_ns = kernel->start_ns + (int64_t)(stretches->starts[i] - origin);
-        piece.end_ns = kernel->start_ns + (int64_t)(stretches->ends[i] - origin);
+    for (int i = 0; i < intervals->count; i++) {
+        piece.start_ns = kernel->start_ns + (int64_t)(intervals->starts[i] - origin);
+        piece.end_ns = kernel->start_ns + (int64_t)(intervals->ends[i] - origin);
         if (!trace_add(trace, &piece, error))
             return false;
         piece.call_start_ns = piece.call_end_ns = UNKNOWN;

@@ -15,12 +15,16 @@ IdleSplit split_idle_time(const Trace *trace, int64_t queued_gap_ns);
 /* The median gap between the kernels of such a chain. NaN if there are fewer than two. */
 bool median_gap(const Trace *trace, double *gap_ns, Error *error);
 
-/* The stretches in which a kernel really ran, as readings of the GPU's timer. */
-enum { MAX_STRETCHES = 256 };
+/* The mean gap between kernels that run one after another. Empty kernels start anywhere within a
+ * tick, so for them it is finer than the timer. A `spin` ends on a tick, and its gap reads low. */
+double mean_gap_of(const Trace *trace);
+
+/* The intervals in which a kernel really ran, as readings of the GPU's timer. */
+enum { MAX_INTERVALS = 256 };
 typedef struct {
     int count;
-    uint64_t starts[MAX_STRETCHES], ends[MAX_STRETCHES];
-} Stretches;
+    uint64_t starts[MAX_INTERVALS], ends[MAX_INTERVALS];
+} RunIntervals;
 
 typedef struct {
     int count;
@@ -28,9 +32,9 @@ typedef struct {
     double lost_share;
 } Gaps;
 
-Gaps gaps_between(const Stretches *stretches);
+Gaps gaps_between(const RunIntervals *intervals);
 
-/* Adds a copy of `kernel` for each stretch, of which only the first keeps the call's times.
+/* Adds a copy of `kernel` for each interval, of which only the first keeps the call's times.
  * The timer's reading `origin` is at kernel->start_ns. */
-bool trace_add_stretches(Trace *trace, const Op *kernel, uint64_t origin,
-                         const Stretches *stretches, Error *error);
+bool trace_add_intervals(Trace *trace, const Op *kernel, uint64_t origin,
+                         const RunIntervals *intervals, Error *error);

@@ -5,32 +5,41 @@
 #include <math.h>
 #include <string.h>
 
-static int list_length(const char *list) {
+int comma_list_length(const char *list) {
     int length = 1;
     for (const char *at = list; *at; at++)
         length += *at == ',';
     return length;
 }
 
-static Text list_item(const char *list, int index) {
-    for (; index > 0; index--)
-        list += strcspn(list, ",") + 1;
+Text comma_list_item(const char *list, int index) {
+    for (; index > 0 && *list; index--) {
+        list += strcspn(list, ",");
+        list += *list == ',';
+    }
     return text("%.*s", (int)strcspn(list, ","), list);
 }
 
+int comma_list_find(const char *list, const char *item) {
+    for (int i = 0; i < comma_list_length(list); i++)
+        if (strcmp(comma_list_item(list, i).s, item) == 0)
+            return i;
+    return -1;
+}
+
 static void put_list(CsvWriter *writer, const char *list) {
-    for (int i = 0; i < list_length(list); i++)
-        csv_put(writer, list_item(list, i).s);
+    for (int i = 0; i < comma_list_length(list); i++)
+        csv_put(writer, comma_list_item(list, i).s);
 }
 
 static bool check_case(Results *results, const char *key, int repeats, Error *error) {
-    if (list_length(key) != list_length(results->about->keys))
+    if (comma_list_length(key) != comma_list_length(results->about->keys))
         return FAIL(error, "the case '%s' does not match the columns '%s'", key,
                     results->about->keys);
     if (results_find_case(results, key))
         return FAIL(error, "the case '%s' is measured twice", key);
     if (results->case_count == MAX_CASES || repeats > MAX_REPEATS ||
-        list_length(results->about->metrics) > MAX_METRICS)
+        comma_list_length(results->about->metrics) > MAX_METRICS)
         return FAIL(error, "an experiment has room for %d cases, %d repeats and %d metrics",
                     MAX_CASES, MAX_REPEATS, MAX_METRICS);
     return true;
@@ -56,11 +65,7 @@ Case *results_find_case(Results *results, const char *key) {
 }
 
 int results_metric(const Results *results, const char *name) {
-    const char *metrics = results->about->metrics;
-    for (int m = 0; m < list_length(metrics); m++)
-        if (strcmp(list_item(metrics, m).s, name) == 0)
-            return m;
-    return -1;
+    return comma_list_find(results->about->metrics, name);
 }
 
 Spread case_spread(const Case *measured, int metric) {
@@ -114,8 +119,9 @@ bool results_add_disturbance(Results *results, const char *disturbance, Error *e
                        .value = NAN,
                        .unit = "",
                        .expected = text("Nothing else takes the GPU or the host's core."),
-                       .measured = disturbed ? text("%s No finding can be judged.", disturbance)
-                                             : text("No rival was seen between the repeats.")};
+                       .measured = disturbed
+                                       ? text("%s No finding can be judged.", disturbance)
+                                       : text("No other process was seen between the repeats.")};
     return results_add_finding(results, &control, error);
 }
 
@@ -124,8 +130,8 @@ void results_print_summary(const Results *results, FILE *file) {
     CsvWriter writer = {.file = file};
     put_list(&writer, results->about->keys);
     csv_put(&writer, "repeats");
-    for (int m = 0; m < list_length(metrics); m++) {
-        Text name = list_item(metrics, m);
+    for (int m = 0; m < comma_list_length(metrics); m++) {
+        Text name = comma_list_item(metrics, m);
         csv_put(&writer, name.s);
         csv_put(&writer, text("q1_%s", name.s).s);
         csv_put(&writer, text("q3_%s", name.s).s);
@@ -134,7 +140,7 @@ void results_print_summary(const Results *results, FILE *file) {
     for (const Case *c = results->cases; c < results->cases + results->case_count; c++) {
         put_list(&writer, c->key.s);
         csv_put_integer(&writer, c->repeats);
-        for (int m = 0; m < list_length(metrics); m++) {
+        for (int m = 0; m < comma_list_length(metrics); m++) {
             Spread spread = case_spread(c, m);
             csv_put_number(&writer, spread.median);
             csv_put_number(&writer, spread.q1);
@@ -154,7 +160,7 @@ void results_print_samples(const Results *results, FILE *file) {
         for (int r = 0; r < c->repeats; r++) {
             put_list(&writer, c->key.s);
             csv_put_integer(&writer, r + 1);
-            for (int m = 0; m < list_length(results->about->metrics); m++)
+            for (int m = 0; m < comma_list_length(results->about->metrics); m++)
                 csv_put_number(&writer, c->samples[m][r]);
             csv_end_row(&writer);
         }

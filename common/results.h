@@ -49,6 +49,15 @@ typedef struct {
     Text value;
 } Fact;
 
+/* A metric that `compare` judges, as a row of key_metrics.csv (docs/comparing.md). */
+typedef struct {
+    const char *id, *label;
+    const char *better;    /* "lower" or "higher" */
+    const char *tolerance; /* what it depends on, and so how far it may drift */
+    const char *metric;
+    Text cases; /* a filter (cases.h) */
+} KeyMetricRow;
+
 typedef struct {
     const About *about;
     Gpu gpu;
@@ -56,12 +65,18 @@ typedef struct {
     Text disturbance; /* a sentence, or "" */
     bool quick, predicted;
     double seconds;
-    int case_count, finding_count, plot_count, fact_count;
+    int case_count, finding_count, plot_count, fact_count, key_metric_count;
     Finding findings[MAX_NOTES];
     Plot plots[MAX_NOTES];
     Fact facts[MAX_NOTES];
+    KeyMetricRow key_metrics[MAX_NOTES];
     Case cases[MAX_CASES];
 } Results;
+
+/* For About.keys, About.metrics and a case's key. */
+int comma_list_length(const char *list);
+Text comma_list_item(const char *list, int index);       /* "" past the last */
+int comma_list_find(const char *list, const char *item); /* -1 if it is not there */
 
 /* `key` has a value for each of about->keys. Returns NULL on failure. */
 Case *results_add_case(Results *results, const char *key, int repeats, Error *error);

@@ -41,6 +41,16 @@ static void print_facts(const Results *results, FILE *file) {
         csv_put_row(&writer, (const char *[]){f->key, f->value.s, f->label}, 3);
 }
 
+static void print_key_metrics(const Results *results, FILE *file) {
+    CsvWriter writer = {.file = file};
+    fputs("id,label,better,tolerance,metric,cases\n", file);
+    for (int i = 0; i < results->key_metric_count; i++) {
+        const KeyMetricRow *k = &results->key_metrics[i];
+        const char *cells[] = {k->id, k->label, k->better, k->tolerance, k->metric, k->cases.s};
+        csv_put_row(&writer, cells, COUNT_OF(cells));
+    }
+}
+
 static bool write_tables(const char *folder, const Results *results, Error *error) {
     static const struct {
         const char *name;
@@ -49,7 +59,8 @@ static bool write_tables(const char *folder, const Results *results, Error *erro
                   {"samples", results_print_samples},
                   {"findings", print_findings},
                   {"plots", print_plots},
-                  {"facts", print_facts}};
+                  {"facts", print_facts},
+                  {"key_metrics", print_key_metrics}};
     for (int i = 0; i < COUNT_OF(tables); i++) {
         Output output;
         if (!output_open(&output, path("%s/%s.csv", folder, tables[i].name).s, error))

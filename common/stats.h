@@ -1,4 +1,4 @@
-/* Order statistics. Every figure is one of the samples, so a median has a real run behind it. */
+/* Order statistics. Every metric is one of the samples, so a median has a real run behind it. */
 #pragma once
 
 #include "base.h"
@@ -23,5 +23,5 @@ Spread ratio(Spread a, Spread b);
 Spread difference(Spread a, Spread b);
 Spread exactly(double value);
 
-/* The larger of each figure: at_most holds for it if it holds for both. NaN if either is. */
+/* The larger of each metric: at_most holds for it if it holds for both. NaN if either is. */
 Spread larger(Spread a, Spread b);

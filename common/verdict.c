@@ -19,7 +19,7 @@ bool verdict_parse(const char *name, Verdict *verdict) {
     return false;
 }
 
-/* NaN fails both comparisons, so a figure that is missing is inconclusive. */
+/* NaN fails both comparisons, so a metric that is missing is inconclusive. */
 Verdict at_least(Spread measured, double limit) {
     if (measured.q1 >= limit)
         return CONFIRMED;

@@ -16,7 +16,7 @@ Verdict between(Spread measured, double low, double high);
 /* Confirmed if both are, and not seen if either is. */
 Verdict both(Verdict a, Verdict b);
 
-/* The shortest time that a timer with this tick can vouch for: each of two stamps may be a tick
+/* The shortest time that a timer with this tick can vouch for: each of two timestamps may be a tick
  * early. */
 int64_t resolution_ns(int64_t tick_ns);
 

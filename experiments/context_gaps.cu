@@ -1,39 +1,36 @@
 // Why does a busy stream show regular gaps that nothing in its trace explains?
 //
-// Kernels of different processes do not share the GPU: they take turns of a few milliseconds. A
-// profiler that traces one process shows the other's turns as gaps, or as slow kernels. A kernel
+// Kernels of different processes do not share the GPU: they get time slices of a few milliseconds.
+// A profiler that traces one process shows the other's slices as gaps, or as slow kernels. A kernel
 // that keeps reading the timer sees each one as a jump:
 //
 //     process 1  [####]      [####]      [####]
 //     process 2        [####]      [####]
 //
+// `spin` is a kernel that runs for `ns`. PROBE, launched() and CALL put work on the timeline.
+//
 // nvcc -O2 -arch=native -Icommon experiments/context_gaps.cu common/*.c common/gpu/*.cu
-#include "gpu/experiment.h"
+#include "gpu/harness.h"
 
 enum { ALONE, TWO_STREAMS, TWO_PROCESSES };
-static const char *const settings[] = {"alone", "a second stream", "a second process"};
 static cudaStream_t stream[2];
-static Stretches *on_gpu;
+static RunIntervals *on_gpu;
+static int64_t watch_ns = 40 * MS, min_gap_ns = 50 * US;
 
-/* What the two processes tell each other. */
-typedef struct {
+/* In memory that the two processes share. */
+static struct Second {
     int64_t busy_ns;
-    Stretches stretches;
-} Neighbour;
-static Neighbour *neighbour;
+    RunIntervals intervals;
+} *second;
 
-static int64_t watch_ns = 40 * MS;
-static int64_t least_gap_ns = 50 * US;
-
-static __global__ void watch(Probe probe, int64_t ns, int64_t least_gap, Stretches *found) {
-    uint64_t start = gpu_now();
-    uint64_t last = start;
+/* Reads the GPU's timer for `ns`, and notes the intervals between its jumps. */
+static __global__ void watch(Probe probe, int64_t ns, int64_t min_gap, RunIntervals *found) {
+    uint64_t start = gpu_now(), last = start;
     int n = 0;
     found->starts[0] = start;
-    for (int64_t reads = 0; (int64_t)(last - start) < ns && reads < ns && n + 1 < MAX_STRETCHES;
-         reads++) {
+    for (int64_t i = 0; (int64_t)(last - start) < ns && i < ns && n + 1 < MAX_INTERVALS; i++) {
         uint64_t now = gpu_now();
-        if ((int64_t)(now - last) > least_gap) {
+        if ((int64_t)(now - last) > min_gap) {
             found->ends[n++] = last;
             found->starts[n] = now;
         }
@@ -41,7 +38,7 @@ static __global__ void watch(Probe probe, int64_t ns, int64_t least_gap, Stretch
     }
     found->ends[n] = last;
     found->count = n + 1;
-    store_stamp(probe, start, last);
+    store_timestamps(probe, start, last);
 }
 
 static void prepare(void) {
@@ -49,41 +46,48 @@ static void prepare(void) {
     CHECK(cudaMemset(on_gpu, 0, sizeof *on_gpu));
     for (int s = 0; s < 2; s++)
         CHECK(cudaStreamCreate(&stream[s]));
-    least_gap_ns = MAX(least_gap_ns, 2 * resolution_ns(gpu()->tick_ns));
+    min_gap_ns = MAX(min_gap_ns, 2 * resolution_ns(gpu()->tick_ns));
 }
 
-static void neighbours_job(void) {
+static void in_second_process(void) {
     if (!on_gpu)
         prepare();
-    watch<<<1, 1, 0, stream[0]>>>(Probe{}, neighbour->busy_ns, least_gap_ns, on_gpu);
+    watch<<<1, 1, 0, stream[0]>>>(Probe{}, second->busy_ns, min_gap_ns, on_gpu);
     CHECK(cudaGetLastError());
-    CHECK(cudaMemcpy(&neighbour->stretches, on_gpu, sizeof *on_gpu, cudaMemcpyDeviceToHost));
+    CHECK(cudaMemcpy(&second->intervals, on_gpu, sizeof *on_gpu, cudaMemcpyDeviceToHost));
 }
 
-/* The company is busy for `percent` of the time that we watch. */
+/* False if the second process has failed. */
+static bool watch_beside(int setting) {
+    watch<<<1, 1, 0, stream[0]>>>(PROBE(watch, 1, stream[0]), watch_ns, min_gap_ns, on_gpu);
+    launched();
+    if (setting == TWO_STREAMS) {
+        spin<<<1, 1, 0, stream[1]>>>(PROBE(spin, 1, stream[1]), second->busy_ns);
+        launched();
+    }
+    if (setting == TWO_PROCESSES)
+        ask_second_process();
+    CALL(cudaStreamSynchronize(stream[0]));
+    return setting != TWO_PROCESSES || wait_for_second_process();
+}
+
+// ---- The lesson ends here. The rest measures it, and states what was found. ----
+
+/* The second stream or process is busy for `percent` of the time that we watch. */
 static const Case *measure(int setting, int percent) {
-    Case *c = new_case("%s,%g", settings[setting], percent / 100.0);
-    neighbour->busy_ns = watch_ns * percent / 100;
+    const char *const settings[] = {"alone", "a second stream", "a second process"};
+    Case *c = new_case(with("setting", settings[setting]), with("busy_share", percent / 100.0));
+    second->busy_ns = watch_ns * percent / 100;
     while (repeat(c)) {
         begin_timeline();
-        watch<<<1, 1, 0, stream[0]>>>(PROBE(watch, 1, stream[0]), watch_ns, least_gap_ns, on_gpu);
-        launched();
-        if (setting == TWO_STREAMS) {
-            spin<<<1, 1, 0, stream[1]>>>(PROBE(spin, 1, stream[1]), neighbour->busy_ns);
-            launched();
-        }
-        if (setting == TWO_PROCESSES)
-            ask_neighbour();
-        CALL(cudaStreamSynchronize(stream[0]));
-        bool with_neighbour = setting == TWO_PROCESSES && wait_for_neighbour();
+        bool complete = watch_beside(setting);
         end_timeline(c);
-        if (setting == TWO_PROCESSES && !with_neighbour) /* it has failed: no sample */
+        if (!complete)
             continue;
-
-        Stretches own;
+        RunIntervals own;
         CHECK(cudaMemcpy(&own, on_gpu, sizeof own, cudaMemcpyDeviceToHost));
         if (setting != TWO_STREAMS)
-            show_stretches(c, &own, with_neighbour ? &neighbour->stretches : NULL);
+            show_intervals(c, &own, setting == TWO_PROCESSES ? &second->intervals : NULL);
         Gaps gaps = gaps_between(&own);
         sample(c, "gaps", gaps.count);
         sample(c, "gap_ns", gaps.gap_ns);
@@ -97,98 +101,98 @@ static Text gaps_text(const Case *c) {
     if (isnan(median(c, "gaps")))
         return text("The second process failed midway");
     if (median(c, "gaps") == 0)
-        return text("In %s the kernel saw no gap over %s", TIME(watch_ns), TIME(least_gap_ns));
-    return text("The kernel lost %.1f%% of its time, in gaps of %s with a period of %s",
+        return text("In %s the kernel saw no gap over %s", TIME(watch_ns), TIME(min_gap_ns));
+    return text("The kernel lost %.1f%% of its time, in gaps of %s every %s",
                 100 * median(c, "lost_share"), TIME(median(c, "gap_ns")),
                 TIME(median(c, "period_ns")));
 }
 
+static void within_one_process(long second_id) {
+    const Case *alone = measure(ALONE, 0);
+    keep_trace("alone", "alone");
+    Verdict quiet = at_most(spread(alone, "gaps"), 0); /* a display is another user */
+    add_finding({"alone", "With no other user of the GPU, a kernel runs without gaps.",
+                 quiet == NOT_SEEN && gpu()->watchdog ? INCONCLUSIVE : quiet,
+                 median(alone, "lost_share"), "ratio",
+                 text("%s%s (%s).", gaps_text(alone).s,
+                      median(alone, "gaps") == 0 ? "" : ", so something else uses this GPU",
+                      describe_gpu_users(gpu(), "", second_id).s)});
+    add_key_metric({"lost_share", "Time lost to other GPU users", "lower", "exact", "lost_share",
+                    "setting=alone"});
+
+    const Case *c = measure(TWO_STREAMS, 100);
+    keep_trace("streams", "the same work in two streams of one process");
+    Verdict shares = both(at_most(spread(c, "gaps"), 0), at_least(spread(c, "resolved_peak"), 2));
+    add_finding({"second-stream", "A second stream of the same process causes no gaps.",
+                 quiet == CONFIRMED ? shares : INCONCLUSIVE, median(c, "lost_share"), "ratio",
+                 text("%s, and %.0f ran at once.", gaps_text(c).s, median(c, "resolved_peak"))});
+}
+
+static const char *const loses_half =
+    "Beside a second busy process, a kernel loses about half its time in regular gaps.";
+
 static void with_second_process(void) {
-    const char *expected =
-        "Beside a second busy process, a kernel loses about half its time in regular gaps.";
-    ask_neighbour(); /* it starts CUDA now, so that this does not disturb a measurement */
-    if (!wait_for_neighbour()) {
-        finding("second-process", SKIPPED, NAN, "", expected,
-                "A second process could not use this GPU, as in exclusive mode or with too little "
-                "memory.");
-        plot_timelines("settings", "alone streams", "Alone and beside a second stream",
-                       "A break in a bar is time off the GPU.");
-        return;
-    }
     for (int percent = 25; percent < 100 && !quick(); percent += 25)
         measure(TWO_PROCESSES, percent);
     const Case *c = measure(TWO_PROCESSES, 100);
     keep_trace("processes", "the same work in two processes");
-    finding("second-process", gpu()->mps > 0 ? SKIPPED : between(figure(c, "lost_share"), 0.3, 0.7),
-            median(c, "lost_share"), "ratio", expected, "%s%s.", gaps_text(c).s,
-            gpu()->mps > 0 ? ": under MPS, processes share the GPU as streams do" : "");
-    /* Turns shorter than --least-gap would read as two kernels at once. */
-    Verdict turns = at_least(figure(c, "gaps"), 1) == CONFIRMED
-                        ? at_most(figure(c, "resolved_peak"), 1)
-                        : INCONCLUSIVE;
-    finding(
-        "processes-take-turns", gpu()->mps > 0 ? SKIPPED : turns, median(c, "resolved_peak"),
-        "kernels",
-        "The two processes never run at the same moment, though each uses one thread of the GPU.",
-        "Between the gaps that were seen, at most %.0f of their kernels ran at once.",
-        median(c, "resolved_peak"));
-    fact("context_gap_ns", median(c, "gap_ns"), "Gap beside a second busy process");
-    fact("context_period_ns", median(c, "period_ns"), "Period of those gaps");
-    plot_timelines("settings", "alone processes streams",
-                   "Alone, beside a second process and beside a second stream",
-                   "Each process launches one kernel. A break in its bar is time off the GPU.");
-    plot_bars("lost", "setting=a_second_process row=busy_share y=lost_share", "time lost",
-              "Time lost by how long the other process is busy",
-              "It takes turns only while it has work.");
+    const char *skip = gpu()->mps > 0 ? "under MPS, processes share the GPU as streams do" : NULL;
+    add_claim({"second-process", loses_half, "setting=a_second_process busy_share=1",
+               "lost_share in 0.3 to 0.7", "ratio", text("%s.", gaps_text(c).s), skip});
+    Spread peak = spread(c, "resolved_peak"); /* time slices under --least-gap would read as 2 */
+    Verdict turns = spread(c, "gaps").q1 >= 1 ? at_most(peak, 1) : INCONCLUSIVE;
+    add_finding({"processes-take-turns",
+                 "The processes never run at once, even with one thread each.",
+                 skip ? SKIPPED : turns, peak.median, "kernels",
+                 text("Between the gaps that were seen, at most %.0f did.", peak.median)});
+    const PlotRow plots[] = {
+        {"settings", "timeline", "alone processes streams",
+         "Alone, beside a second process and beside a second stream",
+         "Each process launches one kernel. A break in its bar is time off the GPU."},
+        {"lost", "bars", "setting=a_second_process row=busy_share y=lost_share",
+         "Time lost by how long the other process is busy",
+         "It gets time slices only while it has work.", "time lost"},
+    };
+    EACH(add_plot, plots);
+    add_fact("context_gap_ns", "Gap beside a second busy process", median(c, "gap_ns"));
+    add_fact("context_period_ns", "Period of those gaps", median(c, "period_ns"));
+    add_key_metric({"context_gap_ns", "Gap beside a second process", "lower", "gpu_gap", "gap_ns",
+                    "setting=a_second_process"});
 }
 
-static void run(void) {
-    neighbour = (Neighbour *)shared_memory(sizeof *neighbour);
-    long ours = start_neighbour(neighbours_job);
-    gpu();
-    prepare();
+static const About about = {
+    .name = "context_gaps",
+    .position = 7,
+    .title = "Context gaps",
+    .question = "Why does a busy stream show regular gaps that nothing in its trace explains?",
+    .meaning = "Another process has the GPU during the gaps, and a desktop counts as one. Stop it "
+               "or give it another GPU, put the work into streams of one process, or use MPS. "
+               "Nsight Systems shows whose turn it is with --gpuctxsw=true, run as administrator.",
+    .keys = "setting,busy_share",
+    .metrics = "gaps,gap_ns,period_ns,lost_share,resolved_peak",
+};
 
-    const Case *alone = measure(ALONE, 0);
-    keep_trace("alone", "alone");
-    Verdict quiet = at_most(figure(alone, "gaps"), 0);
-    if (quiet == NOT_SEEN && gpu()->watchdog) /* a display is another user */
-        quiet = INCONCLUSIVE;
-    finding("alone", quiet, median(alone, "lost_share"), "ratio",
-            "With no other user of the GPU, a kernel runs without gaps.", "%s%s (%s).",
-            gaps_text(alone).s,
-            median(alone, "gaps") == 0
-                ? ""
-                : ", so something else uses this GPU: nvidia-smi may name it",
-            describe_gpu_users(gpu(), "", ours).s);
-
-    const Case *c = measure(TWO_STREAMS, 100);
-    keep_trace("streams", "the same work in two streams of one process");
-    finding("second-stream",
-            quiet == CONFIRMED
-                ? both(at_most(figure(c, "gaps"), 0), at_least(figure(c, "resolved_peak"), 2))
-                : INCONCLUSIVE,
-            median(c, "lost_share"), "ratio",
-            "A second stream in the same process runs alongside and causes no gaps.",
-            "%s, and %.0f kernels ran at once.", gaps_text(c).s, median(c, "resolved_peak"));
-    with_second_process();
-}
+static const Option options[] = {
+    {"watch", OPTION_TIME, &watch_ns, 10 * MS, 500 * MS, "how long each kernel watches"},
+    {"least-gap", OPTION_TIME, &min_gap_ns, 5 * US, 5 * MS, "the shortest jump that counts"},
+};
 
 int main(int argc, char **argv) {
-    static const About about = {
-        .name = "context_gaps",
-        .position = 7,
-        .title = "Context gaps",
-        .question = "Why does a busy stream show regular gaps that nothing in its trace explains?",
-        .meaning =
-            "Another process has the GPU during the gaps, and a desktop counts as one. Stop it or "
-            "give it another GPU, put the work into streams of one process, or use MPS. Nsight "
-            "Systems shows whose turn it is with --gpuctxsw=true, run as administrator.",
-        .keys = "setting,busy_share",
-        .metrics = "gaps,gap_ns,period_ns,lost_share,resolved_peak",
-    };
-    const Option options[] = {
-        {"watch", OPTION_TIME, &watch_ns, 10 * MS, 500 * MS, "how long each kernel watches"},
-        {"least-gap", OPTION_TIME, &least_gap_ns, 5 * US, 5 * MS, "the shortest jump that counts"},
-    };
-    return experiment_main(argc, argv, &about, options, COUNT_OF(options), run);
+    start_experiment(argc, argv, &about, options, COUNT_OF(options));
+    second = (struct Second *)shared_memory(sizeof *second);
+    long second_id = start_second_process(in_second_process);
+    gpu();
+    prepare();
+    within_one_process(second_id);
+    ask_second_process(); /* it starts CUDA now, so that this does not disturb a measurement */
+    if (wait_for_second_process()) {
+        with_second_process();
+        return finish_experiment();
+    }
+    add_finding({"second-process", loses_half, SKIPPED, NAN, "",
+                 "A second process could not use this GPU, as in exclusive mode or with too little "
+                 "memory."});
+    add_plot({"settings", "timeline", "alone streams", "Alone and beside a second stream",
+              "A break in a bar is time off the GPU."});
+    return finish_experiment();
 }

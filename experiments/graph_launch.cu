@@ -6,17 +6,14 @@
 //     host    [1][2][3][4]             host    [graph]
 //     stream     |  |  |  |            stream        ||||
 //
+// `spin` is a kernel that runs for `ns`. PROBE, launched() and the CALLs put work on the timeline.
+//
 // nvcc -O2 -arch=native -Icommon experiments/graph_launch.cu common/*.c common/gpu/*.cu
-#include "gpu/experiment.h"
+#include "gpu/harness.h"
 
 enum { BRANCHES = 4 };
 static cudaStream_t stream[BRANCHES];
 static cudaEvent_t forked, joined[BRANCHES];
-
-static int usual_kernels = 32;
-static int64_t short_ns = 1 * US;
-static int64_t medium_ns = 20 * US; /* long enough for the next kernel to be queued */
-static const int64_t branch_ns = 100 * US;
 
 static void launch(int s, int64_t ns) {
     spin<<<1, 32, 0, stream[s]>>>(PROBE(spin, 1, stream[s]), ns);
@@ -42,7 +39,7 @@ static void fork_join(int, int64_t ns) {
     launch(0, ns);
 }
 
-/* The same calls, recorded instead of run. The upload would otherwise slow the first replay. */
+/* The same calls, captured instead of run. Without cudaGraphUpload the first replay is slower. */
 static cudaGraphExec_t build(Case *c, void (*issue)(int, int64_t), int kernels, int64_t ns) {
     cudaGraph_t graph = NULL;
     cudaGraphExec_t runnable = NULL;
@@ -76,15 +73,24 @@ static double play(Case *c, cudaGraphExec_t runnable, void (*issue)(int, int64_t
     return elapsed_of(trace);
 }
 
-static void measure(void (*issue)(int, int64_t), int kernels, int64_t ns, const char *picture) {
+// ---- The lesson ends here. The rest measures it, and states what was found. ----
+
+static int usual_kernels = 32;
+static int64_t short_ns = 1 * US;
+static int64_t medium_ns = 20 * US; /* long enough for the next kernel to be queued */
+
+/* Measures it in streams and as a graph, and returns the graph's case. */
+static const Case *measure(void (*issue)(int, int64_t), int kernels, int64_t ns, bool draw) {
     const char *shape = issue == chain ? "chain" : "fork-join";
-    Case *plain = new_case("%s,streams,%d,%ld", shape, kernels, ns);
+    Case *plain = new_case(with("shape", shape), with("form", "streams"), with("kernels", kernels),
+                           with("kernel_ns", ns));
     while (repeat(plain))
         play(plain, NULL, issue, kernels, ns);
-    if (picture)
-        keep_trace(text("%s-0", picture).s, text("a %s in streams", shape).s);
+    if (draw)
+        keep_trace(text("%s-0", shape).s, text("a %s in streams", shape).s);
 
-    Case *c = new_case("%s,graph,%d,%ld", shape, kernels, ns);
+    Case *c = new_case(with("shape", shape), with("form", "graph"), with("kernels", kernels),
+                       with("kernel_ns", ns));
     while (repeat(c)) {
         cudaGraphExec_t runnable = build(c, issue, kernels, ns);
         play(c, runnable, issue, kernels, ns); /* a warm-up: the next replaces its samples */
@@ -92,61 +98,89 @@ static void measure(void (*issue)(int, int64_t), int kernels, int64_t ns, const 
         sample(c, "replays_to_pay", saved > 0 ? ceil(latest(c, "build_ns") / saved) : HUGE_VAL);
         CHECK(cudaGraphExecDestroy(runnable));
     }
-    if (picture)
-        keep_trace(text("%s-1", picture).s, text("a %s as a graph", shape).s);
+    if (draw)
+        keep_trace(text("%s-1", shape).s, text("a %s as a graph", shape).s);
+    return c;
 }
 
-static const Case *chain_as(const char *form, int64_t ns) {
-    return find_case("chain,%s,%d,%ld", form, usual_kernels, ns);
+static const Case *usual_graph(int64_t ns) {
+    return select_case("shape=chain form=graph kernels=%d kernel_ns=%ld", usual_kernels, ns);
 }
 
-/* Claims that the graph's figure is at most `limit` times that of the streams. */
-static void compare(const char *id, const Case *graph, const Case *streams, const char *metric,
-                    double limit, const char *expected) {
-    double saved = median(streams, metric) - median(graph, metric);
-    Spread share = ratio(figure(graph, metric), figure(streams, metric));
-    finding(id,
-            strcmp(metric, "gap_ns") == 0
-                ? if_resolved(at_most(share, limit), fabs(saved), gpu()->tick_ns)
-                : at_most(share, limit),
-            share.median, "ratio", expected, "It was %s as a graph and %s in streams.",
-            TIME(median(graph, metric)), TIME(median(streams, metric)));
+static void add_findings(void) {
+    const char *const pair = "form=graph vs form=streams";
+    Text brief = text("shape=chain kernels=%d kernel_ns=%ld %s", usual_kernels, short_ns, pair);
+    Text queued = text("shape=chain kernels=%d kernel_ns=%ld %s", usual_kernels, medium_ns, pair);
+    Text forks = text("shape=fork-join kernel_ns=100000 %s", pair);
+    bool pays = isfinite(median(usual_graph(short_ns), "replays_to_pay"));
+    const ClaimRow claims[] = {
+        {"chain-host", "A graph cuts the host's time for a chain of kernels.", brief,
+         "host_ns / other.host_ns <= 0.5", "ratio",
+         "For {kernels} it was {host_ns} as a graph and {other.host_ns} in streams."},
+        {"chain-gap", "The gap between two queued kernels is shorter in a graph.", queued,
+         "gap_ns / other.gap_ns <= 0.9 if the timer resolves other.gap_ns - gap_ns", "ratio",
+         "It was {gap_ns} as a graph and {other.gap_ns} in streams."},
+        {"fork-join-host", "A graph cuts the host's time for a fork and join.", forks,
+         "host_ns / other.host_ns <= 0.8", "ratio",
+         "It was {host_ns} as a graph and {other.host_ns} in streams."},
+        {"branches-overlap", "A graph's branches run side by side.", forks, "resolved_peak >= 4",
+         "kernels",
+         "Of 4, {resolved_peak} ran at once; the whole took {span_ns}, and {other.span_ns} in "
+         "streams."},
+        {"pays-for-itself", "A graph of short kernels pays for itself within 30 replays.", brief,
+         "replays_to_pay <= 30", "replays",
+         text("Building took {build_ns} and a replay {elapsed_ns} against {other.elapsed_ns}, so "
+              "it %s.",
+              pays ? "paid after {replays_to_pay}" : "never paid")},
+    };
+    EACH(add_claim, claims);
+    /* A coarse timer cannot resolve one gap, but it can give the mean of a long chain's. */
+    int gaps = timer_is_coarse(gpu()) ? 127 : 1;
+    const Case *c = gaps > 1 ? measure(chain, gaps + 1, 0, false) : usual_graph(medium_ns);
+    add_fact("graph_gap_ns", "Gap between kernels of a graph",
+             resolved(gaps * median(c, "gap_ns")) / gaps);
+    add_fact("graph_launch_call_ns", "Launch call of a graph (a chain)",
+             median(usual_graph(short_ns), "host_ns"));
 }
 
-/* A coarse timer cannot resolve one gap, but it can give the mean of a long chain's. */
-static double gap_in_graph(void) {
-    if (!timer_is_coarse(gpu()))
-        return resolved(median(chain_as("graph", medium_ns), "gap_ns"));
-    measure(chain, 128, 0, NULL);
-    return resolved(127 * median(find_case("chain,graph,128,0"), "gap_ns")) / 127;
-}
+static const KeyMetricRow key_metrics[] = {
+    {"graph_launch_call_ns", "Graph launch call", "lower", "system_call", "host_ns",
+     "shape=chain form=graph"},
+    {"stream_gap_ns", "Gap between queued kernels", "lower", "gpu_gap", "gap_ns",
+     "shape=chain form=streams kernel_ns=20000"},
+    {"graph_gap_ns", "Gap between a graph's kernels", "lower", "gpu_gap", "gap_ns",
+     "shape=chain form=graph"},
+};
 
-static void judge(void) {
-    const Case *graph = chain_as("graph", short_ns);
-    compare("chain-host", graph, chain_as("streams", short_ns), "host_ns", 0.5,
-            text("A graph cuts the host's time for a chain of %d kernels.", usual_kernels).s);
-    compare("chain-gap", chain_as("graph", medium_ns), chain_as("streams", medium_ns), "gap_ns",
-            0.9, "The gap between two queued kernels is shorter in a graph.");
-    const Case *forks = find_case("fork-join,graph,6,%ld", branch_ns);
-    compare("fork-join-host", forks, find_case("fork-join,streams,6,%ld", branch_ns), "host_ns",
-            0.8, "A graph cuts the host's time for a fork and join.");
-    finding("branches-overlap", at_least(figure(forks, "resolved_peak"), BRANCHES),
-            median(forks, "resolved_peak"), "kernels", "A graph's branches run side by side.",
-            "Of %d branches, %.0f ran at once; the whole took %s, and %s in streams.", BRANCHES,
-            median(forks, "resolved_peak"), TIME(median(forks, "span_ns")),
-            TIME(median(find_case("fork-join,streams,6,%ld", branch_ns), "span_ns")));
-    Spread replays = figure(graph, "replays_to_pay");
-    finding("pays-for-itself", at_most(replays, 30), replays.median, "replays",
-            "A graph of short kernels pays for itself within 30 replays.",
-            "Building took %s and a replay %s against %s, so it %s.",
-            TIME(median(graph, "build_ns")), TIME(median(graph, "elapsed_ns")),
-            TIME(median(chain_as("streams", short_ns), "elapsed_ns")),
-            isinf(replays.median) ? "never paid" : text("paid after %.0f", replays.median).s);
-    fact("graph_gap_ns", gap_in_graph(), "Gap between kernels of a graph");
-    fact("graph_launch_call_ns", median(graph, "host_ns"), "Launch call of a graph (a chain)");
-}
+static const PlotRow plots[] = {
+    {"chain", "timeline", "chain-0 chain-1", "A chain of short kernels",
+     "One call replaces sixteen."},
+    {"fork-join", "timeline", "fork-join-0 fork-join-1", "A fork and join",
+     "A graph's kernels are drawn in the streams that they were captured from."},
+    {"replays", "curves", "shape=chain form=graph x=kernels y=replays_to_pay by=kernel_ns log=x",
+     "Replays until the graph has paid for itself",
+     "The time to build it, over the time that one replay saves. A missing point saved nothing.",
+     "kernels in the chain", "replays"},
+};
 
-static void run(void) {
+static const About about = {
+    .name = "graph_launch",
+    .position = 12,
+    .title = "Graph launch",
+    .question = "What does a CUDA graph save, and when has it paid for itself?",
+    .meaning = "A graph pays when the same short kernels are launched again and again. Long "
+               "kernels hide their launches anyway, so a graph saves them only a part of each gap.",
+    .keys = "shape,form,kernels,kernel_ns",
+    .metrics = "host_ns,elapsed_ns,span_ns,gap_ns,resolved_peak,build_ns,replays_to_pay",
+};
+
+static const Option options[] = {
+    {"kernels", OPTION_COUNT, &usual_kernels, 2, 256, "in the chain that the findings are about"},
+    {"kernel-time", OPTION_TIME, &short_ns, 1, 15 * US, "how long each short kernel runs"},
+};
+
+int main(int argc, char **argv) {
+    start_experiment(argc, argv, &about, options, COUNT_OF(options));
     gpu();
     medium_ns = outlasting(medium_ns, 2 * launch_cost_ns());
     CHECK(cudaEventCreateWithFlags(&forked, cudaEventDisableTiming));
@@ -156,43 +190,19 @@ static void run(void) {
     }
     for (int kernels = 2; kernels <= 256; kernels++)
         if ((kernels & (kernels - 1)) == 0 || kernels == usual_kernels) {
-            measure(chain, kernels, short_ns, kernels == 16 ? "chain" : NULL);
-            measure(chain, kernels, medium_ns, NULL);
+            measure(chain, kernels, short_ns, kernels == 16);
+            measure(chain, kernels, medium_ns, false);
         }
-    measure(fork_join, 2 + BRANCHES, short_ns, NULL);
-    measure(fork_join, 2 + BRANCHES, branch_ns, "fork-join");
-    judge();
-    plot_timelines("chain", "chain-0 chain-1", "A chain of short kernels",
-                   "One call replaces sixteen.");
-    plot_timelines("fork-join", "fork-join-0 fork-join-1", "A fork and join",
-                   "A graph's kernels are drawn in the streams that they were captured from.");
-    plot_curves(
-        "cost",
-        text("shape=chain kernel_ns=%ld x=kernels y=host_ns+elapsed_ns by=form log=xy", short_ns).s,
-        "kernels in the chain", "time", "Cost of a chain of short kernels",
-        "\"Host\" is the time in the calls. \"Elapsed\" lasts until all is done.");
-    plot_curves("replays", "shape=chain form=graph x=kernels y=replays_to_pay by=kernel_ns log=x",
-                "kernels in the chain", "replays", "Replays until the graph has paid for itself",
-                "The time to build it, over the time that one replay saves. A missing point saved "
-                "nothing.");
-}
-
-int main(int argc, char **argv) {
-    static const About about = {
-        .name = "graph_launch",
-        .position = 12,
-        .title = "Graph launch",
-        .question = "What does a CUDA graph save, and when has it paid for itself?",
-        .meaning =
-            "A graph pays when the same short kernels are launched again and again. Long kernels "
-            "hide their launches anyway, so a graph saves them only a part of each gap.",
-        .keys = "shape,form,kernels,kernel_ns",
-        .metrics = "host_ns,elapsed_ns,span_ns,gap_ns,resolved_peak,build_ns,replays_to_pay",
-    };
-    const Option options[] = {
-        {"kernels", OPTION_COUNT, &usual_kernels, 2, 256,
-         "in the chain that the findings are about"},
-        {"kernel-time", OPTION_TIME, &short_ns, 1, 15 * US, "how long each short kernel runs"},
-    };
-    return experiment_main(argc, argv, &about, options, COUNT_OF(options), run);
+    measure(fork_join, 2 + BRANCHES, short_ns, false);
+    measure(fork_join, 2 + BRANCHES, 100 * US, true);
+    add_findings();
+    EACH(add_key_metric, key_metrics);
+    EACH(add_plot, plots);
+    add_plot(
+        {"cost", "curves",
+         text("shape=chain kernel_ns=%ld x=kernels y=host_ns+elapsed_ns by=form log=xy", short_ns),
+         "Cost of a chain of short kernels",
+         "\"Host\" is the time in the calls. \"Elapsed\" lasts until all is done.",
+         "kernels in the chain", "time"});
+    return finish_experiment();
 }

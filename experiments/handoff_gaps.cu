@@ -7,80 +7,93 @@
 //     stream 2             gap[ second ]        with an event between them
 //
 // `streamscope predict` takes these costs from the data sheet.
+// `spin` is a kernel that runs for `ns`. PROBE, launched() and the CALLs put work on the timeline.
 //
 // nvcc -O2 -arch=native -Icommon experiments/handoff_gaps.cu common/*.c common/gpu/*.cu
-#include "gpu/experiment.h"
+#include "gpu/harness.h"
 
+enum { NOTHING, EVENT, DEFAULT_STREAM, H2D, TWO_H2D, D2D, MEMSET, SYNC, HOST_FUNCTION, FREE, COLD };
 enum { SMALL = 64 * KIB }; /* but too large to bypass the copy engine */
 static cudaStream_t one, other;
 static cudaEvent_t event;
 static char *host, *device;
-static void *allocated;
-static size_t bytes = SMALL;
 
-/* Where the second kernel goes, and which it is. A handoff may change both. */
-static cudaStream_t next;
-static SpinKernel second;
+static void CUDART_CB do_nothing(void *) {}
 
-static void nothing(void) {}
-
-static void through_event(void) {
-    EVENT_CALL(one, event, cudaEventRecord(event, one));
-    EVENT_CALL(other, event, cudaStreamWaitEvent(other, event, 0));
-    next = other;
+static void two_kernels(int between, size_t bytes, int64_t first_ns) {
+    cudaStream_t next = one;
+    SpinKernel second = spin;
+    void *memory = NULL;
+    spin<<<1, 32, 0, one>>>(PROBE_AS("first", spin, 1, one), first_ns);
+    launched();
+    switch (between) {
+    case EVENT:
+        EVENT_CALL(one, event, cudaEventRecord(event, one));
+        EVENT_CALL(other, event, cudaStreamWaitEvent(other, event, 0));
+        next = other;
+        break;
+    case DEFAULT_STREAM:
+        next = cudaStreamLegacy;
+        break;
+    case H2D:
+    case TWO_H2D:
+        for (int i = 0; i < (between == H2D ? 1 : 2); i++)
+            STREAM_CALL(one, cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, one));
+        break;
+    case D2D:
+        STREAM_CALL(one,
+                    cudaMemcpyAsync(device, device + bytes, bytes, cudaMemcpyDeviceToDevice, one));
+        break;
+    case MEMSET:
+        STREAM_CALL(one, cudaMemsetAsync(device, 0, bytes, one));
+        break;
+    case SYNC:
+        STREAM_CALL(one, cudaStreamSynchronize(one));
+        break;
+    case HOST_FUNCTION:
+        STREAM_CALL(one, cudaLaunchHostFunc(one, do_nothing, NULL));
+        break;
+    case FREE:
+        CALL(cudaMalloc(&memory, 2 * MIB));
+        CALL(cudaFree(memory));
+        break;
+    case COLD: /* a kernel that has never been launched, so CUDA has yet to load it */
+        second = next_cold_kernel();
+        break;
+    default:
+        break;
+    }
+    second<<<1, 32, 0, next>>>(PROBE_AS("second", second, 1, next), 100 * US);
+    launched();
 }
 
-static void default_stream(void) {
-    next = cudaStreamLegacy;
-}
+// ---- The lesson ends here. The rest measures it, and states what was found. ----
 
-static void upload(void) {
-    untimed_copy(device, host, bytes, cudaMemcpyHostToDevice, one);
-}
+/* In the order of the enum. The rest of a row is for the gap's key metric and its fact. */
+static const struct {
+    const char *group, *name, *key, *label, *tolerance;
+} handoffs[] = {
+    {"gpu", "nothing", NULL, NULL, NULL},
+    {"gpu", "an event", "event_gap_ns", "Gap across an event", "gpu_gap"},
+    {"gpu", "the default stream", "default_stream_gap_ns", "Gap into the default stream",
+     "gpu_gap"},
+    {"gpu", "a small upload", "copy_gap_ns", "Gap around a 64 KiB H2D copy", "host"},
+    {"gpu", "two small uploads", "two_copies_gap_ns", "Gap around two of them", NULL},
+    {"gpu", "a small device copy", "d2d_gap_ns", "Gap around a 64 KiB device copy", "gpu_gap"},
+    {"gpu", "a small memset", "memset_gap_ns", "Gap around a 64 KiB memset", "gpu_gap"},
+    {"host", "a stream sync", "sync_gap_ns", "Gap across a sync", "host"},
+    {"host", "a host function", "callback_gap_ns", "Gap around a host function", "system_call"},
+    {"host", "cudaMalloc and cudaFree", "free_gap_ns", "Gap across cudaFree", "system_call"},
+    {"host", "a first launch", "cold_gap_ns", "Gap ahead of a first launch", NULL},
+};
+static const Case *small[COUNT_OF(handoffs)];
 
-static void two_uploads(void) {
-    upload();
-    upload();
-}
-
-static void device_copy(void) {
-    untimed_copy(device, device + bytes, bytes, cudaMemcpyDeviceToDevice, one);
-}
-
-static void set_memory(void) {
-    STREAM_CALL(one, cudaMemsetAsync(device, 0, bytes, one));
-}
-
-static void host_function(void) {
-    timed_callback(0, one);
-}
-
-static void stream_sync(void) {
-    STREAM_CALL(one, cudaStreamSynchronize(one));
-}
-
-static void malloc_and_free(void) {
-    CALL(cudaMalloc(&allocated, 2 * MIB));
-    CALL(cudaFree(allocated));
-}
-
-static void first_launch(void) {
-    second = next_cold_kernel();
-}
-
-static const Case *measure(const char *group, const char *name, void (*handoff)(void)) {
-    const int64_t first_ns = outlasting(1 * MS, 100 * launch_cost_ns());
-    Case *c = new_case("%s,%s", group, name);
-    limit_repeats(c, handoff == first_launch ? COLD_KERNELS - 1 : MAX_REPEATS);
+static const Case *measure(const char *group, const char *name, int between, size_t bytes) {
+    Case *c = new_case(with("group", group), with("between", name));
+    limit_repeats(c, between == COLD ? COLD_KERNELS - 1 : MAX_REPEATS);
     while (repeat(c)) {
-        next = one;
-        second = spin;
         begin_timeline();
-        spin<<<1, 32, 0, one>>>(PROBE_AS("first", spin, 1, one), first_ns);
-        launched();
-        handoff();
-        second<<<1, 32, 0, next>>>(PROBE_AS("second", second, 1, next), 100 * US);
-        launched();
+        two_kernels(between, bytes, outlasting(1 * MS, 100 * launch_cost_ns()));
         const Trace *trace = end_timeline(c);
         const Op *call = trace_call(trace, 1);
         sample(c, "gap_ns",
@@ -91,31 +104,70 @@ static const Case *measure(const char *group, const char *name, void (*handoff)(
 }
 
 /* Within a grid, a block's place passes straight to the next block. */
-static void between_waves(void) {
+static double gap_between_waves(void) {
     const int waves = 8, threads = 256;
-    const int64_t ns = 100 * US;
     int blocks = blocks_for_waves(gpu(), blocks_on_sm(gpu(), threads, 0), waves);
-    Case *c = new_case("gpu,two waves of a grid");
+    Case *c = new_case(with("group", "gpu"), with("between", "two waves of a grid"));
     while (repeat(c)) {
         begin_timeline();
-        spin<<<blocks, threads, 0, one>>>(PROBE(spin, blocks, one), ns);
+        spin<<<blocks, threads, 0, one>>>(PROBE(spin, blocks, one), 100 * US);
         launched();
-        sample(c, "gap_ns", round(span_of(end_timeline(c)) / waves - (double)ns));
+        sample(c, "gap_ns", round(span_of(end_timeline(c)) / waves - 100 * US));
     }
-    fact("block_gap_ns", median(c, "gap_ns"), "Gap between two waves of a grid");
+    return median(c, "gap_ns");
 }
 
-static Spread gap(const Case *c, const char *key, const char *label) {
-    fact(key, median(c, "gap_ns"), label);
-    return figure(c, "gap_ns");
+/* In bytes per second, from what a larger transfer adds to the gap. */
+static double rate(const char *name, int between, size_t bytes) {
+    double extra_ns =
+        median(measure("rate", name, between, bytes), "gap_ns") - median(small[between], "gap_ns");
+    return extra_ns > 0 ? round((double)(bytes - SMALL) * 1e9 / extra_ns) : NAN;
 }
 
-static void rate(const Case *large, Spread small, const char *key, const char *label) {
-    double extra_ns = median(large, "gap_ns") - small.median;
-    fact(key, extra_ns > 0 ? round((double)(bytes - SMALL) * 1e9 / extra_ns) : NAN, label);
-}
+static const ClaimRow claims[] = {
+    {"event-beats-sync", "An event hands work on sooner than a sync on the host.",
+     "between=a_stream_sync vs group=gpu between=an_event",
+     "gap_ns / other.gap_ns >= 1.2 if the timer resolves other.gap_ns", "ratio",
+     "The gap was {other.gap_ns} with an event and {gap_ns} with a sync."},
+    {"host-function", "Even an empty host function blocks its stream far longer than an event.",
+     "between=a_host_function vs group=gpu between=an_event",
+     "gap_ns / other.gap_ns >= 2 if the timer resolves other.gap_ns", "ratio",
+     "The gap was {gap_ns}, against {other.gap_ns}."},
+};
 
-static void run(void) {
+static const KeyMetricRow key_metrics[] = {
+    {"large_d2d_ns", "Large device copy", "lower", "gpu_work", "gap_ns",
+     "between=a_large_device_copy"},
+    {"large_memset_ns", "Large memset", "lower", "gpu_work", "gap_ns", "between=a_large_memset"},
+    {"malloc_call_ns", "cudaMalloc call", "lower", "system_call", "call_ns",
+     "between=cudaMalloc_and_cudaFree"},
+    {"cold_launch_call_ns", "Call of a first launch", "lower", "system_call", "call_ns",
+     "between=a_first_launch"},
+    {"block_gap_ns", "Gap between two waves of a grid", "lower", "gpu_gap", "gap_ns",
+     "between=two_waves_of_a_grid"},
+};
+
+static const PlotRow plots[] = {
+    {"gpu", "bars", "group=gpu row=between y=gap_ns stack=no", "Handoffs within the GPU",
+     "The copies and the memset move 64 KiB. An upload is a host-to-device (H2D) copy.",
+     "gap between the two kernels"},
+    {"host", "bars", "group=host row=between y=gap_ns stack=no", "Handoffs that need the host",
+     "Mind the scale.", "gap between the two kernels"},
+};
+
+static const About about = {
+    .name = "handoff_gaps",
+    .position = 13,
+    .title = "Handoff gaps",
+    .question = "How long is the GPU idle when one piece of work has to follow another?",
+    .meaning = "Order work on the GPU, with a stream or an event. A handoff that goes through the "
+               "host leaves the GPU idle for longer.",
+    .keys = "group,between",
+    .metrics = "gap_ns,call_ns",
+};
+
+int main(int argc, char **argv) {
+    start_experiment(argc, argv, &about, NULL, 0);
     const size_t large = (size_t)MIN(bytes_beyond_cache(gpu()), 256 * MIB);
     CHECK(cudaStreamCreate(&one));
     CHECK(cudaStreamCreate(&other));
@@ -123,63 +175,23 @@ static void run(void) {
     CHECK(cudaMallocHost((void **)&host, SMALL));
     CHECK(cudaMalloc((void **)&device, 2 * large));
 
-    between_waves();
-    Spread queued = figure(measure("gpu", "nothing", nothing), "gap_ns");
-    Spread by_event =
-        gap(measure("gpu", "an event", through_event), "event_gap_ns", "Gap across an event");
-    gap(measure("gpu", "the default stream", default_stream), "default_stream_gap_ns",
-        "Gap into the default stream");
-    gap(measure("gpu", "a small upload", upload), "copy_gap_ns", "Gap around a 64 KiB upload");
-    gap(measure("gpu", "two small uploads", two_uploads), "two_copies_gap_ns",
-        "Gap around two of them");
-    Spread copy = gap(measure("gpu", "a small device copy", device_copy), "d2d_gap_ns",
-                      "Gap around a 64 KiB device copy");
-    Spread set = gap(measure("gpu", "a small memset", set_memory), "memset_gap_ns",
-                     "Gap around a 64 KiB memset");
-
-    Spread by_sync =
-        gap(measure("host", "a stream sync", stream_sync), "sync_gap_ns", "Gap across a sync");
-    const Case *callback = measure("host", "a host function", host_function);
-    gap(callback, "callback_gap_ns", "Gap around a host function");
-    fact("callback_call_ns", median(callback, "call_ns"), "Host function call");
-    const Case *freed = measure("host", "cudaMalloc and cudaFree", malloc_and_free);
-    gap(freed, "free_gap_ns", "Gap across cudaFree");
-    fact("malloc_call_ns", median(freed, "call_ns"), "cudaMalloc call");
-    const Case *cold = measure("host", "a first launch", first_launch);
-    gap(cold, "cold_gap_ns", "Gap ahead of a first launch");
-    fact("cold_launch_call_ns", median(cold, "call_ns"), "Call of a first launch");
-
-    bytes = large;
-    rate(measure("rate", "a large device copy", device_copy), copy, "d2d_bytes_per_s",
-         "Device copy");
-    rate(measure("rate", "a large memset", set_memory), set, "memset_bytes_per_s", "Memset");
-
-    Spread cost = ratio(by_sync, by_event);
-    finding("event-beats-sync", if_resolved(at_least(cost, 1.2), by_event.median, gpu()->tick_ns),
-            cost.median, "ratio", "An event hands work on sooner than a sync on the host.",
-            "The gap was %s with an event, %s with a sync, and %s within one stream.",
-            TIME(by_event.median), TIME(by_sync.median), TIME(queued.median));
-    cost = ratio(figure(callback, "gap_ns"), by_event);
-    finding("host-function", if_resolved(at_least(cost, 2), by_event.median, gpu()->tick_ns),
-            cost.median, "ratio",
-            "Even an empty host function holds its stream far longer than an event.",
-            "The gap was %s.", TIME(median(callback, "gap_ns")));
-    plot_bars("gpu", "group=gpu row=between y=gap_ns stack=no", "gap between the two kernels",
-              "Handoffs within the GPU", "The copies and the memset move 64 KiB.");
-    plot_bars("host", "group=host row=between y=gap_ns stack=no", "gap between the two kernels",
-              "Handoffs that need the host", "Mind the scale.");
-}
-
-int main(int argc, char **argv) {
-    static const About about = {
-        .name = "handoff_gaps",
-        .position = 13,
-        .title = "Handoff gaps",
-        .question = "How long is the GPU idle when one piece of work has to follow another?",
-        .meaning = "Order work on the GPU, with a stream or an event. A handoff that goes through "
-                   "the host leaves the GPU idle for longer.",
-        .keys = "group,between",
-        .metrics = "gap_ns,call_ns",
-    };
-    return experiment_main(argc, argv, &about, NULL, 0, run);
+    add_fact("block_gap_ns", "Gap between two waves of a grid", gap_between_waves());
+    for (int h = NOTHING; h <= COLD; h++) {
+        const char *key = handoffs[h].key, *label = handoffs[h].label;
+        small[h] = measure(handoffs[h].group, handoffs[h].name, h, SMALL);
+        if (key)
+            add_fact(key, label, median(small[h], "gap_ns"));
+        if (handoffs[h].tolerance)
+            add_key_metric({key, label, "lower", handoffs[h].tolerance, "gap_ns",
+                            filter_for(with("between", handoffs[h].name))});
+    }
+    add_fact("callback_call_ns", "Host function call", median(small[HOST_FUNCTION], "call_ns"));
+    add_fact("malloc_call_ns", "cudaMalloc call", median(small[FREE], "call_ns"));
+    add_fact("cold_launch_call_ns", "Call of a first launch", median(small[COLD], "call_ns"));
+    add_fact("d2d_bytes_per_s", "Device copy", rate("a large device copy", D2D, large));
+    add_fact("memset_bytes_per_s", "Memset", rate("a large memset", MEMSET, large));
+    EACH(add_claim, claims);
+    EACH(add_key_metric, key_metrics);
+    EACH(add_plot, plots);
+    return finish_experiment();
 }

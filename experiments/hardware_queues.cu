@@ -2,35 +2,58 @@
 //
 // Streams are dealt out to a few hardware queues, as many as CUDA_DEVICE_MAX_CONNECTIONS says. A
 // queue hands its kernels over in order, so one that waits for its own stream stops the queue.
-// Give each stream a long kernel and then a short one, and one long kernel starts for each queue:
+// Give each stream a long kernel and then a short one, and one long kernel starts per queue:
 //
 //     stream 1 (queue 1)  [  long  ]|
 //     stream 2 (queue 2)  [   long   ]|
 //     stream 3 (queue 1)            [   long    ]|       it starts as stream 1's ends
 //
 // Without such waits the queues are no limit, and the limit is how many kernels the GPU can hold.
+// `spin` is a kernel that runs for `ns`. PROBE and launched() put a launch on the timeline.
 //
 // nvcc -O2 -arch=native -Icommon experiments/hardware_queues.cu common/*.c common/gpu/*.cu
-#include "gpu/experiment.h"
+#include "gpu/harness.h"
 
-enum { DEALT = 32, MAX_STREAMS = 512 };
+enum { MAX_QUEUES = 32, MAX_STREAMS = 512 };
 static cudaStream_t stream[MAX_STREAMS];
-static int connections;
 
-static int most_streams = 256;
+static void create_streams(int from, int to) {
+    for (int s = from; s < to; s++)
+        CHECK(cudaStreamCreateWithFlags(&stream[s], cudaStreamNonBlocking));
+}
+
+/* The long kernels differ in length, so when one starts tells whose end it waited for. */
+static void long_then_short(int streams, int64_t ns) {
+    for (int s = 0; s < streams; s++) {
+        spin<<<1, 32, 0, stream[s]>>>(PROBE(spin, 1, stream[s]), ns + s * ns / 64);
+        launched();
+        spin<<<1, 32, 0, stream[s]>>>(PROBE(spin, 1, stream[s]), 0);
+        launched();
+    }
+}
+
+static void one_kernel_each(int streams, int64_t ns) {
+    for (int s = 0; s < streams; s++) {
+        spin<<<1, 32, 0, stream[s]>>>(PROBE(spin, 1, stream[s]), ns);
+        launched();
+    }
+}
+
+// ---- The lesson ends here. The rest measures it, and states what was found. ----
+
+static int connections; /* 0 stands for the user's own setting */
+static int max_streams = 256;
 static int64_t long_ns = 1 * MS;
 
-/* The long kernels differ in length, so the moment at which one starts tells whose end it waited
- * for. Notes each stream's queue in the trace, and returns how many queues there were. */
-static int find_queues(Trace *trace, int streams, int queue[DEALT]) {
-    int count = 0;
+/* Notes each stream's queue in the trace, and samples how many queues there were. */
+static void find_queues(Case *c, Trace *trace, int streams) {
+    int queue[MAX_QUEUES] = {0}, count = 0, in_turn = 0;
     for (int s = 0; s < streams; s++) {
         const Op *mine = trace_work(trace, 2 * s);
-        int64_t latest_end = 0;
-        queue[s] = 0;
+        int64_t latest_end = mine->call_end_ns;
         for (int earlier = 0; earlier < s; earlier++) {
             int64_t end = trace_work(trace, 2 * earlier)->end_ns;
-            if (end > mine->call_end_ns && end <= mine->start_ns && end > latest_end) {
+            if (end > latest_end && end <= mine->start_ns) {
                 latest_end = end;
                 queue[s] = queue[earlier];
             }
@@ -41,149 +64,141 @@ static int find_queues(Trace *trace, int streams, int queue[DEALT]) {
     for (Op *op = trace->ops; op < trace->ops + trace->op_count; op++)
         if (op->kind == OP_KERNEL)
             op->queue = queue[op->stream - 1];
-    return count;
+    for (int s = 0; s < streams; s++)
+        in_turn += queue[s] == s % count + 1;
+    sample(c, "queues", count);
+    sample(c, "dealt_in_turn", in_turn);
 }
 
-static const Case *chains(int streams) {
-    const int64_t ns = outlasting(long_ns, 100 * launch_cost_ns());
-    Case *c = new_case("chains,%d,%d", connections, streams);
+static void measure_chains(int streams) {
+    Case *c = new_case(with("sweep", "chains"), with("connections", connections),
+                       with("streams", streams));
     while (repeat(c)) {
         begin_timeline();
-        for (int s = 0; s < streams; s++) {
-            spin<<<1, 32, 0, stream[s]>>>(PROBE(spin, 1, stream[s]), ns + s * ns / 64);
-            launched();
-            spin<<<1, 32, 0, stream[s]>>>(PROBE(spin, 1, stream[s]), 0);
-            launched();
-        }
-        int queue[DEALT];
-        int count = find_queues(end_timeline(c), streams, queue);
-        int in_turn = 0;
-        for (int s = 0; s < streams; s++)
-            in_turn += queue[s] == s % count + 1;
-        sample(c, "queues", count);
-        sample(c, "dealt_in_turn", in_turn);
+        long_then_short(streams, outlasting(long_ns, 100 * launch_cost_ns()));
+        find_queues(c, end_timeline(c), streams);
     }
-    return c;
+    if (streams == 12 && (connections == 4 || connections == MAX_QUEUES))
+        keep_trace(text("connections-%d", connections).s,
+                   text("%d hardware queues", connections).s);
 }
 
-static const Case *one_kernel_each(const char *sweep, int streams) {
-    const int64_t ns = long_ns + outlasting(streams * 20 * US, 2 * streams * launch_cost_ns());
-    Case *c = new_case("%s,%d,%d", sweep, connections, streams);
-    while (repeat(c)) {
-        begin_timeline();
-        for (int s = 0; s < streams; s++) { /* each lasts until well after the last launch */
-            spin<<<1, 32, 0, stream[s]>>>(PROBE(spin, 1, stream[s]), ns);
-            launched();
-        }
-        end_timeline(c);
-    }
-    return c;
-}
-
-static void find_resident_limit(void) {
-    if (gpu()->launches_block) /* hundreds of long kernels would run one by one */
-        most_streams = DEALT;
-    for (int s = DEALT; s < most_streams; s++)
-        CHECK(cudaStreamCreateWithFlags(&stream[s], cudaStreamNonBlocking));
-    for (int streams = DEALT; streams < most_streams; streams += quick() ? 3 * DEALT : DEALT)
-        one_kernel_each("resident", streams);
-    Spread peak = figure(one_kernel_each("resident", most_streams), "resolved_peak");
-    int slots = gpu()->sm_count * gpu()->blocks_per_sm;
-    int limit = documented_resident_kernels(gpu());
-    finding("resident-kernels",
-            MIN(most_streams, slots) <= limit ? SKIPPED : between(peak, limit, limit), peak.median,
-            "kernels",
-            text("At most %d kernels run at once, however many streams there are.", limit).s,
-            "With one kernel in each of %d streams and room for %d blocks, %.0f did.", most_streams,
-            slots, peak.median);
-    /* On a small GPU the room for blocks runs out first, and that is its limit. */
-    fact("resident_kernels", peak.median < most_streams ? peak.median : NAN,
-         "Kernels resident at once");
+static void measure_singles(const char *sweep, int streams) {
+    Case *c =
+        new_case(with("sweep", sweep), with("connections", connections), with("streams", streams));
+    while (repeat_timeline(c)) /* each kernel lasts until well after the last launch */
+        one_kernel_each(streams,
+                        long_ns + outlasting(streams * 20 * US, 2 * streams * launch_cost_ns()));
 }
 
 static void sweep(void) {
-    for (int s = 0; s < DEALT; s++)
-        CHECK(cudaStreamCreateWithFlags(&stream[s], cudaStreamNonBlocking));
-    const int counts[] = {1, 2, 4, 8, 12, 16, 24, DEALT};
-    for (int i = 0; i < COUNT_OF(counts); i++) {
-        chains(counts[i]);
-        if (counts[i] == 12 && (connections == 4 || connections == DEALT))
-            keep_trace(text("connections-%d", connections).s,
-                       text("%d connections", connections).s);
-    }
-    one_kernel_each("single", DEALT);
+    const int counts[] = {1, 2, 4, 8, 12, 16, 24, MAX_QUEUES};
+    create_streams(0, MAX_QUEUES);
+    for (int i = 0; i < COUNT_OF(counts); i++)
+        measure_chains(counts[i]);
+    measure_singles("single", MAX_QUEUES);
 }
 
-/* `connections` is 0 here: this process keeps the user's own setting. */
-static void with_own_setting(void) {
-    gpu();
-    for (int s = 0; s < DEALT; s++)
-        CHECK(cudaStreamCreateWithFlags(&stream[s], cudaStreamNonBlocking));
-    fact("hardware_queues", median(chains(DEALT), "queues"), "Hardware queues");
-    find_resident_limit();
-}
-
-static void run(void) {
-    Verdict verdict = CONFIRMED;
-    Text found = text("%s", "");
-    for (connections = 1; connections <= DEALT; connections *= 2) {
-        if (quick() && connections != 1 && connections != 4 && connections != DEALT)
-            continue;
-        in_fresh_process("CUDA_DEVICE_MAX_CONNECTIONS", text("%d", connections).s, sweep);
-        Spread queues = figure(find_case("chains,%d,%d", connections, DEALT), "queues");
-        verdict = both(verdict, between(queues, connections, connections));
-        found = text("%s%s%.0f with %d", found.s, connections > 1 ? ", " : "", queues.median,
-                     connections);
-    }
-    finding("queues-follow-connections", verdict,
-            median(find_case("chains,%d,%d", DEALT, DEALT), "queues"), "queues",
-            "There are as many queues as CUDA_DEVICE_MAX_CONNECTIONS says.",
-            "Of %d streams, these started at once: %s.", DEALT, found.s);
-    const Case *four = find_case("chains,4,%d", DEALT);
-    finding("dealt-in-turn",
-            both(between(figure(four, "queues"), 2, DEALT / 2.0),
-                 at_least(figure(four, "dealt_in_turn"), DEALT)),
-            median(four, "dealt_in_turn"), "streams",
-            "Streams are dealt to the queues in turn: with N queues, streams N apart share one.",
-            "With %.0f queues, %.0f of %d streams followed that rule.", median(four, "queues"),
-            median(four, "dealt_in_turn"), DEALT);
-    Spread peak = figure(find_case("single,1,%d", DEALT), "resolved_peak");
-    finding("queues-are-no-kernel-limit", at_least(peak, 9), peak.median, "kernels",
-            "One queue can feed many kernels at once, as long as none waits for another.",
-            "With one connection and one kernel in each of %d streams, %.0f ran at once.", DEALT,
-            peak.median);
+static void sweep_with_own_setting(void) {
     connections = 0;
-    with_own_setting();
-
-    plot_timelines("sharing", "connections-4 connections-32", "Which streams share a queue",
-                   "Twelve streams, each with a long kernel and a short one. The queues are "
-                   "inferred from whose end each stream waited for.");
-    plot_curves("queues",
-                "sweep=chains connections=1+2+4+8+16+32 x=streams y=queues by=connections log=xy",
-                "streams", "streams that start at once", "Streams against connections",
-                "Each curve levels off at its number of queues.");
-    plot_curves("resident", "sweep=resident x=streams y=resolved_peak",
-                "streams with one kernel each", "kernels at once", "The most kernels at once",
-                "Each kernel is one warp, so the SMs are nearly empty.");
+    if (gpu()->launches_block) /* hundreds of long kernels would run one by one */
+        max_streams = MAX_QUEUES;
+    create_streams(0, MAX_QUEUES);
+    measure_chains(MAX_QUEUES);
+    add_fact("hardware_queues", "Hardware queues", median(select_case("connections=0"), "queues"));
+    create_streams(MAX_QUEUES, max_streams);
+    for (int streams = 32; streams < max_streams; streams += quick() ? 96 : 32)
+        measure_singles("resident", streams);
+    measure_singles("resident", max_streams);
 }
+
+static const ClaimRow claims[] = {
+    {"dealt-in-turn",
+     "Streams are dealt to the queues in turn: with N queues, streams N apart share one.",
+     "sweep=chains connections=4 streams=32", "dealt_in_turn >= 32 and queues in 2 to 16",
+     "streams", "With {queues} queues, {dealt_in_turn} of 32 streams followed that rule."},
+    {"queues-are-no-kernel-limit",
+     "One queue can feed many kernels at once, as long as none waits for another.",
+     "sweep=single connections=1", "resolved_peak >= 9", "kernels",
+     "With one queue and one kernel in each of 32 streams, {resolved_peak} ran at once."},
+};
+
+/* On a small GPU the room for blocks runs out first, and that is its limit. */
+static void add_kernel_limit(void) {
+    Spread peak = spread(select_case("sweep=resident streams=%d", max_streams), "resolved_peak");
+    int slots = gpu()->sm_count * gpu()->blocks_per_sm, limit = documented_resident_kernels(gpu());
+    Text claim = text("At most %d kernels run at once, however many streams there are.", limit);
+    Text seen = text("With one kernel in each of %d streams and room for %d blocks, %.0f did.",
+                     max_streams, slots, peak.median);
+    Verdict verdict = MIN(max_streams, slots) <= limit ? SKIPPED : between(peak, limit, limit);
+    add_finding({"resident-kernels", claim.s, verdict, peak.median, "kernels", seen});
+    add_fact("resident_kernels", "Kernels resident at once",
+             peak.median < max_streams ? peak.median : NAN);
+}
+
+static const KeyMetricRow key_metrics[] = {
+    {"hardware_queues", "Hardware queues", "higher", "exact", "queues",
+     "sweep=chains connections=0"},
+    {"resident_kernels", "Kernels resident at once", "higher", "exact", "resolved_peak",
+     "sweep=resident streams>128"},
+};
+
+static const PlotRow plots[] = {
+    {"sharing", "timeline", "connections-4 connections-32", "Which streams share a queue",
+     "Twelve streams, each with a long kernel and a short one. The queues are inferred from whose "
+     "end each stream waited for."},
+    {"queues", "curves",
+     "sweep=chains connections=1+2+4+8+16+32 x=streams y=queues by=connections log=xy",
+     "Streams against CUDA_DEVICE_MAX_CONNECTIONS",
+     "Each curve levels off at its number of queues.", "streams", "streams that start at once"},
+    {"resident", "curves", "sweep=resident x=streams y=resolved_peak", "The most kernels at once",
+     "Each kernel is one warp, so the SMs are nearly empty.", "streams with one kernel each",
+     "kernels at once"},
+};
+
+static const About about = {
+    .name = "hardware_queues",
+    .position = 10,
+    .title = "Hardware queues",
+    .question = "How many streams can really make progress at once?",
+    .meaning = "With more busy streams than connections, unrelated streams wait for each other. "
+               "Use fewer streams, launch breadth-first, or set CUDA_DEVICE_MAX_CONNECTIONS, up to "
+               "32, before the program starts.",
+    .keys = "sweep,connections,streams",
+    .metrics = "span_ns,resolved_peak,queues,dealt_in_turn",
+};
+
+static const Option options[] = {
+    {"streams", OPTION_COUNT, &max_streams, MAX_QUEUES, MAX_STREAMS,
+     "in the search for the kernel limit"},
+    {"kernel-time", OPTION_TIME, &long_ns, 500 * US, 20 * MS,
+     "at least: it must outlast 64 launches"},
+};
 
 int main(int argc, char **argv) {
-    static const About about = {
-        .name = "hardware_queues",
-        .position = 10,
-        .title = "Hardware queues",
-        .question = "How many streams can really make progress at once?",
-        .meaning = "With more busy streams than connections, unrelated streams wait for each "
-                   "other. Use fewer streams, launch breadth-first, or set "
-                   "CUDA_DEVICE_MAX_CONNECTIONS, up to 32, before the program starts.",
-        .keys = "sweep,connections,streams",
-        .metrics = "span_ns,resolved_peak,queues,dealt_in_turn",
-    };
-    const Option options[] = {
-        {"streams", OPTION_COUNT, &most_streams, DEALT, MAX_STREAMS,
-         "in the search for the kernel limit"},
-        {"kernel-time", OPTION_TIME, &long_ns, 500 * US, 20 * MS,
-         "at least: it must outlast 64 launches"},
-    };
-    return experiment_main(argc, argv, &about, options, COUNT_OF(options), run);
+    start_experiment(argc, argv, &about, options, COUNT_OF(options));
+    FindingRow follow = {"queues-follow-connections",
+                         "There are as many hardware queues as CUDA_DEVICE_MAX_CONNECTIONS says.",
+                         CONFIRMED,
+                         NAN,
+                         "queues",
+                         "Of 32 streams, these started at once:"};
+    for (int n = 1; n <= MAX_QUEUES; n *= 2) {
+        if (quick() && n != 1 && n != 4 && n != MAX_QUEUES)
+            continue;
+        connections = n;
+        in_fresh_process("CUDA_DEVICE_MAX_CONNECTIONS", text("%d", n).s, sweep);
+        Spread queues = spread(select_case("sweep=chains connections=%d streams=32", n), "queues");
+        follow.verdict = both(follow.verdict, between(queues, n, n));
+        follow.value = queues.median;
+        follow.measured = text("%s %.0f with %d%s", follow.measured.s, queues.median, n,
+                               n < MAX_QUEUES ? "," : ".");
+    }
+    add_finding(follow);
+    EACH(add_claim, claims);
+    sweep_with_own_setting();
+    add_kernel_limit();
+    EACH(add_key_metric, key_metrics);
+    EACH(add_plot, plots);
+    return finish_experiment();
 }

@@ -1,254 +1,230 @@
 // Does it matter in which order kernels are launched into streams?
 //
 // Streams feed the GPU through a few hardware queues (CUDA_DEVICE_MAX_CONNECTIONS, 8 by default).
-// A kernel that waits for its own stream holds up all that is behind it in its queue:
+// A kernel that waits for its own stream blocks all that is behind it in its queue:
 //
 //     depth-first, one queue        breadth-first
 //     stream 1  [1][2][3]           stream 1  [1][3][5]
 //     stream 2        [4][5][6]     stream 2  [2][4][6]
 //
+// `spin` is a kernel that runs for `ns`. PROBE and launched() put a launch on the timeline.
+//
 // nvcc -O2 -arch=native -Icommon experiments/launch_order.cu common/*.c common/gpu/*.cu
-#include "gpu/experiment.h"
+#include "gpu/harness.h"
 
-enum { FEW = 4, MANY = 32, SERIAL = 0, DEPTH = 1, BREADTH = 2 };
-static const char *const orders[] = {"serial", "depth-first", "breadth-first"};
+enum { FEW = 4, MANY = 32 };
 static cudaStream_t stream[MANY];
-static int connections;
 
-static int usual_kernels = 4;
-static int64_t usual_ns = 200 * US;
+/* The baseline: all kernels in one stream. */
+static void serial(int streams, int kernels, int64_t ns) {
+    for (int k = 0; k < streams * kernels; k++) {
+        spin<<<1, 32, 0, stream[0]>>>(PROBE(spin, 1, stream[0]), ns);
+        launched();
+    }
+}
 
-static void launch(int order, int streams, int kernels, int64_t ns) {
-    if (order == SERIAL) { /* the baseline: all of it in one stream */
-        for (int k = 0; k < streams * kernels; k++) {
-            spin<<<1, 32, 0, stream[0]>>>(PROBE(spin, 1, stream[0]), ns);
+/* All of one stream, then all of the next. */
+static void depth_first(int streams, int kernels, int64_t ns) {
+    for (int s = 0; s < streams; s++)
+        for (int k = 0; k < kernels; k++) {
+            spin<<<1, 32, 0, stream[s]>>>(PROBE(spin, 1, stream[s]), ns);
             launched();
         }
-    } else if (order == DEPTH) { /* all of one stream, then all of the next */
-        for (int s = 0; s < streams; s++)
-            for (int k = 0; k < kernels; k++) {
-                spin<<<1, 32, 0, stream[s]>>>(PROBE(spin, 1, stream[s]), ns);
-                launched();
-            }
-    } else { /* every stream's first kernel, then every stream's second */
-        for (int k = 0; k < kernels; k++)
-            for (int s = 0; s < streams; s++) {
-                spin<<<1, 32, 0, stream[s]>>>(PROBE(spin, 1, stream[s]), ns);
-                launched();
-            }
-    }
+}
+
+/* Every stream's first kernel, then every stream's second. */
+static void breadth_first(int streams, int kernels, int64_t ns) {
+    for (int k = 0; k < kernels; k++)
+        for (int s = 0; s < streams; s++) {
+            spin<<<1, 32, 0, stream[s]>>>(PROBE(spin, 1, stream[s]), ns);
+            launched();
+        }
+}
+
+/* The textbook's kernel never stores its sum, so the compiler removes its loop. */
+static __global__ void unused_sum(Probe probe, int steps) {
+    uint64_t start = gpu_now();
+    multiply_add(1, steps);
+    record_timestamps(probe, start);
+}
+
+static void textbook(bool stored) {
+    void (*sum)(Probe, int) = stored ? arithmetic : unused_sum; /* the same loop, but stored */
+    for (int s = 0; s < FEW; s++)
+        for (int k = 0; k < 4; k++) {
+            sum<<<1, 1, 0, stream[s]>>>(PROBE(sum, 1, stream[s]), 30000);
+            launched();
+        }
+}
+
+// ---- The lesson ends here. The rest measures it, and states what was found. ----
+
+static int queues, usual_kernels = 4;
+static int64_t usual_ns = 200 * US;
+
+static Case *start(const char *sweep, const char *order, int streams, int kernels, NamedValue ns) {
+    return new_case(with("sweep", sweep), with("connections", queues), with("order", order),
+                    with("streams", streams), with("kernels", kernels), ns);
+}
+
+static double span(Case *c, void (*launch)(int, int, int64_t), int streams, int n, int64_t ns) {
+    begin_timeline();
+    launch(streams, n, ns);
+    return span_of(end_timeline(c));
 }
 
 static void measure(const char *sweep, int streams, int kernels, int64_t ns, bool draw) {
-    for (int order = SERIAL; order <= BREADTH; order++) {
-        Case *c =
-            new_case("%s,%d,%s,%d,%d,%ld", sweep, connections, orders[order], streams, kernels, ns);
-        while (repeat(c)) {
-            begin_timeline();
-            launch(order, streams, kernels, ns);
-            end_timeline(c);
-        }
-        const char *plural = connections > 1 ? "s" : "";
+    const char *const orders[] = {"serial", "depth-first", "breadth-first"};
+    void (*const launch[])(int, int, int64_t) = {serial, depth_first, breadth_first};
+    for (int o = 0; o < COUNT_OF(orders); o++) {
+        Case *c = start(sweep, orders[o], streams, kernels, with("kernel_ns", ns));
+        while (repeat(c))
+            span(c, launch[o], streams, kernels, ns);
         if (draw)
-            keep_trace(text("%s-%d-%d-%s", sweep, connections, streams, orders[order]).s,
-                       text("%s with %d connection%s", orders[order], connections, plural).s);
+            keep_trace(
+                text("%s-%d-%d-%s", sweep, queues, streams, orders[o]).s,
+                text("%s with %d hardware queue%s", orders[o], queues, queues > 1 ? "s" : "").s);
     }
 }
 
-/* If the host needs longer for so many launches than a kernel runs, it hides the GPU's part. */
-static Verdict if_host_keeps_up(Verdict verdict, const Case *c, int launches) {
-    return if_outlasts(verdict, median(c, "kernel_run_ns"), launches * median(c, "launch_call_ns"));
-}
-
-/* The textbook's four kernels never store their sums, so the compiler removes their loops. */
-#define TEXTBOOK_KERNEL(name, first)                                                               \
-    __global__ void name(Probe probe, int steps) {                                                 \
-        uint64_t start = gpu_now();                                                                \
-        multiply_add(first, steps);                                                                \
-        stamp(probe, start);                                                                       \
+static void measure_short_kernels(void) {
+    for (int stored = 0; stored <= 1; stored++) {
+        Case *c = start(stored ? "textbook-stored" : "textbook-dropped", "depth-first", FEW, 4, {});
+        while (repeat_timeline(c))
+            textbook(stored);
+        keep_trace(stored ? "stored" : "dropped",
+                   stored ? "the result is stored" : "the result is never stored");
     }
-TEXTBOOK_KERNEL(first, 1)
-TEXTBOOK_KERNEL(second, 2)
-TEXTBOOK_KERNEL(third, 3)
-TEXTBOOK_KERNEL(fourth, 4)
-
-static Case *textbook(bool stored) {
-    void (*const kernel[])(Probe, int) = {first, second, third, fourth, arithmetic};
-    const char *const name[] = {"first", "second", "third", "fourth", "arithmetic"};
-    const char *result = stored ? "stored" : "dropped";
-    Case *c = new_case("textbook-%s,%d,depth-first,%d,4,", result, connections, FEW);
-    while (repeat(c)) {
-        begin_timeline();
-        for (int s = 0; s < FEW; s++)
-            for (int k = 0; k < 4; k++) {
-                int n = stored ? 4 : k; /* the fifth is the same loop, with its result kept */
-                kernel[n]<<<1, 1, 0, stream[s]>>>(PROBE_AS(name[n], kernel[n], 1, stream[s]),
-                                                  30000);
-                launched();
-            }
-        end_timeline(c);
-    }
-    keep_trace(result, stored ? "the result is stored" : "the result is never stored");
-    return c;
-}
-
-static void judge_textbook(void) {
-    const Case *dropped = textbook(false);
-    const Case *stored = textbook(true);
-    Spread length = figure(dropped, "kernel_run_ns");
-    finding("textbook-loop-removed",
-            both(at_most(ratio(length, figure(dropped, "launch_call_ns")), 1),
-                 at_most(figure(dropped, "resolved_peak"), 1)),
-            length.median, "ns",
-            "The textbook kernels never overlap: their unused loops are compiled away.",
-            "Each ran for %s, a launch took %s, and at most %.0f ran at once.", TIME(length.median),
-            TIME(median(dropped, "launch_call_ns")), median(dropped, "resolved_peak"));
-    Spread peak = figure(stored, "resolved_peak");
-    finding("textbook-result-stored", if_host_keeps_up(at_least(peak, FEW), stored, 4), peak.median,
-            "kernels", "Once the loop's result is stored, all four streams overlap.",
-            "Each ran for %s, and %.0f ran at once.", TIME(median(stored, "kernel_run_ns")),
-            peak.median);
-}
-
-/* The host sets the pace here, and its speed wanders. So the two orders take turns. */
-static void judge_short_kernels(void) {
-    Case *c = new_case("in-turns,%d,both,%d,%d,%ld", connections, FEW, usual_kernels, 16 * US);
-    while (repeat(c)) {
+    Case *c = start("in-turns", "both", FEW, usual_kernels, with("kernel_ns", 16 * US));
+    while (repeat(c)) { /* the host's speed wanders, so the two orders take turns */
         double ratios[15];
         for (int i = 0; i < COUNT_OF(ratios); i++) {
-            begin_timeline();
-            launch(DEPTH, FEW, usual_kernels, 16 * US);
-            ratios[i] = span_of(end_timeline(c));
-            begin_timeline();
-            launch(BREADTH, FEW, usual_kernels, 16 * US);
-            ratios[i] /= span_of(end_timeline(c));
+            ratios[i] = span(c, depth_first, FEW, usual_kernels, 16 * US);
+            ratios[i] /= span(c, breadth_first, FEW, usual_kernels, 16 * US);
         }
         sample(c, "depth_ratio", quantile(ratios, COUNT_OF(ratios), 0.5));
     }
-    Spread slowdown = figure(c, "depth_ratio");
-    finding(
-        "short-kernels", if_host_keeps_up(at_least(slowdown, 1.1), c, 2), slowdown.median, "ratio",
-        "With kernels only a few launches long, depth-first loses: the last stream starts late.",
-        "With %d streams of %d × 16 µs, it took %.2f times as long as breadth-first.", FEW,
-        usual_kernels, slowdown.median);
 }
 
 static void sweep(void) {
     for (int s = 0; s < MANY; s++)
         CHECK(cudaStreamCreate(&stream[s]));
-    for (int streams = 1; streams <= MANY; streams *= 2)
-        measure("streams", streams, usual_kernels, usual_ns,
-                streams == FEW ? connections == 1 || connections == 8
-                               : streams == MANY && connections == 8);
-    if (connections != 1 && connections != 8)
+    for (int n = 1; n <= MANY; n *= 2)
+        measure("streams", n, usual_kernels, usual_ns,
+                (n == FEW && queues == 1) || ((n == FEW || n == MANY) && queues == 8));
+    if (queues != 1 && queues != 8)
         return;
     for (int64_t ns = 1 * US; ns <= 1024 * US; ns *= 4)
-        measure("length", FEW, usual_kernels, ns, connections == 8 && ns == 16 * US);
+        measure("length", FEW, usual_kernels, ns, queues == 8 && ns == 16 * US);
     for (int kernels = 1; kernels <= 8; kernels *= 2)
         measure("kernels", FEW, kernels, usual_ns, false);
-    if (connections == 8) {
-        judge_textbook();
-        judge_short_kernels();
-    }
+    if (queues == 8)
+        measure_short_kernels();
 }
 
-static Case *at(const char *sweep, int queues, int order, int streams, int kernels, int64_t ns) {
-    return find_case("%s,%d,%s,%d,%d,%ld", sweep, queues, orders[order], streams, kernels, ns);
+/* If the host needs longer for so many launches than a kernel runs, it hides the GPU's part. */
+#define HOST_BOUND(launches) " unless kernel_run_ns / launch_call_ns <= " #launches
+#define ORDERS " order=depth-first vs order=breadth-first"
+static const Text loses = {"span_ns / other.span_ns >= 1.3" HOST_BOUND(32)};
+static const Text equal = {"span_ns / other.span_ns in 0.9 to 1.1" HOST_BOUND(32)};
+static const Text spans = {"With {streams} streams of {kernels} × {kernel_ns}, depth-first took "
+                           "{span_ns} and breadth-first {other.span_ns}."};
+static const ClaimRow claims[] = {
+    {"textbook-loop-removed", "The textbook kernels never overlap: their loops are compiled away.",
+     "sweep=textbook-dropped",
+     "kernel_run_ns: kernel_run_ns / launch_call_ns <= 1 and resolved_peak <= 1", "ns",
+     "Each ran for {kernel_run_ns}, a launch took {launch_call_ns}, and {resolved_peak} ran at "
+     "once."},
+    {"textbook-result-stored", "Once the loop's result is stored, all four streams overlap.",
+     "sweep=textbook-stored", "resolved_peak >= 4" HOST_BOUND(4), "kernels",
+     "Each ran for {kernel_run_ns}, and {resolved_peak} ran at once."},
+    {"short-kernels", "With short kernels, depth-first loses: the last stream starts late.",
+     "sweep=in-turns", "depth_ratio >= 1.1" HOST_BOUND(2), "ratio",
+     "With kernels of {kernel_ns}, it took {depth_ratio} times as long."},
+    {"one-connection", "With one hardware queue, depth-first loses.",
+     "sweep=streams connections=1 streams=4" ORDERS, loses, "ratio", spans},
+    {"many-streams", "With 32 streams on the default 8 hardware queues, depth-first loses.",
+     "sweep=streams connections=8 streams=32" ORDERS, loses, "ratio", spans},
+    {"few-long-kernels", "With few streams and long kernels, the order hardly matters.",
+     "sweep=length connections=8 kernel_ns=1024000" ORDERS, equal, "ratio", spans},
+    {"one-kernel-a-stream", "With one kernel per stream, even one hardware queue is enough.",
+     "sweep=kernels connections=1 kernels=1" ORDERS, equal, "ratio", spans},
+};
+
+static double at(const char *order, int streams, const char *metric) {
+    return median(select_case("sweep=streams connections=8 order=%s streams=%d", order, streams),
+                  metric);
 }
 
-static Case *usual(int order, int streams) {
-    return at("streams", 8, order, streams, usual_kernels, usual_ns);
+static void add_first_loss(void) {
+    int n = 1;
+    while (n <= MANY && at("depth-first", n, "span_ns") < 1.4 * at("breadth-first", n, "span_ns"))
+        n *= 2;
+    Verdict verdict =
+        if_outlasts(between(exactly(n), 9, 16), at("depth-first", MANY, "kernel_run_ns"),
+                    MANY * at("depth-first", MANY, "launch_call_ns"));
+    add_finding({"more-streams-than-queues", "The order matters once streams outnumber queues.",
+                 verdict, n <= MANY ? (double)n : NAN, "streams",
+                 text("On 8 hardware queues, depth-first took 1.4 times as long %s %d streams.",
+                      n <= MANY ? "or more from" : "at no count up to", MIN(n, MANY))});
 }
 
-/* Claims that depth-first takes `low` to `high` times as long as breadth-first. */
-static void compare(const char *id, const char *sweep, int queues, int streams, int kernels,
-                    int64_t ns, double low, double high, const char *expected) {
-    const Case *c = at(sweep, queues, DEPTH, streams, kernels, ns);
-    Spread depth = figure(c, "span_ns");
-    Spread breadth = figure(at(sweep, queues, BREADTH, streams, kernels, ns), "span_ns");
-    Spread slowdown = ratio(depth, breadth);
-    finding(
-        id, if_host_keeps_up(between(slowdown, low, high), c, MANY), slowdown.median, "ratio",
-        expected,
-        "With %d streams of %d × %s, depth-first took %s and breadth-first %s: %.2f times as long.",
-        streams, kernels, TIME(ns), TIME(depth.median), TIME(breadth.median), slowdown.median);
-}
+static const PlotRow plots[] = {
+    {"one-connection", "timeline",
+     "streams-1-4-serial streams-1-4-depth-first streams-1-4-breadth-first",
+     "Four streams on one hardware queue",
+     "The same kernels three times, numbered in the order of their launches."},
+    {"default-connections", "timeline", "streams-8-4-depth-first streams-8-4-breadth-first",
+     "Four streams with default settings", "Each stream can have a queue to itself."},
+    {"many-streams", "timeline", "streams-8-32-depth-first streams-8-32-breadth-first",
+     "32 streams with default settings", "Four streams share each queue."},
+    {"short-kernels", "timeline", "length-8-4-depth-first length-8-4-breadth-first",
+     "Short kernels", "The host lane shows how long each stream waits for its first launch."},
+    {"textbook", "timeline", "dropped stored", "The textbook example",
+     "Four kernels in each of four streams. Only the use of the loop's result differs."},
+    {"by-streams", "curves", "sweep=streams x=streams y=span_ns by=order panel=connections log=xy",
+     "Span by number of streams", "A flat line means that more streams cost no more time.",
+     "streams", "span"},
+    {"by-length", "curves", "sweep=length x=kernel_ns y=span_ns by=order panel=connections log=xy",
+     "Span by kernel length", "Four streams. Where the lines meet, the host sets the pace.",
+     "kernel length", "span"},
+    {"by-kernels", "curves", "sweep=kernels x=kernels y=span_ns by=order panel=connections log=xy",
+     "Span by kernels per stream", "Four streams. It takes two kernels in one to block a queue.",
+     "kernels per stream", "span"},
+};
 
-static void judge(void) {
-    compare("one-connection", "streams", 1, FEW, usual_kernels, usual_ns, 1.3, HUGE_VAL,
-            "With one connection, depth-first loses.");
-    compare("many-streams", "streams", 8, MANY, usual_kernels, usual_ns, 1.3, HUGE_VAL,
-            "With 32 streams on the default 8 connections, depth-first loses.");
-    compare("few-long-kernels", "length", 8, FEW, usual_kernels, 1024 * US, 0.9, 1.1,
-            "With few streams, long kernels and default settings, the order hardly matters.");
-    compare("one-kernel-a-stream", "kernels", 1, FEW, 1, usual_ns, 0.9, 1.1,
-            "With one kernel a stream, the order does not matter even on one connection.");
+static const About about = {
+    .name = "launch_order",
+    .position = 1,
+    .title = "Launch order",
+    .question = "Does it matter in which order kernels are launched into streams?",
+    .meaning =
+        "Streams share a few hardware queues, and a kernel that waits for its own stream blocks "
+        "its queue. Launch breadth-first, one kernel into each stream in turn, or raise "
+        "CUDA_DEVICE_MAX_CONNECTIONS. Check first that your kernels do any work at all.",
+    .keys = "sweep,connections,order,streams,kernels,kernel_ns",
+    .metrics = "span_ns,overlap_ns,peak,resolved_peak,launch_call_ns,kernel_run_ns,depth_ratio",
+};
 
-    int first = 1;
-    while (first <= MANY &&
-           median(usual(DEPTH, first), "span_ns") < 1.4 * median(usual(BREADTH, first), "span_ns"))
-        first *= 2;
-    finding("more-streams-than-queues",
-            if_host_keeps_up(between(exactly(first), 9, 16), usual(DEPTH, MANY), MANY),
-            first <= MANY ? (double)first : NAN, "streams",
-            "The order begins to matter when streams outnumber connections.",
-            "On 8 connections, depth-first took 1.4 times as long %s %d streams.",
-            first <= MANY ? "or more from" : "at no count up to", MIN(first, MANY));
-
-    Spread peak = figure(usual(SERIAL, FEW), "peak");
-    control("one-stream", at_most(peak, 1), peak.median, "kernels", "One stream reads as serial.",
-            "Of %d kernels in one stream, at most %.0f ran at once.", FEW * usual_kernels,
-            peak.median);
-}
-
-static void run(void) {
-    const int values[] = {1, 2, 8, 32};
-    for (int i = 0; i < COUNT_OF(values); i += quick() ? 2 : 1) {
-        connections = values[i];
-        in_fresh_process("CUDA_DEVICE_MAX_CONNECTIONS", text("%d", connections).s, sweep);
-    }
-    judge();
-    plot_timelines("one-connection",
-                   "streams-1-4-serial streams-1-4-depth-first streams-1-4-breadth-first",
-                   "Four streams on one connection",
-                   "The same kernels three times, numbered in the order of their launches.");
-    plot_timelines("default-connections", "streams-8-4-depth-first streams-8-4-breadth-first",
-                   "Four streams with default settings", "Each stream can have a queue to itself.");
-    plot_timelines("many-streams", "streams-8-32-depth-first streams-8-32-breadth-first",
-                   "32 streams with default settings", "Four streams share each queue.");
-    plot_timelines("short-kernels", "length-8-4-depth-first length-8-4-breadth-first",
-                   "Short kernels",
-                   "The host lane shows how long each stream waits for its first launch.");
-    plot_timelines(
-        "textbook", "dropped stored", "The textbook example",
-        "Four kernels in each of four streams. Only the use of the loop's result differs.");
-    plot_curves("by-streams", "sweep=streams x=streams y=span_ns by=order panel=connections log=xy",
-                "streams", "span", "Span by number of streams",
-                "A flat line means that more streams cost no more time.");
-    plot_curves("by-length", "sweep=length x=kernel_ns y=span_ns by=order panel=connections log=xy",
-                "kernel length", "span", "Span by kernel length",
-                "Four streams. Where the lines meet, the host's launches set the pace.");
-    plot_curves("by-kernels", "sweep=kernels x=kernels y=span_ns by=order panel=connections log=xy",
-                "kernels in each stream", "span", "Span by kernels in each stream",
-                "Four streams. It takes two kernels in a stream to hold up a queue.");
-}
+static const Option options[] = {
+    {"kernels", OPTION_COUNT, &usual_kernels, 1, 16, "in each stream"},
+    {"kernel-time", OPTION_TIME, &usual_ns, 1 * US, 5 * MS, "how long each kernel runs"},
+};
 
 int main(int argc, char **argv) {
-    static const About about = {
-        .name = "launch_order",
-        .position = 1,
-        .title = "Launch order",
-        .question = "Does it matter in which order kernels are launched into streams?",
-        .meaning =
-            "Streams share a few hardware queues, and a kernel that waits for its own stream holds "
-            "up its queue. Launch breadth-first, one kernel into each stream in turn, or raise "
-            "CUDA_DEVICE_MAX_CONNECTIONS. Check first that your kernels do any work at all.",
-        .keys = "sweep,connections,order,streams,kernels,kernel_ns",
-        .metrics = "span_ns,overlap_ns,peak,resolved_peak,launch_call_ns,kernel_run_ns,depth_ratio",
-    };
-    const Option options[] = {
-        {"kernels", OPTION_COUNT, &usual_kernels, 1, 16, "in each stream"},
-        {"kernel-time", OPTION_TIME, &usual_ns, 1 * US, 5 * MS, "how long each kernel runs"},
-    };
-    return experiment_main(argc, argv, &about, options, COUNT_OF(options), run);
+    start_experiment(argc, argv, &about, options, COUNT_OF(options));
+    const int values[] = {1, 2, 8, 32};
+    for (int i = 0; i < COUNT_OF(values); i += quick() ? 2 : 1) {
+        queues = values[i];
+        in_fresh_process("CUDA_DEVICE_MAX_CONNECTIONS", text("%d", queues).s, sweep);
+    }
+    EACH(add_claim, claims);
+    add_first_loss();
+    add_control_claim({"one-stream", "One stream reads as serial.",
+                       "sweep=streams connections=8 order=serial streams=4", "peak <= 1", "kernels",
+                       "At most {peak} ran at once."});
+    add_key_metric({"launch_call_ns", "Launch call", "lower", "launch", "launch_call_ns",
+                    "sweep=streams+length+kernels"});
+    EACH(add_plot, plots);
+    return finish_experiment();
 }

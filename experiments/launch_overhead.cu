@@ -1,35 +1,27 @@
 // Where does the time go in a loop of many short kernels?
 //
 // Events around 1000 × 4 launches give far more than the kernels' own time, and emptying the
-// kernels does not remove the rest. Between two kernels the GPU needs a gap of its own, and then
-// it may still have to wait for the host to launch the next:
+// kernels does not remove the rest. Between two kernels the GPU needs a gap of its own (dots), and
+// then it may still have to wait for the host to launch the next (line):
 //
 //     host    [ launch 1 ][ launch 2 ][ launch 3 ]
 //     stream               [1]..______[2]..______[3]
 //
-// The dots are the GPU's gap, and the line is its wait for the host.
+// `spin` is a kernel that runs for `ns`. PROBE, launched() and the CALLs put work on the timeline.
 //
 // nvcc -O2 -arch=native -Icommon experiments/launch_overhead.cu common/*.c common/gpu/*.cu
-#include "gpu/experiment.h"
+#include "gpu/harness.h"
 
 enum { PLAIN, ARGUMENTS, CODE, TEXTURE, NEW_TEXTURE, SYNC, SLOW_HOST, FUSED };
-static const char *const variants[] = {
-    "plain",       "4 KB of arguments",        "large kernel code",
-    "a texture",   "a new texture each round", "a sync each round",
-    "a slow host", "one fused kernel"};
 typedef struct {
     char bytes[4000];
 } Bulk;
 static cudaStream_t stream;
-static cudaEvent_t start, stop;
 static cudaTextureObject_t texture;
 static float *texels;
 
-static int rounds;
-static int64_t usual_ns = 1 * US;
-
 static __global__ void with_arguments(Probe probe, int64_t ns, Bulk bulk) {
-    stamp_after(probe, gpu_now(), ns + bulk.bytes[sizeof bulk - 1]);
+    wait_and_record(probe, gpu_now(), ns + bulk.bytes[sizeof bulk - 1]);
 }
 
 /* 4096 more instructions, in a branch that never runs. */
@@ -42,12 +34,12 @@ static __global__ void with_code(Probe probe, int64_t ns, float *never) {
             x = fmaf(x, x, (float)i);
         *never = x;
     }
-    stamp_after(probe, began, ns);
+    wait_and_record(probe, began, ns);
 }
 
 static __global__ void with_texture(Probe probe, int64_t ns, cudaTextureObject_t zeros) {
     uint64_t began = gpu_now();
-    stamp_after(probe, began, ns + (int64_t)tex1Dfetch<float>(zeros, 0));
+    wait_and_record(probe, began, ns + (int64_t)tex1Dfetch<float>(zeros, 0));
 }
 
 static void create_texture(void) {
@@ -58,13 +50,13 @@ static void create_texture(void) {
     CALL(cudaCreateTextureObject(&texture, &resource, &sampling, NULL));
 }
 
-static void loop(int variant, int count, int64_t ns) {
+static void loop(int variant, int rounds, int64_t ns) {
     if (variant == FUSED) {
-        spin<<<1, 32, 0, stream>>>(PROBE(spin, 1, stream), 4 * ns * count);
+        spin<<<1, 32, 0, stream>>>(PROBE(spin, 1, stream), 4 * ns * rounds);
         launched();
         return;
     }
-    for (int round = 0; round < count; round++) {
+    for (int round = 0; round < rounds; round++) {
         for (int k = 0; k < 4; k++) {
             if (variant == ARGUMENTS)
                 with_arguments<<<1, 32, 0, stream>>>(PROBE(with_arguments, 1, stream), ns, Bulk{});
@@ -87,6 +79,16 @@ static void loop(int variant, int count, int64_t ns) {
     }
 }
 
+// ---- The lesson ends here. The rest measures it, and states what was found. ----
+
+static const char *const variants[] = {
+    "plain",       "4 KB of arguments",        "large kernel code",
+    "a texture",   "a new texture each round", "a sync each round",
+    "a slow host", "one fused kernel"};
+static cudaEvent_t start, stop;
+static int usual_rounds;
+static int64_t usual_ns = 1 * US;
+
 /* A host's speed wanders, so the two loops take turns, 16 rounds of empty kernels at a time. */
 static double against_plain(Case *c, int variant) {
     double ratios[15];
@@ -104,8 +106,9 @@ static double against_plain(Case *c, int variant) {
     return quantile(ratios, COUNT_OF(ratios), 0.5);
 }
 
-static const Case *measure(const char *sweep, int variant, int count, int64_t ns) {
-    Case *c = new_case("%s,%s,%ld", sweep, variants[variant], ns);
+static void measure(const char *sweep, int variant, int rounds, int64_t ns) {
+    Case *c =
+        new_case(with("sweep", sweep), with("variant", variants[variant]), with("kernel_ns", ns));
     while (repeat(c)) {
         if (variant != PLAIN && variant != SLOW_HOST)
             sample(c, "against_plain", against_plain(c, variant));
@@ -118,47 +121,23 @@ static const Case *measure(const char *sweep, int variant, int count, int64_t ns
         float ms = 0;
         begin_timeline();
         CHECK(cudaEventRecord(start, stream));
-        loop(variant, count, ns);
+        loop(variant, rounds, ns);
         CHECK(cudaEventRecord(stop, stream));
         IdleSplit split = split_idle_time(end_timeline(c), (int64_t)queued_gap);
         CHECK(cudaEventElapsedTime(&ms, start, stop));
+        double parts_ns = (double)(split.busy_ns + split.gpu_gaps_ns + split.host_wait_ns);
         sample(c, "events_ns", round(ms * 1e6));
         sample(c, "queued_gap_ns", queued_gap);
         sample(c, "gpu_gaps_ns", (double)split.gpu_gaps_ns);
         sample(c, "waiting_for_host_ns", (double)split.host_wait_ns);
-        sample(c, "unexplained_ns",
-               round(ms * 1e6) - (double)(split.busy_ns + split.gpu_gaps_ns + split.host_wait_ns));
+        sample(c, "unexplained_ns", round(ms * 1e6) - parts_ns);
     }
-    return c;
-}
-
-/* Claims that a variant's loop takes `low` to `high` times as long as the plain one. */
-static void compare(const char *id, int variant, double low, double high, const char *expected) {
-    const Case *c = measure("variants", variant, rounds, usual_ns);
-    Spread cost = figure(c, "against_plain");
-    finding(id, between(cost, low, high), cost.median, "ratio", expected,
-            "With empty kernels it took %.2f times as long as the plain loop; the whole loop took "
-            "%s, with calls of %s and queued gaps of %s.",
-            cost.median, TIME(median(c, "events_ns")), TIME(median(c, "launch_call_ns")),
-            TIME(median(c, "queued_gap_ns")));
-}
-
-static void report_split(const char *id, Verdict verdict, const Case *c, const char *expected) {
-    finding(id, verdict, median(c, "events_ns"), "ns", expected,
-            "Of %s by events, the GPU was busy for %s, in its own gaps for %s and waiting for the "
-            "host for %s.",
-            TIME(median(c, "events_ns")), TIME(median(c, "busy_ns")),
-            TIME(median(c, "gpu_gaps_ns")), TIME(median(c, "waiting_for_host_ns")));
-}
-
-static Spread share(const Case *c, const char *part) {
-    return ratio(figure(c, part), figure(c, "events_ns"));
 }
 
 /* Launches pile up behind one long kernel, until a call has to wait for it to end. */
-static void find_queue_depth(void) {
+static void measure_queue_depth(void) {
     const int64_t long_ns = outlasting(50 * MS, 3000 * launch_cost_ns());
-    Case *c = new_case("queue,plain,0");
+    Case *c = new_case(with("sweep", "queue"), with("variant", "plain"), with("kernel_ns", 0));
     while (repeat(c)) {
         int64_t until = host_now_ns() + long_ns;
         spin<<<1, 32, 0, stream>>>(Probe{}, long_ns);
@@ -171,17 +150,108 @@ static void find_queue_depth(void) {
         CHECK(cudaGetLastError());
         CHECK(cudaDeviceSynchronize());
     }
-    Spread depth = figure(c, "depth");
-    finding("queue-depth", between(depth, 500, 2100), depth.median, "launches",
-            "Launch calls block once about a thousand are waiting.", "Behind a running kernel, %s.",
-            isnan(depth.median) ? "no queue was seen to fill"
-                                : text("a call blocked with %.0f waiting", depth.median).s);
-    fact("launch_queue_depth", depth.median, "Launches queued before a call blocks");
+    bool filled = !isnan(median(c, "depth"));
+    add_claim({"queue-depth", "Launch calls block once about a thousand are waiting.",
+               "sweep=queue", "depth in 500 to 2100", "launches",
+               text("Behind a running kernel, %s.",
+                    filled ? "a call blocked with {depth} waiting" : "no queue was seen to fill")});
+    add_fact("launch_queue_depth", "Launches queued before a call blocks", median(c, "depth"));
 }
 
-static void run(void) {
+static void add_findings(void) {
+    const Text split = {"Of {events_ns} by events, the GPU was busy for {busy_ns}, in its own gaps "
+                        "for {gpu_gaps_ns} and waiting for the host for {waiting_for_host_ns}."};
+    const Text cost = {"With empty kernels it took {against_plain} times as long as the plain "
+                       "loop; the whole loop took {events_ns}, with calls of {launch_call_ns} and "
+                       "queued gaps of {queued_gap_ns}."};
+    const ClaimRow claims[] = {
+        {"mostly-idle", "In a loop of very short kernels the GPU is mostly idle.",
+         "sweep=variants variant=plain",
+         "events_ns: busy_ns / events_ns <= 0.5 if the timer resolves kernel_ns", "ns", split},
+        {"empty-kernels", "Emptying the kernels hardly shortens the loop.",
+         "sweep=length kernel_ns=0 vs sweep=variants kernel_ns>0",
+         "events_ns: events_ns / other.events_ns >= 0.6", "ns", split},
+        {"host-keeps-ahead",
+         "With kernels of 32 µs the host keeps ahead, and only the GPU's gaps remain.",
+         "sweep=length kernel_ns=32000",
+         text("events_ns: waiting_for_host_ns / events_ns <= 0.02 unless kernel_ns <= %f",
+              2 * launch_cost_ns()),
+         "ns", split},
+        {"slow-host",
+         "With 150 µs of host work between kernels of 42 µs, events mostly time the host.",
+         "sweep=reported kernel_ns>0", "events_ns: waiting_for_host_ns / events_ns >= 0.6", "ns",
+         split},
+        {"slow-host-empty", "That loop is no shorter with empty kernels.",
+         "sweep=reported kernel_ns=0 vs kernel_ns>0",
+         "events_ns: events_ns / other.events_ns >= 0.9", "ns", split},
+        {"arguments", "Even 4 KB of arguments add only a little to each launch.",
+         "variant=4_KB_of_arguments", "against_plain in 0.9 to 1.6", "ratio", cost},
+        {"code-size", "The size of a kernel's code makes little difference.",
+         "variant=large_kernel_code", "against_plain in 0.7 to 1.4", "ratio", cost},
+        {"texture", "Using a texture object makes little difference.", "variant=a_texture",
+         "against_plain in 0.7 to 1.4", "ratio", cost},
+        {"sync-each-round", "A sync in the loop keeps the host from getting ahead.",
+         "sweep=variants variant=a_sync_each_round", "against_plain >= 1.1", "ratio", cost},
+        {"new-texture", "Creating the texture anew in each round, with its sync, slows the loop.",
+         "variant=a_new_texture_each_round", "against_plain >= 1.2", "ratio", cost},
+        {"fused", "One fused kernel does away with most of the overhead.",
+         "sweep=variants variant=one_fused_kernel", "against_plain in 0 to 0.6", "ratio", cost},
+    };
+    EACH(add_claim, claims);
+    add_control_claim({"parts-add-up", "The three parts add up to the events' time, within 1%.",
+                       "sweep=variants variant=plain",
+                       "unexplained_ns / events_ns in -0.01 to 0.01", "ratio",
+                       "They left {unexplained_ns} unexplained."});
+    int gaps = timer_is_coarse(gpu()) ? 31 : 1; /* a mean spans all the gaps of 8 rounds */
+    double gap =
+        median(select_case("sweep=length kernel_ns=%d", gaps > 1 ? 0 : 32000), "queued_gap_ns");
+    add_fact("stream_gap_ns", "Gap between queued kernels of a stream",
+             resolved(gaps * gap) / gaps);
+}
+
+static const KeyMetricRow key_metrics[] = {
+    {"launch_queue_depth", "Launches queued before one blocks", "higher", "exact", "depth",
+     "sweep=queue"},
+    {"launch_call_ns", "Launch call", "lower", "launch", "launch_call_ns", "sweep=variants"},
+    {"stream_gap_ns", "Gap between queued kernels", "lower", "gpu_gap", "queued_gap_ns",
+     "sweep=length"},
+};
+
+static const PlotRow plots[] = {
+    {"loops", "timeline", "loop-0 loop-1 loop-2", "Three rounds of the loop",
+     "The kernels can only follow as fast as the host launches them."},
+    {"variants", "bars", "sweep=variants row=variant y=busy_ns+gpu_gaps_ns+waiting_for_host_ns",
+     "Where the loop's time goes",
+     "Each bar is the whole loop. The host's speed wanders from bar to bar, so the findings "
+     "compare loops that take turns.",
+     "time"},
+    {"length", "bars", "sweep=length row=kernel_ns y=busy_ns+gpu_gaps_ns+waiting_for_host_ns",
+     "The plain loop by kernel length",
+     "The wait for the host ends once a kernel and its gap outlast a launch call.", "time"},
+};
+
+static const About about = {
+    .name = "launch_overhead",
+    .position = 5,
+    .title = "Launch overhead",
+    .question = "Where does the time go in a loop of many short kernels?",
+    .meaning = "Events time the whole loop, with every gap. Each launch costs the host some "
+               "microseconds however little its kernel does, and so does every other call in the "
+               "loop. Fuse kernels or use a graph, and move syncs and set-up out.",
+    .keys = "sweep,variant,kernel_ns",
+    .metrics = "events_ns,busy_ns,gpu_gaps_ns,waiting_for_host_ns,unexplained_ns,launch_call_ns,"
+               "queued_gap_ns,against_plain,depth",
+};
+
+static const Option options[] = {
+    {"rounds", OPTION_COUNT, &usual_rounds, 10, 2000, "of four kernels: 1000, or 250 if quick"},
+    {"kernel-time", OPTION_TIME, &usual_ns, 1, 50 * US, "how long each kernel runs"},
+};
+
+int main(int argc, char **argv) {
+    start_experiment(argc, argv, &about, options, COUNT_OF(options));
     gpu();
-    rounds = rounds ? rounds : (quick() ? 250 : 1000);
+    const int rounds = usual_rounds ? usual_rounds : (quick() ? 250 : 1000);
     CHECK(cudaStreamCreate(&stream));
     CHECK(cudaEventCreate(&start));
     CHECK(cudaEventCreate(&stop));
@@ -189,80 +259,23 @@ static void run(void) {
     CHECK(cudaMemset(texels, 0, sizeof *texels));
     create_texture();
 
-    const Case *plain = measure("variants", PLAIN, rounds, usual_ns);
-    Verdict idle = at_most(share(plain, "busy_ns"), 0.5);
-    report_split("mostly-idle", if_resolved(idle, (double)usual_ns, gpu()->tick_ns), plain,
-                 "In a loop of very short kernels the GPU is mostly idle.");
-    const Case *empty = measure("length", PLAIN, rounds, 0);
+    measure("variants", PLAIN, rounds, usual_ns);
+    measure("length", PLAIN, rounds, 0);
     for (int64_t ns = 2 * US; ns <= 32 * US; ns *= quick() ? 4 : 2)
         measure("length", PLAIN, rounds, ns);
-    const Case *lengthy = find_case("length,plain,%ld", 32 * US);
-    report_split("empty-kernels",
-                 at_least(ratio(figure(empty, "events_ns"), figure(plain, "events_ns")), 0.6),
-                 empty, "Emptying the kernels hardly shortens the loop.");
-    Verdict ahead = at_most(share(lengthy, "waiting_for_host_ns"), 0.02);
-    report_split("host-keeps-ahead", if_outlasts(ahead, 32 * US, 2 * launch_cost_ns()), lengthy,
-                 "With kernels of 32 µs the host keeps ahead, and only the GPU's own gaps remain.");
-
-    const Case *slow = measure("reported", SLOW_HOST, MAX(rounds / 10, 10), 42 * US);
-    report_split("slow-host", at_least(share(slow, "waiting_for_host_ns"), 0.6), slow,
-                 "With 150 µs of host work between kernels of 42 µs, events mostly time the host.");
-    const Case *emptied = measure("reported", SLOW_HOST, MAX(rounds / 10, 10), 0);
-    report_split("slow-host-empty",
-                 at_least(ratio(figure(emptied, "events_ns"), figure(slow, "events_ns")), 0.9),
-                 emptied, "That loop is no shorter with empty kernels.");
-
-    compare("arguments", ARGUMENTS, 0.9, 1.6,
-            "Even 4 KB of arguments add only a little to each launch.");
-    compare("code-size", CODE, 0.7, 1.4, "The size of a kernel's code makes little difference.");
-    compare("texture", TEXTURE, 0.7, 1.4, "Using a texture object makes little difference.");
-    compare("sync-each-round", SYNC, 1.1, HUGE_VAL,
-            "A sync in the loop keeps the host from getting ahead.");
-    compare(
-        "new-texture", NEW_TEXTURE, 1.2, HUGE_VAL,
-        "Creating the texture anew in each round, with the sync that it needs, slows the loop.");
-    compare("fused", FUSED, 0, 0.6, "One fused kernel does away with most of the overhead.");
-    Spread rest = share(plain, "unexplained_ns");
-    control("parts-add-up", between(rest, -0.01, 0.01), rest.median, "ratio",
-            "The three parts add up to the time between the events, within 1%.",
-            "They left %s unexplained.", TIME(median(plain, "unexplained_ns")));
-    int gaps = timer_is_coarse(gpu()) ? 31 : 1; /* a mean spans all the gaps of 8 rounds */
-    double gap = median(gaps > 1 ? empty : lengthy, "queued_gap_ns");
-    fact("stream_gap_ns", resolved(gaps * gap) / gaps, "Gap between queued kernels of a stream");
-    find_queue_depth();
-
-    const int drawn[] = {PLAIN, SYNC, FUSED};
+    measure("reported", SLOW_HOST, MAX(rounds / 10, 10), 42 * US);
+    measure("reported", SLOW_HOST, MAX(rounds / 10, 10), 0);
+    const int others[] = {ARGUMENTS, CODE, TEXTURE, SYNC, NEW_TEXTURE, FUSED},
+              drawn[] = {PLAIN, SYNC, FUSED};
+    for (int i = 0; i < COUNT_OF(others); i++)
+        measure("variants", others[i], rounds, usual_ns);
+    add_findings();
+    measure_queue_depth();
     for (int i = 0; i < COUNT_OF(drawn); i++) {
         measure("picture", drawn[i], 3, usual_ns);
         keep_trace(text("loop-%d", i).s, variants[drawn[i]]);
     }
-    plot_timelines("loops", "loop-0 loop-1 loop-2", "Three rounds of the loop",
-                   "The kernels can only follow as fast as the host launches them.");
-    plot_bars("variants", "sweep=variants row=variant y=busy_ns+gpu_gaps_ns+waiting_for_host_ns",
-              "time", "Where the loop's time goes",
-              "Each bar is the whole loop. The host's speed wanders from bar to bar, so the "
-              "findings compare loops that take turns.");
-    plot_bars("length", "sweep=length row=kernel_ns y=busy_ns+gpu_gaps_ns+waiting_for_host_ns",
-              "time", "The plain loop by kernel length",
-              "The wait for the host ends once a kernel and its gap outlast a launch call.");
-}
-
-int main(int argc, char **argv) {
-    static const About about = {
-        .name = "launch_overhead",
-        .position = 5,
-        .title = "Launch overhead",
-        .question = "Where does the time go in a loop of many short kernels?",
-        .meaning = "Events time the whole loop, with every gap. Each launch costs the host some "
-                   "microseconds however little its kernel does, and so does every other call in "
-                   "the loop. Fuse kernels or use a graph, and move syncs and set-up out.",
-        .keys = "sweep,variant,kernel_ns",
-        .metrics = "events_ns,busy_ns,gpu_gaps_ns,waiting_for_host_ns,unexplained_ns,launch_call_"
-                   "ns,queued_gap_ns,against_plain,depth",
-    };
-    const Option options[] = {
-        {"rounds", OPTION_COUNT, &rounds, 10, 2000, "of four kernels: 1000, or 250 if quick"},
-        {"kernel-time", OPTION_TIME, &usual_ns, 1, 50 * US, "how long each kernel runs"},
-    };
-    return experiment_main(argc, argv, &about, options, COUNT_OF(options), run);
+    EACH(add_key_metric, key_metrics);
+    EACH(add_plot, plots);
+    return finish_experiment();
 }

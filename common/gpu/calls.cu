@@ -1,5 +1,9 @@
 #include "calls.h"
 
+extern "C" {
+#include "../cuda_calls.h"
+}
+
 enum { MAX_HANDLES = 1024 };
 
 /* Streams or events, by their number in the trace. */
@@ -66,26 +70,27 @@ static int64_t on_timeline(const Translation *t, int64_t gpu_ns) {
 }
 
 /* A kernel runs from its first block's start to its last block's end. */
-static bool add_stamps(Translation *t, const Call *call, Op *op, Error *error) {
-    const Stamp *stamps = &t->log->stamps[call->place];
+static bool add_timestamps(Translation *t, const TimelineCall *call, Op *op, Error *error) {
+    const BlockTimestamps *timestamps = &t->log->timestamps[call->place];
     if (call->subject != t->kernel)
         TRY(cudaFuncGetAttributes(&t->attributes, call->subject));
     t->kernel = call->subject;
     op->timing = TIMED_IN_KERNEL;
     op->blocks = call->size;
-    op->threads = stamps[0].threads;
+    op->threads = timestamps[0].threads;
     op->registers = t->attributes.numRegs;
-    op->shared_bytes = (int64_t)t->attributes.sharedSizeBytes + stamps[0].shared_bytes;
+    op->shared_bytes = (int64_t)t->attributes.sharedSizeBytes + timestamps[0].shared_bytes;
     op->start_ns = INT64_MAX;
     for (int b = 0; b < op->blocks; b++) {
-        if (stamps[b].blocks == 0)
-            return FAIL(error, "block %d of %s left no stamp: did its launch fail?", b, call->name);
-        if (stamps[b].blocks != op->blocks)
+        if (timestamps[b].blocks == 0)
+            return FAIL(error, "block %d of %s left no timestamp: did its launch fail?", b,
+                        call->name);
+        if (timestamps[b].blocks != op->blocks)
             return FAIL(error, "%s was probed for %ld blocks, but block %d reports a grid of %u",
-                        call->name, op->blocks, b, stamps[b].blocks);
-        Block block = {op->id, op->stream, b, stamps[b].sm, 0, 0, 0};
-        block.start_ns = on_timeline(t, clock_reading(stamps[b].start));
-        block.end_ns = on_timeline(t, clock_reading(stamps[b].end));
+                        call->name, op->blocks, b, timestamps[b].blocks);
+        Block block = {op->id, op->stream, b, timestamps[b].sm, 0, 0, 0};
+        block.start_ns = on_timeline(t, clock_reading(timestamps[b].start));
+        block.end_ns = on_timeline(t, clock_reading(timestamps[b].end));
         op->start_ns = MIN(op->start_ns, block.start_ns);
         op->end_ns = MAX(op->end_ns, block.end_ns);
         if (!trace_add_block(t->trace, &block, error))
@@ -95,7 +100,7 @@ static bool add_stamps(Translation *t, const Call *call, Op *op, Error *error) {
 }
 
 /* Its start is inferred once all the ends are known. */
-static bool add_copy_end(const Translation *t, const Call *call, Op *op, Error *error) {
+static bool add_copy_end(const Translation *t, const TimelineCall *call, Op *op, Error *error) {
     int64_t gpu_ns = 0;
     if (!clock_of_event(&t->log->anchor, t->log->copy_ends[call->place], &gpu_ns, error))
         return false;
@@ -111,43 +116,22 @@ static bool add_copy_end(const Translation *t, const Call *call, Op *op, Error *
     return true;
 }
 
-static void add_callback_times(const Translation *t, const Call *call, Op *op) {
+static void add_callback_times(const Translation *t, const TimelineCall *call, Op *op) {
     op->start_ns = t->log->callbacks[call->place].start_ns - t->zero_ns;
     op->end_ns = t->log->callbacks[call->place].end_ns - t->zero_ns;
 }
 
-static OpKind kind_by_name(const char *name) {
-    static const struct {
-        const char *part;
-        OpKind kind;
-    } kinds[] = {
-        {"Synchronize", OP_SYNC},
-        {"cudaMalloc", OP_MALLOC},
-        {"cudaFree", OP_FREE},
-        {"cudaEventRecord", OP_EVENT_RECORD},
-        {"StreamWaitEvent", OP_EVENT_WAIT},
-        {"LaunchHostFunc", OP_CALLBACK},
-        {"cudaMemcpy", OP_COPY},
-        {"cudaMemset", OP_MEMSET},
-        {"GraphLaunch", OP_GRAPH_LAUNCH},
-    };
-    for (int i = 0; i < COUNT_OF(kinds); i++)
-        if (strstr(name, kinds[i].part))
-            return kinds[i].kind;
-    return strncmp(name, "cuda", 4) == 0 ? OP_CALL : OP_HOST_WORK;
-}
-
 /* `op` comes with its correlation, and with its call's times if it had a call of its own. */
-static bool add_row(Translation *t, const Call *call, Op *op, Error *error) {
+static bool add_row(Translation *t, const TimelineCall *call, Op *op, Error *error) {
     Text name = text("%.*s", (int)strcspn(call->name, "("), call->name);
     if (call->has_stream && !number_stream(t, call->stream, &op->stream, error))
         return false;
     op->id = (int64_t)t->trace->op_count + 1;
-    op->kind = call->kind == OP_NONE ? (uint8_t)kind_by_name(name.s) : call->kind;
+    op->kind = call->kind == OP_NONE ? (uint8_t)cuda_call_kind_on_host(name.s) : call->kind;
     op->timing = TIMED_ON_HOST;
     bool ok = true;
     if (call->kind == OP_KERNEL)
-        ok = add_stamps(t, call, op, error);
+        ok = add_timestamps(t, call, op, error);
     else if (call->kind == OP_COPY || call->kind == OP_MEMSET)
         ok = add_copy_end(t, call, op, error);
     else if (call->kind == OP_CALLBACK)
@@ -159,15 +143,16 @@ static bool add_row(Translation *t, const Call *call, Op *op, Error *error) {
     return ok && trace_add(t->trace, &named, error);
 }
 
-static bool add_graph_kernels(Translation *t, const Call *launch, int64_t correlation,
+static bool add_graph_kernels(Translation *t, const TimelineCall *launch, int64_t correlation,
                               Error *error) {
     bool whole = launch->kind == OP_NONE;
     if (whole && t->replayed)
-        return FAIL(error, "a timeline can hold one graph launch: a second overwrites its stamps");
+        return FAIL(error,
+                    "a timeline can hold one graph launch: a second overwrites its timestamps");
     t->replayed = true;
-    const Call *first = t->log->graph + launch->place;
-    for (const Call *node = first; node < first + (whole ? t->log->graph_count : launch->size);
-         node++) {
+    const TimelineCall *first = t->log->graph + launch->place;
+    for (const TimelineCall *node = first;
+         node < first + (whole ? t->log->graph_count : launch->size); node++) {
         Op op = op_on_device(t, OP_KERNEL);
         op.correlation = correlation;
         if (node->kind == OP_KERNEL && !add_row(t, node, &op, error))
@@ -177,7 +162,7 @@ static bool add_graph_kernels(Translation *t, const Call *launch, int64_t correl
 }
 
 static bool add_call(Translation *t, int index, Error *error) {
-    const Call *call = &t->log->calls[index];
+    const TimelineCall *call = &t->log->calls[index];
     if (call->end_ns == 0)
         return FAIL(error, "launched() must follow the launch of %s", call->name);
     Op op = op_on_device(t, OP_NONE);
@@ -204,7 +189,7 @@ bool calls_to_trace(const CallLog *log, Trace *trace, Error *error) {
     t.trace = trace;
     t.zero_ns = log->calls[0].start_ns;
     t.streams.items[t.streams.count++] = cudaStreamLegacy;
-    for (const Call *call = log->calls; call < log->calls + log->call_count; call++)
+    for (const TimelineCall *call = log->calls; call < log->calls + log->call_count; call++)
         t.zero_ns = MIN(t.zero_ns, call->start_ns);
     for (int i = 0; i < log->call_count; i++)
         if (!add_call(&t, i, error))

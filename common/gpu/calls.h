@@ -13,28 +13,28 @@ typedef struct {
     const void *subject; /* a launch's kernel, a copy's host memory, or a call's event */
     cudaStream_t stream;
     int64_t size; /* a launch's blocks, a copy's bytes, or a graph's captured calls */
-    int place;    /* the first of those stamps or calls, or its copy_ends or callbacks entry */
+    int place;    /* the first of those timestamps or calls, or its copy_ends or callbacks entry */
     int thread;
     cudaError_t status;
     uint8_t kind; /* OP_NONE if the name tells it */
     uint8_t direction;
     bool has_stream;
-} Call;
+} TimelineCall;
 
 typedef struct {
     int64_t length_ns, start_ns, end_ns;
-} Callback;
+} HostFunction;
 
 typedef struct {
     const Gpu *gpu;
     int device;
-    Call *calls, *graph; /* `graph` has the calls that were captured */
+    TimelineCall *calls, *graph; /* `graph` has the calls that were captured */
     int call_count, graph_count;
-    Stamp *stamps; /* the host's copy */
-    int stamp_count;
+    BlockTimestamps *timestamps; /* the host's copy */
+    int timestamp_count;
     cudaEvent_t *copy_ends;
     int copy_count;
-    Callback *callbacks;
+    HostFunction *callbacks;
     int callback_count;
     Alignment alignment;
     EventAnchor anchor; /* only if there are copies */

@@ -1,6 +1,8 @@
 /* Controls for timed_copy. A second opinion comes from a kernel that watches each copy's first and
  * last byte arrive. It adds nothing to the copies' streams, so it also sees untimed copies. */
-#include "experiment.h"
+#include "harness.h"
+
+#include "state.h"
 
 enum { STREAMS = 3, MAX_COPIES = 6, MIN_PAIRS = 15, MAX_PAIRS = 90 };
 
@@ -33,7 +35,7 @@ static __device__ uint64_t arrival(const volatile char *byte, uint64_t began, in
 static __global__ void watcher(Probe probe, Watched watched, int64_t patience) {
     uint64_t began = gpu_now();
     uint64_t start = arrival(watched.first[blockIdx.x], began, patience);
-    store_stamp(probe, start, arrival(watched.last[blockIdx.x], began, patience));
+    store_timestamps(probe, start, arrival(watched.last[blockIdx.x], began, patience));
 }
 
 /* Watches for `patience` at most, or not at all if that is 0. Blocks are in the copies' order. */
@@ -91,21 +93,21 @@ static double worst_error(const Workload *load, const Trace *trace) {
 static double sample_timed_ratio(Case *c, const Workload *load) {
     double ratios[MAX_PAIRS];
     double longest = 0;
-    Spread spread = {};
+    Spread so_far = {};
     for (int pairs = 1; pairs <= (quick() ? MAX_PAIRS / 4 : MAX_PAIRS); pairs++) {
         double untimed = elapsed_of(run_workload(c, load, false, 0));
         ratios[pairs - 1] = elapsed_of(run_workload(c, load, true, 0)) / untimed;
         longest = fmax(longest, untimed);
-        spread = spread_of(ratios, (size_t)pairs);
-        if (pairs >= MIN_PAIRS && spread.q3 - spread.q1 < 0.004 * sqrt(pairs))
+        so_far = spread_of(ratios, (size_t)pairs);
+        if (pairs >= MIN_PAIRS && so_far.q3 - so_far.q1 < 0.004 * sqrt(pairs))
             break;
     }
-    sample(c, "timed_ratio", spread.median);
+    sample(c, "timed_ratio", so_far.median);
     return longest;
 }
 
 static const Case *measure(const char *sweep, const Workload *load) {
-    Case *c = new_case("%s,%s,,", sweep, load->name);
+    Case *c = start_case(text("%s,%s,,", sweep, load->name).s);
     while (repeat(c)) {
         int64_t patience = (int64_t)fmin(2 * sample_timed_ratio(c, load) + 1e6, 200e6);
         uint64_t order = order_of(load, run_workload(c, load, false, patience));
@@ -164,10 +166,10 @@ void control_timed_copies(const char *sweep) {
     Spread error = exactly(0);
     for (int i = 0; i < COUNT_OF(loads); i++) {
         const Case *c = measure(sweep, &loads[i]);
-        changed = larger(changed, difference(exactly(1), figure(c, "same_order")));
-        moved = larger(moved, difference(figure(c, "timed_ratio"), exactly(1)));
-        moved = larger(moved, difference(exactly(1), figure(c, "timed_ratio")));
-        error = larger(error, figure(c, "error_ns"));
+        changed = larger(changed, difference(exactly(1), spread(c, "same_order")));
+        moved = larger(moved, difference(spread(c, "timed_ratio"), exactly(1)));
+        moved = larger(moved, difference(exactly(1), spread(c, "timed_ratio")));
+        error = larger(error, spread(c, "error_ns"));
     }
     Text order = text("Watched from a kernel, three workloads ended in %s with and without timing.",
                       changed.median > 0 ? "different orders" : "the same order");
@@ -175,13 +177,17 @@ void control_timed_copies(const char *sweep) {
                          TIME(error.median));
     if (isnan(error.median))
         order = distance = text("A kernel could not run beside the copies to watch them.");
-    control("copy-order-kept", at_most(changed, 0), changed.median, "",
-            "Timing copies leaves their order alone.", "%s", order.s);
-    control("copy-span-kept", at_most(moved, 0.02), moved.median, "ratio",
-            "Timing copies moves a span of 1 ms or more by under 2%.",
-            "The worst of three workloads of 3 to 6 copies moved by %.2f%%.", 100 * moved.median);
-    control("copy-error", at_most(error, 20 * US), error.median, "ns",
-            "A copy's start and end on the timeline are right to 20 µs.", "%s", distance.s);
+    const FindingRow controls[] = {
+        {"copy-order-kept", "Timing copies leaves their order alone.", at_most(changed, 0),
+         changed.median, "", order},
+        {"copy-span-kept", "Timing copies moves a span of 1 ms or more by under 2%.",
+         at_most(moved, 0.02), moved.median, "ratio",
+         text("The worst of three workloads of 3 to 6 copies moved by %.2f%%.",
+              100 * moved.median)},
+        {"copy-error", "A copy's start and end on the timeline are right to 20 µs.",
+         at_most(error, 20 * US), error.median, "ns", distance},
+    };
+    EACH(add_control, controls);
     CHECK(cudaFreeHost(host_ones));
     CHECK(cudaFree(device_ones));
 }

@@ -1,4 +1,4 @@
-/* Opens a GPU and reads its limits. */
+/* Opens a GPU, and reads its limits and its state under load. */
 #pragma once
 
 #include "plain_c.h"
@@ -10,6 +10,6 @@ int device_count(int *found, Error *error);
  * Returns an exit status. Unless that is STATUS_DONE, the error names the cause. */
 int device_open(int device, Gpu *gpu, Error *error);
 
-/* Loads the open GPU for a tenth of a second (load.cu). That uses streams and NVML, so it is for a
+/* Loads the open GPU for a tenth of a second. That uses streams and NVML, so it is for a
  * process that measures nothing. Without NVML the conditions are left as they are. */
 bool device_nvml_state(int device, NvmlState *nvml_state, Error *error);

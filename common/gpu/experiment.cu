@@ -1,229 +1,73 @@
-/* An experiment's life cycle: options, processes, signals and the end. */
 #include "experiment.h"
 
-#include "clock.h"
-#include "device.h"
+#include "harness.h"
 #include "state.h"
-#include "watch.h"
-
-#include <errno.h>
-#include <signal.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-/* Every kernel ends by itself, so only a hung driver makes one repeat last this long. */
-enum { STALL_SECONDS = 60 };
-
-State state;
-
-static const char *program;
-static int device;
-static int64_t coarse_tick_ns;
-static Gpu opened;
-static bool started, is_child;
-static const char *swept_variable = "";
-static volatile sig_atomic_t stop_signal, child;
-static Text stall_message;
-
-__attribute__((noreturn)) static void leave(int status) {
-    if (state.out && !is_child)
-        remove_folder(state.folder.partial.s);
-    exit(status);
-}
-
-void give_up(int status) {
-    fprintf(stderr, "%s: %s\n", program, state.error.message);
-    leave(status);
-}
-
-void check_cuda(cudaError_t status, const char *call, const char *file, int line) {
-    require(cuda_ok(status, call, file, line, &state.error));
-}
-
-/* Dying with work on the GPU can hang other users of an MPS server, so stop between repeats. */
-static void on_stop(int signal_number) {
-    stop_signal = signal_number;
-    if (child > 0)
-        kill(child, signal_number);
-}
-
-static void on_stall(int) {
-    _exit(write(STDERR_FILENO, stall_message.s, strlen(stall_message.s)) < 0 ? 127 : STATUS_FAILED);
-}
-
-void still_alive(void) {
-    if (stop_signal) {
-        if (started)
-            CHECK(cudaDeviceSynchronize());
-        if (is_child)
-            leave(STATUS_FAILED);
-        error_set(&state.error, "stopped by a signal (%s)", strsignal(stop_signal));
-        give_up(STATUS_FAILED);
-    }
-    alarm(STALL_SECONDS);
-}
-
-const Gpu *gpu(void) {
-    if (started)
-        return &opened;
-    still_alive();
-    int status = device_open(device, &opened, &state.error);
-    if (status != STATUS_DONE)
-        give_up(status);
-    started = true;
-    if (state.out && !results_folder_accepts(&state.folder, &opened, &state.error))
-        give_up(STATUS_USAGE);
-    require(clock_open(&opened, coarse_tick_ns, &state.error) &&
-            timeline_open(&opened, device, &state.error) && watch_open(&state.error) &&
-            watch_now(&state.shared->watch, &state.error));
-    /* A process that blocks its launches on purpose says nothing of the user's environment. */
-    if (strcmp(swept_variable, "CUDA_LAUNCH_BLOCKING") != 0)
-        state.shared->results.gpu = opened;
-    return &opened;
-}
-
-bool quick(void) {
-    return state.shared->results.quick;
-}
-
-static void wait_for_child(const char *what) {
-    int status = 0;
-    alarm(0); /* the child has its own */
-    while (waitpid(child, &status, 0) < 0)
-        require(errno == EINTR || FAIL(&state.error, "lost a process: %s", strerror(errno)));
-    child = 0;
-    still_alive();
-    require(WIFEXITED(status) ||
-            FAIL(&state.error, "the process for %s died: %s", what, strsignal(WTERMSIG(status))));
-    if (WEXITSTATUS(status) != STATUS_DONE)
-        leave(WEXITSTATUS(status)); /* it has said why */
-}
-
-int fork_before_cuda(void) {
-    require(!started || FAIL(&state.error, "a fresh process must be forked before CUDA starts"));
-    fflush(NULL);
-    pid_t forked = fork();
-    require(forked >= 0 || FAIL(&state.error, "cannot start a process: %s", strerror(errno)));
-    if (forked == 0) {
-        is_child = true;
-        prctl(PR_SET_PDEATHSIG, SIGTERM);
-    }
-    return forked;
-}
-
-void *shared_memory(size_t bytes) {
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    require(memory != MAP_FAILED || OUT_OF_MEMORY(&state.error));
-    return memory;
-}
-
-char *pageable_memory(size_t bytes) {
-    char *memory = (char *)malloc(bytes);
-    require(memory || OUT_OF_MEMORY(&state.error));
-    memset(memory, 1, bytes);
-    return memory;
-}
-
-double in_threads(int count, void (*job)(int thread)) {
-    int64_t elapsed_ns = 0;
-    require(threads_run(count, job, &elapsed_ns, &state.error));
-    return (double)elapsed_ns;
-}
-
-void in_fresh_process(const char *variable, const char *value, void (*part)(void)) {
-    child = fork_before_cuda();
-    if (child == 0) {
-        swept_variable = variable;
-        require(setenv(variable, value, 1) == 0 || OUT_OF_MEMORY(&state.error));
-        gpu();
-        part();
-        CHECK(cudaDeviceSynchronize());
-        require(watch_now(&state.shared->watch, &state.error));
-        leave(STATUS_DONE);
-    }
-    wait_for_child(text("%s=%s", variable, value).s);
-}
-
-/* For a new results folder's machine.csv. */
-static void read_nvml_state(void) {
-    child = fork_before_cuda();
-    if (child == 0) {
-        still_alive();
-        int status = device_open(device, &opened, &state.error);
-        if (status != STATUS_DONE)
-            give_up(status);
-        require(device_nvml_state(device, &state.shared->results.nvml_state, &state.error));
-        leave(STATUS_DONE);
-    }
-    wait_for_child("the GPU's conditions");
-}
-
-static bool parse(int argc, char **argv, const About *about, const Option *own, int own_count,
-                  int *status) {
-    const Option common[] = {
-        {"quick", OPTION_FLAG, &state.shared->results.quick, 0, 0, "fewer repeats and cases"},
-        {"out", OPTION_PATH, (void *)&state.out, 0, 0, "also write the traces and tables into DIR"},
-        {"device", OPTION_COUNT, &device, 0, 1023, "the GPU's number"},
-        {"repeats", OPTION_COUNT, &state.repeats, 1, MAX_REPEATS, "of each case: 7, or 5 if quick"},
-        {"tick", OPTION_TIME, &coarse_tick_ns, 1, 100 * US, "coarsen the GPU's timer to this tick"},
-    };
-    Option all[32];
-    int count = 0;
-    for (int i = 0; i < own_count && count < COUNT_OF(all) - COUNT_OF(common); i++)
-        all[count++] = own[i];
-    for (int i = 0; i < COUNT_OF(common); i++)
-        all[count++] = common[i];
-    Text help =
-        text("%s\nPrints a summary as CSV on stdout, and the findings on stderr.", about->question);
-    Command command = {about->name, help.s, NULL, all, count};
-    return options_parse(&command, argc, argv, NULL, status);
-}
-
-static void finish(Results *results) {
-    require(!started || watch_now(&state.shared->watch, &state.error));
-    add_instrument_controls();
-    alarm(0);
-    fprintf(stderr, "%s, measured on %s in %.1f s:\n", program, results->gpu.name,
-            results->seconds);
-    for (const Finding *f = results->findings; f < results->findings + results->finding_count; f++)
-        finding_print(stderr, f->verdict, f->expected.s, f->measured.s);
-    /* Files first: a reader that closes the pipe early must not cost the results. */
-    bool saved = !state.out || results_folder_finish(&state.folder, results, &state.error);
-    results_print_summary(results, stdout);
-    require(saved);
-    require((fflush(stdout) == 0 && !ferror(stdout)) ||
-            FAIL(&state.error, "cannot write the summary: %s", strerror(errno)));
-}
 
 int experiment_main(int argc, char **argv, const About *about, const Option *options,
                     int option_count, void (*run)(void)) {
-    int64_t began_ns = host_now_ns();
-    program = about->name;
-    state.shared = (Shared *)shared_memory(sizeof(Shared));
-    Results *results = &state.shared->results;
-    results->about = about;
-
-    int status = STATUS_DONE;
-    if (!parse(argc, argv, about, options, option_count, &status))
-        return status;
-    if (state.repeats == 0)
-        state.repeats = quick() ? 5 : 7;
-    stall_message =
-        text("%s: the GPU or its driver has not answered for %d s\n", program, STALL_SECONDS);
-    signal(SIGXFSZ, SIG_IGN); /* the write then fails, and says why */
-    signal(SIGALRM, on_stall);
-    signal(SIGINT, on_stop);
-    signal(SIGTERM, on_stop);
-    signal(SIGHUP, on_stop);
-    if (state.out && !results_folder_open(&state.folder, state.out, program, &state.error))
-        give_up(STATUS_USAGE);
-    if (state.out && !path_exists(path("%s/machine.csv", state.out).s))
-        read_nvml_state();
-
+    start_experiment(argc, argv, about, options, option_count);
     run();
-    results->seconds = (double)(host_now_ns() - began_ns) / (double)SECOND;
-    finish(results);
-    return STATUS_DONE;
+    return finish_experiment();
+}
+
+Case *new_case(const char *format, ...) {
+    Text key;
+    TEXT_FROM_ARGUMENTS(key, format);
+    return start_case(key.s);
+}
+
+Case *find_case(const char *format, ...) {
+    Text key;
+    TEXT_FROM_ARGUMENTS(key, format);
+    Case *found = results_find_case(&state.shared->results, key.s);
+    require(found || FAIL(&state.error, "the case '%s' was not measured", key.s));
+    return found;
+}
+
+Spread figure(const Case *c, const char *metric) {
+    return spread(c, metric);
+}
+
+void finding(const char *id, Verdict verdict, double value, const char *unit, const char *expected,
+             const char *format, ...) {
+    FindingRow row = {id, expected, verdict, value, unit, {}};
+    TEXT_FROM_ARGUMENTS(row.measured, format);
+    add_finding(row);
+}
+
+void control(const char *id, Verdict verdict, double value, const char *unit, const char *expected,
+             const char *format, ...) {
+    FindingRow row = {id, expected, verdict, value, unit, {}};
+    TEXT_FROM_ARGUMENTS(row.measured, format);
+    add_control(row);
+}
+
+void fact(const char *key, double value, const char *label) {
+    add_fact(key, label, value);
+}
+
+void text_fact(const char *key, const char *value, const char *label) {
+    add_text_fact(key, label, value);
+}
+
+void plot_timelines(const char *name, const char *traces, const char *title, const char *caption) {
+    add_plot({name, "timeline", text("%s", traces), title, caption});
+}
+
+void plot_blocks(const char *name, const char *trace, const char *title, const char *caption) {
+    add_plot({name, "blocks", text("%s", trace), title, caption});
+}
+
+void plot_curves(const char *name, const char *spec, const char *x_label, const char *y_label,
+                 const char *title, const char *caption) {
+    add_plot({name, "curves", text("%s", spec), title, caption, x_label, y_label});
+}
+
+void plot_bars(const char *name, const char *spec, const char *x_label, const char *title,
+               const char *caption) {
+    add_plot({name, "bars", text("%s", spec), title, caption, x_label});
+}
+
+void plot_matrix(const char *name, const char *spec, const char *title, const char *caption) {
+    add_plot({name, "matrix", text("%s", spec), title, caption});
 }

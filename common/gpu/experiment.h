@@ -1,135 +1,54 @@
-/* Everything that an experiment needs besides its own CUDA calls: options, warm-up, repeats,
- * statistics, findings and files. docs/writing-an-experiment.md walks through it.
- *
- *     Case *c = new_case("%d", streams);
- *     while (repeat(c)) {
- *         begin_timeline();
- *         ...launches, each with PROBE and launched()...
- *         end_timeline(c);
- *     }
- *     finding("id", at_least(figure(c, "resolved_peak"), 2), ...);
- *
- * This is an experiment's top level: on any error it prints the cause and exits. It owns all the
- * cases and traces that it returns. */
+/* The helper as version 0.1 spelled it, for the experiments that were written against it. Each name
+ * here stands for one of harness.h, which new experiments include. */
 #pragma once
 
-#include "kernels.cuh"
-#include "plain_c.h"
-#include "threads.h"
-#include "timeline.h"
+#include "measure.h"
 
-/* ---- The program (experiment.cu) ---- */
-
-/* Parses the options, calls `run`, and prints and writes the results. */
 int experiment_main(int argc, char **argv, const About *about, const Option *options,
                     int option_count, void (*run)(void));
 
-#define CHECK(call) check_cuda(call, #call, __FILE__, __LINE__)
-void check_cuda(cudaError_t status, const char *call, const char *file, int line);
-
-/* Starts CUDA in this process if it has not started, and returns the GPU's limits. Call it
- * before any CUDA call. */
-const Gpu *gpu(void);
-
-bool quick(void);
-
-/* CUDA reads its variables once, when it starts. This runs `part` in a new process with one of
- * them set, and keeps its cases and findings. The caller must not have started CUDA yet. */
-void in_fresh_process(const char *variable, const char *value, void (*part)(void));
-
-/* Zeroed memory that processes started later share with this one. */
-void *shared_memory(size_t bytes);
-
-/* Ordinary host memory, already touched. It lasts as long as the process. */
-char *pageable_memory(size_t bytes);
-
-/* ---- Company (experiment.cu, neighbour.cu) ---- */
-
-/* Starts job(0) to job(count - 1) at once, and returns the nanoseconds until all had ended.
- * The caller is thread 0. */
-double in_threads(int count, void (*job)(int thread));
-
-/* Starts a second process, which runs `job` on the GPU each time that it is asked, and returns its
- * id. The caller must not have started CUDA yet. The wait is false if the process has failed. */
-long start_neighbour(void (*job)(void));
-void ask_neighbour(void);
-bool wait_for_neighbour(void);
-
-/* ---- Measuring (measure.cu) ---- */
-
-/* The format gives the values of About.keys, with commas between. */
+/* The format gives the values of About.keys in their order, with commas between. */
 Case *new_case(const char *format, ...) PRINTF_LIKE(1);
 Case *find_case(const char *format, ...) PRINTF_LIKE(1);
 
-/* True for one warm-up round, whose samples are dropped, and then for each repeat. */
-bool repeat(Case *c);
-
-/* For a case that uses something up. Call it before the first repeat. */
-void limit_repeats(Case *c, int most);
-
-void sample(Case *c, const char *metric, double value);
-Spread figure(const Case *c, const char *metric);
-double median(const Case *c, const char *metric);
-double total(const Case *c, const char *metric);  /* over all repeats */
-double latest(const Case *c, const char *metric); /* the sample of this repeat, or NaN */
-
-/* end_timeline samples those of these that are among About.metrics: span_ns, busy_ns, overlap_ns,
- * peak, resolved_overlap_ns, resolved_peak (overlap.h), and the medians launch_call_ns and
- * kernel_run_ns. It also samples elapsed_ns, from the first call's start until the host knew that
- * all was done. The trace stays valid until the next timeline or case. */
-void begin_timeline(void);
-Trace *end_timeline(Case *c);
-double span_of(const Trace *trace);
-double elapsed_of(const Trace *trace);
-double median_gap_of(const Trace *trace); /* between kernels that run one after another */
-
-/* Replaces the latest timeline's only kernel by the stretches in which it really ran, and adds
- * those of the neighbour's kernel unless they are NULL. */
-void show_stretches(Case *c, const Stretches *own, const Stretches *neighbours);
-
-/* Around a stream capture whose graph a later timeline launches (timeline.h). */
-void begin_capture(void);
-void end_capture(void);
-
-/* The largest multiple of `step` up to `most` for which `holds` does, if it holds for all below
- * that and none above. 0 if there is none. */
-int64_t largest_that(bool (*holds)(Case *c, int64_t value), Case *c, int64_t step, int64_t most);
-
-/* Adds the controls that show what timed_copy does to copies, and how exact it is
- * (copy_controls.cu). Their cases have four keys, of which `sweep` is the first, and the metrics
- * timed_ratio, same_order and error_ns. */
-void control_timed_copies(const char *sweep);
-
-/* Of the latest case, the repeat with the median span: store it, and then perhaps its blocks. */
-void keep_trace(const char *name, const char *label);
-void keep_blocks(const char *name);
-
-/* ---- Saying what was found (findings.cu) ---- */
-
-/* `expected` is the claim. The format says what was measured, and must hold for any verdict. */
 void finding(const char *id, Verdict verdict, double value, const char *unit, const char *expected,
              const char *format, ...) PRINTF_LIKE(6);
-/* A finding about the instrument. */
 void control(const char *id, Verdict verdict, double value, const char *unit, const char *expected,
              const char *format, ...) PRINTF_LIKE(6);
-
-/* `ns`, or NaN if the timer cannot resolve it. A fact that is NaN is left out. */
-double resolved(double ns);
-
-/* A line of the GPU's data sheet, profile.csv. */
 void fact(const char *key, double value, const char *label);
 void text_fact(const char *key, const char *value, const char *label);
 
-/* Pictures for the report. The scripts in plots/ describe `traces` and `spec`. */
 void plot_timelines(const char *name, const char *traces, const char *title, const char *caption);
 void plot_blocks(const char *name, const char *trace, const char *title, const char *caption);
 void plot_curves(const char *name, const char *spec, const char *x_label, const char *y_label,
                  const char *title, const char *caption);
-
 void plot_bars(const char *name, const char *spec, const char *x_label, const char *title,
                const char *caption);
 void plot_matrix(const char *name, const char *spec, const char *title, const char *caption);
 
-/* For "%s" in a format. */
-#define TIME(ns) time_text((double)(ns)).s
-#define SIZE(bytes) size_text((double)(bytes)).s
+Spread figure(const Case *c, const char *metric);
+
+static __device__ __forceinline__ void stamp(Probe probe, uint64_t start) {
+    record_timestamps(probe, start);
+}
+
+typedef Gpu Card;
+typedef NvmlState Conditions;
+typedef OverlapMetrics Figures;
+typedef BlockTimestamps Stamp;
+typedef RunIntervals Stretches;
+enum { MAX_STRETCHES = MAX_INTERVALS };
+
+#undef MIN /* an experiment may have its own */
+#undef MAX
+#define LEAST(a, b) ((a) < (b) ? (a) : (b))
+#define MOST(a, b) ((a) > (b) ? (a) : (b))
+#define stamp_after wait_and_record
+#define store_stamp store_timestamps
+#define describe_card describe_gpu
+#define read_card read_gpu
+#define show_stretches show_intervals
+#define trace_add_stretches trace_add_intervals
+#define start_neighbour start_second_process
+#define ask_neighbour ask_second_process
+#define wait_for_neighbour wait_for_second_process

@@ -1,80 +1,80 @@
-/* Findings, facts and plots: what an experiment says about its measurements. */
-#include "experiment.h"
+/* Findings, facts, key metrics and plots: what an experiment says about its measurements. */
+#include "harness.h"
 
 #include "state.h"
 
-static void add(const Finding *added) {
-    require(results_add_finding(&state.shared->results, added, &state.error));
+static FindingRow worked_out(ClaimRow row) {
+    FindingRow finding = {row.id, row.claim, INCONCLUSIVE, NAN, row.unit, {}};
+    CasePair pair = {};
+    Error *error = &state.error;
+    require((case_pair_select(&state.shared->results, row.cases.s, &pair, error) &&
+             claim_check(pair, row.check.s, &finding.verdict, &finding.value, error) &&
+             claim_sentence(pair, row.measured.s, &finding.measured, error)) ||
+            FAIL(error, "the finding %s: %s", row.id, error->message));
+    if (row.skip) {
+        finding.verdict = SKIPPED;
+        finding.measured = text("%s But %s.", finding.measured.s, row.skip);
+    }
+    return finding;
 }
 
-void finding(const char *id, Verdict verdict, double value, const char *unit, const char *expected,
-             const char *format, ...) {
-    Finding added = {id, verdict, false, value, unit, text("%s", expected), {}};
-    TEXT_FROM_ARGUMENTS(added.measured, format);
-    add(&added);
+static void add(FindingRow row, bool is_control) {
+    Finding added = {row.id,   row.verdict,           is_control,  row.value,
+                     row.unit, text("%s", row.claim), row.measured};
+    require(results_add_finding(&state.shared->results, &added, &state.error));
 }
 
-void control(const char *id, Verdict verdict, double value, const char *unit, const char *expected,
-             const char *format, ...) {
-    Finding added = {id, verdict, true, value, unit, text("%s", expected), {}};
-    TEXT_FROM_ARGUMENTS(added.measured, format);
-    add(&added);
+void add_finding(FindingRow finding) {
+    add(finding, false);
 }
 
-double resolved(double ns) {
-    return ns >= (double)resolution_ns(state.shared->results.gpu.tick_ns) ? ns : NAN;
+void add_claim(ClaimRow claim) {
+    add(worked_out(claim), false);
 }
 
-void text_fact(const char *key, const char *value, const char *label) {
+void add_control(FindingRow finding) {
+    add(finding, true);
+}
+
+void add_control_claim(ClaimRow claim) {
+    add(worked_out(claim), true);
+}
+
+void add_text_fact(const char *key, const char *label, const char *value) {
     Fact added = {key, label, text("%s", value)};
     require(results_add_fact(&state.shared->results, &added, &state.error));
 }
 
-void fact(const char *key, double value, const char *label) {
-    text_fact(key, number_text(value).s, label);
+void add_fact(const char *key, const char *label, double value) {
+    add_text_fact(key, label, number_text(value).s);
 }
 
-static void add_plot(Plot added) {
+void add_key_metric(KeyMetricRow key_metric) {
+    require(results_add_key_metric(&state.shared->results, &key_metric, &state.error));
+}
+
+void add_plot(PlotRow plot) {
+    Plot added = {plot.name,    plot.script, plot.data,   plot.x_label,
+                  plot.y_label, plot.title,  plot.caption};
     require(results_add_plot(&state.shared->results, &added, &state.error));
-}
-
-void plot_timelines(const char *name, const char *traces, const char *title, const char *caption) {
-    add_plot(Plot{name, "timeline", text("%s", traces), "", "", title, caption});
-}
-
-void plot_blocks(const char *name, const char *trace, const char *title, const char *caption) {
-    add_plot(Plot{name, "blocks", text("%s", trace), "", "", title, caption});
-}
-
-void plot_curves(const char *name, const char *spec, const char *x_label, const char *y_label,
-                 const char *title, const char *caption) {
-    add_plot(Plot{name, "curves", text("%s", spec), x_label, y_label, title, caption});
-}
-
-void plot_bars(const char *name, const char *spec, const char *x_label, const char *title,
-               const char *caption) {
-    add_plot(Plot{name, "bars", text("%s", spec), x_label, "", title, caption});
-}
-
-void plot_matrix(const char *name, const char *spec, const char *title, const char *caption) {
-    add_plot(Plot{name, "matrix", text("%s", spec), "", "", title, caption});
 }
 
 void add_instrument_controls(void) {
     const Shared *shared = state.shared;
-    const Gpu *gpu = &shared->results.gpu;
-    if (gpu->launches_block)
-        control("launches-return", NOT_SEEN, 0, "", "A launch returns before its kernel ends.",
-                "Here %s, so kernels run one at a time and no finding can be judged.",
-                why_launches_block());
+    const Gpu *measured = &shared->results.gpu;
+    if (measured->launches_block)
+        add_control({"launches-return", "A launch returns before its kernel ends.", NOT_SEEN, 0, "",
+                     text("Here %s, so kernels run one at a time and no finding can be judged.",
+                          why_launches_block())});
     if (shared->timelines > 0)
-        control(
-            "clocks-agree", at_most(exactly((double)shared->early_kernels), 0),
-            (double)shared->worst_uncertainty_ns, "ns",
-            "On the shared clock, no kernel starts before it is launched.",
-            "%ld did in %ld timelines, with the clocks aligned to ±%s or better and a tick of %s.",
-            shared->early_kernels, shared->timelines, TIME(shared->worst_uncertainty_ns),
-            TIME(gpu->tick_ns));
+        add_control(
+            {"clocks-agree", "On the shared clock, no kernel starts before it is launched.",
+             at_most(exactly((double)shared->early_kernels), 0),
+             (double)shared->worst_uncertainty_ns, "ns",
+             text("%ld did in %ld timelines, with the clocks aligned to ±%s or better and a "
+                  "tick of %s.",
+                  shared->early_kernels, shared->timelines, TIME(shared->worst_uncertainty_ns),
+                  TIME(measured->tick_ns))});
     require(results_add_disturbance(&state.shared->results, watch_disturbance(&shared->watch).s,
                                     &state.error));
 }

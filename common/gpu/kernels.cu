@@ -9,7 +9,7 @@ static __device__ __forceinline__ void keep(float value) {
 }
 
 __global__ void spin(Probe probe, int64_t ns) {
-    stamp_after(probe, gpu_now(), ns);
+    wait_and_record(probe, gpu_now(), ns);
 }
 
 /* Registers are reserved for a kernel's hungriest branch, even one that never runs. */
@@ -29,13 +29,13 @@ __global__ void spin_with_registers(Probe probe, int64_t ns) {
         }
         keep(live[0]);
     }
-    stamp_after(probe, start, ns);
+    wait_and_record(probe, start, ns);
 }
 
 __global__ void arithmetic(Probe probe, int steps) {
     uint64_t start = gpu_now();
     keep(multiply_add((float)threadIdx.x, steps));
-    stamp(probe, start);
+    record_timestamps(probe, start);
 }
 
 __global__ void read_memory(Probe probe, const float4 *data, size_t count, int reads) {
@@ -49,5 +49,5 @@ __global__ void read_memory(Probe probe, const float4 *data, size_t count, int r
         sum += value.x + value.y + value.z + value.w;
     }
     keep(sum);
-    stamp(probe, start);
+    record_timestamps(probe, start);
 }

@@ -1,4 +1,4 @@
-/* The kernels that experiments launch. All of them stamp each block (probe.cuh). */
+/* The kernels that experiments launch. All of them timestamp each block (probe.cuh). */
 #pragma once
 
 #include "probe.cuh"

@@ -1,5 +1,5 @@
-/* Cases, their repeats, and the figures that every timeline gives. */
-#include "experiment.h"
+/* Cases, their repeats, and the metrics that every timeline gives. */
+#include "harness.h"
 
 #include "state.h"
 #include "watch.h"
@@ -8,27 +8,32 @@ enum { WARM_UP = -1 };
 
 /* The case being measured. Its warm-up's trace is in traces[0]. */
 static Case *current;
-static int round_number;
+static int round_number, timelines_begun;
 static Trace traces[MAX_REPEATS + 1];
 static double spans[MAX_REPEATS + 1];
 
-Case *new_case(const char *format, ...) {
-    Text key;
-    TEXT_FROM_ARGUMENTS(key, format);
+Case *start_case(const char *key) {
     gpu();
     for (int i = 0; i < COUNT_OF(traces); i++)
         trace_free(&traces[i]);
-    current = results_add_case(&state.shared->results, key.s, state.repeats, &state.error);
+    current = results_add_case(&state.shared->results, key, state.repeats, &state.error);
     require(current != NULL);
     round_number = WARM_UP - 1;
     return current;
 }
 
-Case *find_case(const char *format, ...) {
+Case *new_case(NamedValue a, NamedValue b, NamedValue c, NamedValue d, NamedValue e, NamedValue f) {
+    const NamedValue values[] = {a, b, c, d, e, f};
     Text key;
-    TEXT_FROM_ARGUMENTS(key, format);
-    Case *found = results_find_case(&state.shared->results, key.s);
-    require(found || FAIL(&state.error, "the case '%s' was not measured", key.s));
+    require(case_key(state.shared->results.about, values, COUNT_OF(values), &key, &state.error));
+    return start_case(key.s);
+}
+
+const Case *select_case(const char *format, ...) {
+    Text filter;
+    TEXT_FROM_ARGUMENTS(filter, format);
+    const Case *found = case_select(&state.shared->results, filter.s, NULL, &state.error);
+    require(found != NULL);
     return found;
 }
 
@@ -42,6 +47,15 @@ bool repeat(Case *c) {
     still_alive();
     require(watch_if_due(&state.shared->watch, &state.error));
     return ++round_number < c->repeats;
+}
+
+bool repeat_timeline(Case *c) {
+    if (round_number >= WARM_UP)
+        end_timeline(c);
+    bool again = repeat(c);
+    if (again)
+        begin_timeline();
+    return again;
 }
 
 void limit_repeats(Case *c, int most) {
@@ -61,12 +75,12 @@ void sample(Case *c, const char *metric, double value) {
         c->samples[index][round_number] = value;
 }
 
-Spread figure(const Case *c, const char *metric) {
+Spread spread(const Case *c, const char *metric) {
     return case_spread(c, metric_index(metric));
 }
 
 double median(const Case *c, const char *metric) {
-    return figure(c, metric).median;
+    return spread(c, metric).median;
 }
 
 double total(const Case *c, const char *metric) {
@@ -82,6 +96,7 @@ double latest(const Case *c, const char *metric) {
 }
 
 void begin_timeline(void) {
+    timelines_begun++;
     require(timeline_begin(&state.error));
 }
 
@@ -109,7 +124,7 @@ static void check_alignment(const Trace *trace) {
                                  op->start_ns + uncertainty + gpu()->tick_ns < op->call_start_ns;
 }
 
-static void sample_figures(Case *c, const Trace *trace) {
+static void sample_metrics(Case *c, const Trace *trace) {
     OverlapMetrics exact = {};
     OverlapMetrics certain = {};
     int64_t device = trace->ops[0].device;
@@ -119,7 +134,7 @@ static void sample_figures(Case *c, const Trace *trace) {
     const struct {
         const char *metric;
         double value;
-    } figures[] = {
+    } metrics[] = {
         {"span_ns", (double)exact.span_ns},
         {"elapsed_ns", elapsed_of(trace)},
         {"busy_ns", (double)exact.busy_ns},
@@ -130,23 +145,25 @@ static void sample_figures(Case *c, const Trace *trace) {
         {"launch_call_ns", median_of_kernels(trace, true)},
         {"kernel_run_ns", median_of_kernels(trace, false)},
     };
-    for (int i = 0; i < COUNT_OF(figures); i++)
-        if (results_metric(&state.shared->results, figures[i].metric) >= 0)
-            sample(c, figures[i].metric, figures[i].value);
+    for (int i = 0; i < COUNT_OF(metrics); i++)
+        if (results_metric(&state.shared->results, metrics[i].metric) >= 0)
+            sample(c, metrics[i].metric, metrics[i].value);
 }
 
 Trace *end_timeline(Case *c) {
     require_current(c);
     Trace *trace = &traces[round_number - WARM_UP];
     trace_free(trace);
-    require(timeline_end(trace, &state.error));
+    require(timeline_end(trace, &state.error) &&
+            pairs_set_number(&trace->meta, "process_number", state.process_number, &state.error) &&
+            pairs_set_number(&trace->meta, "timeline", timelines_begun, &state.error));
     if (round_number > WARM_UP)
         check_alignment(trace);
-    sample_figures(c, trace);
+    sample_metrics(c, trace);
     return trace;
 }
 
-void show_stretches(Case *c, const Stretches *own, const Stretches *neighbours) {
+void show_intervals(Case *c, const RunIntervals *own, const RunIntervals *others) {
     require_current(c);
     Trace *whole = &traces[round_number - WARM_UP];
     Trace split = {};
@@ -156,18 +173,22 @@ void show_stretches(Case *c, const Stretches *own, const Stretches *neighbours) 
         Op op = whole->ops[i];
         op.id = UNKNOWN;
         op.process = 1;
-        require(op_is_work(&op) ? trace_add_stretches(&split, &op, own->starts[0], own, error)
+        require(op_is_work(&op) ? trace_add_intervals(&split, &op, own->starts[0], own, error)
                                 : trace_add(&split, &op, error));
     }
-    if (neighbours) { /* both processes read the same timer */
+    if (others) { /* both processes read the same timer */
         Op theirs = *trace_work(whole, 0);
         theirs.process = 2;
         theirs.thread = theirs.correlation = theirs.call_start_ns = theirs.call_end_ns = UNKNOWN;
-        require(trace_add_stretches(&split, &theirs, own->starts[0], neighbours, error));
+        require(trace_add_intervals(&split, &theirs, own->starts[0], others, error));
     }
     trace_free(whole);
     *whole = split;
-    sample_figures(c, whole);
+    sample_metrics(c, whole);
+}
+
+double resolved(double ns) {
+    return ns >= (double)resolution_ns(state.shared->results.gpu.tick_ns) ? ns : NAN;
 }
 
 void begin_capture(void) {

@@ -4,7 +4,7 @@
  *     __global__ void my_kernel(Probe probe, ...) {
  *         uint64_t start = gpu_now();
  *         ...
- *         stamp(probe, start);
+ *         record_timestamps(probe, start);
  *     }
  */
 #pragma once
@@ -15,11 +15,11 @@
 typedef struct __align__(16) {
     uint64_t start, end;
     uint32_t sm, blocks, threads, shared_bytes;
-} Stamp;
+} BlockTimestamps;
 
-/* Where one launch stores its stamps. A zeroed Probe stores nothing. */
+/* Where one launch stores its timestamps. A zeroed Probe stores nothing. */
 typedef struct {
-    Stamp *stamps;
+    BlockTimestamps *stamps;
     uint32_t blocks;
 } Probe;
 
@@ -41,8 +41,8 @@ static __device__ __forceinline__ uint64_t wait_until(uint64_t start, int64_t ns
 }
 
 /* For one thread of each block. Grids and blocks are one-dimensional. */
-static __device__ __forceinline__ void store_stamp(Probe probe, uint64_t start, uint64_t end) {
-    Stamp mine = {start, end, 0, gridDim.x, blockDim.x, 0};
+static __device__ __forceinline__ void store_timestamps(Probe probe, uint64_t start, uint64_t end) {
+    BlockTimestamps mine = {start, end, 0, gridDim.x, blockDim.x, 0};
     asm volatile("mov.u32 %0, %%smid;" : "=r"(mine.sm));
     asm volatile("mov.u32 %0, %%dynamic_smem_size;" : "=r"(mine.shared_bytes));
     if (blockIdx.x < probe.blocks)
@@ -50,17 +50,17 @@ static __device__ __forceinline__ void store_stamp(Probe probe, uint64_t start, 
 }
 
 /* The end of a kernel that does work. Every thread of the block must call it. */
-static __device__ __forceinline__ void stamp(Probe probe, uint64_t start) {
+static __device__ __forceinline__ void record_timestamps(Probe probe, uint64_t start) {
     __syncthreads();
     if (threadIdx.x == 0)
-        store_stamp(probe, start, gpu_now());
+        store_timestamps(probe, start, gpu_now());
 }
 
 /* The same for a kernel that lasts `ns`. The other threads keep their places at the barrier.
  * All but the end is stored ahead of the wait, so that little follows the last reading. */
-static __device__ __forceinline__ void stamp_after(Probe probe, uint64_t start, int64_t ns) {
+static __device__ __forceinline__ void wait_and_record(Probe probe, uint64_t start, int64_t ns) {
     if (threadIdx.x == 0) {
-        store_stamp(probe, start, start);
+        store_timestamps(probe, start, start);
         uint64_t end = wait_until(start, ns);
         if (blockIdx.x < probe.blocks)
             probe.stamps[blockIdx.x].end = end;

@@ -1,4 +1,4 @@
-/* The state of one running experiment. Only the files behind experiment.h use this. */
+/* The state of one running experiment. Only the files behind harness.h use this. */
 #pragma once
 
 #include "plain_c.h"
@@ -15,6 +15,7 @@ typedef struct {
     const char *out;
     ResultsFolder folder;
     int repeats;
+    int process_number; /* 0 in the experiment's own, and then 1, 2, ... in its fresh ones */
     Error error;
 } State;
 
@@ -33,5 +34,8 @@ void still_alive(void);
 
 /* fork(), for a child that will start CUDA itself and ends with its parent. */
 int fork_before_cuda(void);
+
+/* `key` has a value for each of About.keys, with commas between. */
+Case *start_case(const char *key);
 
 void add_instrument_controls(void);

@@ -1,5 +1,5 @@
 /* The host's clock on the launch path. Reading the processor's own counter takes a fraction of the
- * time that asking the system does, so calls are stamped with that and converted afterwards. */
+ * time that asking the system does, so calls are timestamped with that and converted afterwards. */
 #pragma once
 
 #include "plain_c.h"

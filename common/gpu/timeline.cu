@@ -4,14 +4,14 @@
 #include "kernels.cuh"
 #include "ticks.h"
 
-static CallLog notes;
-static Room room;
+static CallLog call_log;
+static TimelineCapacity capacity;
 static Moment began;
-static Stamp *stamps_on_gpu;
-static int graph_stamps; /* the first ones, which the captured graph writes */
+static BlockTimestamps *timestamps_on_gpu;
+static int graph_timestamps; /* the first ones, which the captured graph writes */
 static int thread_count;
 static __thread int my_thread;
-static __thread Call *my_call;
+static __thread TimelineCall *my_call;
 static double launch_ns;
 
 /* The fastest of a few batches, since the thread may be interrupted in some. */
@@ -35,63 +35,66 @@ double launch_cost_ns(void) {
 
 bool timeline_open(const Gpu *gpu, int device, Error *error) {
     enum { CALLS = 16384, COPIES = 256 };
-    Room usual = {CALLS, COPIES, blocks_in_timeline(gpu, CALLS)};
+    TimelineCapacity usual = {CALLS, COPIES, blocks_in_timeline(gpu, CALLS)};
     return (gpu->launches_block || time_launches(error)) &&
            timeline_open_with(usual, gpu, device, error);
 }
 
-bool timeline_open_with(Room wanted, const Gpu *gpu, int device, Error *error) {
+bool timeline_open_with(TimelineCapacity wanted, const Gpu *gpu, int device, Error *error) {
     ticks_open();
-    room = wanted;
-    notes.gpu = gpu;
-    notes.device = device;
-    notes.calls = (Call *)aligned_alloc(sizeof(Call), (size_t)room.calls * sizeof(Call));
-    notes.graph = (Call *)calloc((size_t)room.calls, sizeof(Call));
-    notes.callbacks = (Callback *)calloc((size_t)room.calls, sizeof(Callback));
-    notes.copy_ends = (cudaEvent_t *)calloc((size_t)room.copies + 1, sizeof(cudaEvent_t));
-    if (!notes.calls || !notes.graph || !notes.callbacks || !notes.copy_ends)
+    capacity = wanted;
+    call_log.gpu = gpu;
+    call_log.device = device;
+    call_log.calls = (TimelineCall *)aligned_alloc(sizeof(TimelineCall),
+                                                   (size_t)capacity.calls * sizeof(TimelineCall));
+    call_log.graph = (TimelineCall *)calloc((size_t)capacity.calls, sizeof(TimelineCall));
+    call_log.callbacks = (HostFunction *)calloc((size_t)capacity.calls, sizeof(HostFunction));
+    call_log.copy_ends = (cudaEvent_t *)calloc((size_t)capacity.copies + 1, sizeof(cudaEvent_t));
+    if (!call_log.calls || !call_log.graph || !call_log.callbacks || !call_log.copy_ends)
         return OUT_OF_MEMORY(error);
-    memset(notes.calls, 0, (size_t)room.calls * sizeof(Call)); /* no launch pays a page fault */
-    for (int i = 0; i < room.copies; i++)
-        TRY(cudaEventCreate(&notes.copy_ends[i]));
-    size_t bytes = (size_t)room.blocks * sizeof(Stamp);
-    TRY(cudaMalloc((void **)&stamps_on_gpu, bytes));
-    TRY(cudaMallocHost((void **)&notes.stamps, bytes));
-    TRY(cudaMemset(stamps_on_gpu, 0, bytes));
+    memset(call_log.calls, 0,
+           (size_t)capacity.calls * sizeof(TimelineCall)); /* no launch pays a page fault */
+    for (int i = 0; i < capacity.copies; i++)
+        TRY(cudaEventCreate(&call_log.copy_ends[i]));
+    size_t bytes = (size_t)capacity.blocks * sizeof(BlockTimestamps);
+    TRY(cudaMalloc((void **)&timestamps_on_gpu, bytes));
+    TRY(cudaMallocHost((void **)&call_log.timestamps, bytes));
+    TRY(cudaMemset(timestamps_on_gpu, 0, bytes));
     return true;
 }
 
-/* An old stamp must not pass for a block that never ran. */
+/* An old timestamp must not pass for a block that never ran. */
 static bool forget_calls(Error *error) {
-    size_t used = (size_t)MIN(notes.stamp_count, room.blocks);
-    TRY(cudaMemset(stamps_on_gpu, 0, used * sizeof(Stamp)));
-    notes.call_count = notes.copy_count = notes.callback_count = 0;
-    notes.stamp_count = graph_stamps;
+    size_t used = (size_t)MIN(call_log.timestamp_count, capacity.blocks);
+    TRY(cudaMemset(timestamps_on_gpu, 0, used * sizeof(BlockTimestamps)));
+    call_log.call_count = call_log.copy_count = call_log.callback_count = 0;
+    call_log.timestamp_count = graph_timestamps;
     my_thread = thread_count = 1;
     return true;
 }
 
 bool timeline_begin(Error *error) {
     began = moment_now();
-    return forget_calls(error) && clock_bracket(&notes.alignment.before, error);
+    return forget_calls(error) && clock_bracket(&call_log.alignment.before, error);
 }
 
 /* Calls past the last one that fits are counted but not kept, and check_calls says so. */
-static Call *new_call(OpKind kind, const char *name, const void *subject,
-                      const cudaStream_t *stream) {
-    static __thread Call spare;
-    int index = __atomic_fetch_add(&notes.call_count, 1, __ATOMIC_RELAXED);
+static TimelineCall *new_call(OpKind kind, const char *name, const void *subject,
+                              const cudaStream_t *stream) {
+    static __thread TimelineCall spare;
+    int index = __atomic_fetch_add(&call_log.call_count, 1, __ATOMIC_RELAXED);
     if (my_thread == 0)
         my_thread = __atomic_add_fetch(&thread_count, 1, __ATOMIC_RELAXED);
-    my_call = index < room.calls ? &notes.calls[index] : &spare;
+    my_call = index < capacity.calls ? &call_log.calls[index] : &spare;
     __builtin_prefetch(my_call + 1, 1);
-    *my_call = Call{0,         0,           name,          subject, stream ? *stream : NULL, 0, 0,
-                    my_thread, cudaSuccess, (uint8_t)kind, 0,       stream != NULL};
+    *my_call =
+        TimelineCall{0,         0,           name,          subject, stream ? *stream : NULL, 0, 0,
+                     my_thread, cudaSuccess, (uint8_t)kind, 0,       stream != NULL};
     return my_call;
 }
 
 void timeline_call(const char *name, const cudaStream_t *stream, cudaEvent_t event) {
-    Call *call = new_call(OP_NONE, name, event, stream);
+    TimelineCall *call = new_call(OP_NONE, name, event, stream);
     call->start_ns = host_ticks();
 }
 
@@ -101,12 +104,12 @@ void timeline_returned(cudaError_t status) {
 }
 
 Probe timeline_probe(const void *kernel, const char *name, int blocks, cudaStream_t stream) {
-    Call *call = new_call(OP_KERNEL, name, kernel, &stream);
+    TimelineCall *call = new_call(OP_KERNEL, name, kernel, &stream);
     call->size = blocks;
-    call->place = __atomic_fetch_add(&notes.stamp_count, blocks, __ATOMIC_RELAXED);
+    call->place = __atomic_fetch_add(&call_log.timestamp_count, blocks, __ATOMIC_RELAXED);
     Probe probe = {};
-    if (call->place >= 0 && blocks <= room.blocks - call->place)
-        probe = Probe{stamps_on_gpu + call->place, (uint32_t)blocks};
+    if (call->place >= 0 && blocks <= capacity.blocks - call->place)
+        probe = Probe{timestamps_on_gpu + call->place, (uint32_t)blocks};
     call->start_ns = host_ticks();
     return probe;
 }
@@ -117,24 +120,24 @@ void launched(void) {
 }
 
 int timeline_latest_call(void) {
-    return (int)(my_call - notes.calls);
+    return (int)(my_call - call_log.calls);
 }
 
-static void start_transfer(Call *call, size_t bytes) {
+static void start_transfer(TimelineCall *call, size_t bytes) {
     call->size = (int64_t)bytes;
-    call->place = __atomic_fetch_add(&notes.copy_count, 1, __ATOMIC_RELAXED);
+    call->place = __atomic_fetch_add(&call_log.copy_count, 1, __ATOMIC_RELAXED);
     call->start_ns = host_ticks();
 }
 
-static void end_transfer(Call *call, cudaError_t status) {
+static void end_transfer(TimelineCall *call, cudaError_t status) {
     timeline_returned(status);
-    if (status == cudaSuccess && call->place < room.copies)
-        call->status = cudaEventRecord(notes.copy_ends[call->place], call->stream);
+    if (status == cudaSuccess && call->place < capacity.copies)
+        call->status = cudaEventRecord(call_log.copy_ends[call->place], call->stream);
 }
 
 void timed_copy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
                 cudaStream_t stream) {
-    Call *call = new_call(OP_COPY, "cudaMemcpyAsync", NULL, &stream);
+    TimelineCall *call = new_call(OP_COPY, "cudaMemcpyAsync", NULL, &stream);
     call->direction = COPY_D2D;
     if (kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToHost) {
         call->direction = kind == cudaMemcpyHostToDevice ? COPY_H2D : COPY_D2H;
@@ -145,28 +148,29 @@ void timed_copy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
 }
 
 void timed_memset(void *to, size_t bytes, cudaStream_t stream) {
-    Call *call = new_call(OP_MEMSET, "cudaMemsetAsync", NULL, &stream);
+    TimelineCall *call = new_call(OP_MEMSET, "cudaMemsetAsync", NULL, &stream);
     start_transfer(call, bytes);
     end_transfer(call, cudaMemsetAsync(to, 0, bytes, stream));
 }
 
 static void run_callback(void *argument) {
-    Callback *callback = (Callback *)argument;
+    HostFunction *callback = (HostFunction *)argument;
     callback->start_ns = callback->end_ns = host_now_ns();
     while (callback->end_ns - callback->start_ns < callback->length_ns)
         callback->end_ns = host_now_ns();
 }
 
 void timed_callback(int64_t ns, cudaStream_t stream) {
-    Call *call = new_call(OP_CALLBACK, "cudaLaunchHostFunc", NULL, &stream);
-    call->place = __atomic_fetch_add(&notes.callback_count, 1, __ATOMIC_RELAXED) % room.calls;
-    notes.callbacks[call->place].length_ns = ns;
+    TimelineCall *call = new_call(OP_CALLBACK, "cudaLaunchHostFunc", NULL, &stream);
+    call->place =
+        __atomic_fetch_add(&call_log.callback_count, 1, __ATOMIC_RELAXED) % capacity.calls;
+    call_log.callbacks[call->place].length_ns = ns;
     call->start_ns = host_ticks();
-    timeline_returned(cudaLaunchHostFunc(stream, run_callback, &notes.callbacks[call->place]));
+    timeline_returned(cudaLaunchHostFunc(stream, run_callback, &call_log.callbacks[call->place]));
 }
 
 void timed_graph_launch(cudaGraphExec_t graph, int first_call, int last_call, cudaStream_t stream) {
-    Call *call = new_call(OP_GRAPH_LAUNCH, "cudaGraphLaunch", NULL, &stream);
+    TimelineCall *call = new_call(OP_GRAPH_LAUNCH, "cudaGraphLaunch", NULL, &stream);
     call->place = first_call;
     call->size = last_call - first_call + 1;
     call->start_ns = host_ticks();
@@ -187,14 +191,15 @@ void host_work(int64_t ns) {
 
 static bool check_calls(Error *error) {
     cudaError_t status = cudaGetLastError();
-    if (notes.call_count > room.calls || notes.copy_count > room.copies ||
-        notes.stamp_count > room.blocks)
+    if (call_log.call_count > capacity.calls || call_log.copy_count > capacity.copies ||
+        call_log.timestamp_count > capacity.blocks)
         return FAIL(
             error,
             "a timeline has room for %d calls, %d copies and %d blocks, and this has %d, %d and %d",
-            room.calls, room.copies, room.blocks, notes.call_count, notes.copy_count,
-            notes.stamp_count);
-    for (const Call *call = notes.calls; call < notes.calls + notes.call_count; call++)
+            capacity.calls, capacity.copies, capacity.blocks, call_log.call_count,
+            call_log.copy_count, call_log.timestamp_count);
+    for (const TimelineCall *call = call_log.calls; call < call_log.calls + call_log.call_count;
+         call++)
         if (call->status != cudaSuccess)
             return FAIL(error, "%s failed: %s (%s)", call->name, cudaGetErrorString(call->status),
                         cudaGetErrorName(call->status));
@@ -204,7 +209,7 @@ static bool check_calls(Error *error) {
 
 static void convert_ticks(void) {
     Moment ended = moment_now();
-    for (Call *call = notes.calls; call < notes.calls + notes.call_count; call++) {
+    for (TimelineCall *call = call_log.calls; call < call_log.calls + call_log.call_count; call++) {
         call->start_ns = ticks_to_ns(began, ended, call->start_ns);
         call->end_ns = call->end_ns ? ticks_to_ns(began, ended, call->end_ns) : 0;
     }
@@ -213,30 +218,18 @@ static void convert_ticks(void) {
 bool timeline_end(Trace *trace, Error *error) {
     CALL(cudaDeviceSynchronize());
     if (!check_calls(error) ||
-        (notes.copy_count > 0 && !clock_anchor(&notes.anchor, launch_ns, error)) ||
-        !clock_bracket(&notes.alignment.after, error))
+        (call_log.copy_count > 0 && !clock_anchor(&call_log.anchor, launch_ns, error)) ||
+        !clock_bracket(&call_log.alignment.after, error))
         return false;
-    TRY(cudaMemcpy(notes.stamps, stamps_on_gpu, (size_t)notes.stamp_count * sizeof(Stamp),
+    TRY(cudaMemcpy(call_log.timestamps, timestamps_on_gpu,
+                   (size_t)call_log.timestamp_count * sizeof(BlockTimestamps),
                    cudaMemcpyDeviceToHost));
     convert_ticks();
-    return calls_to_trace(&notes, trace, error);
-}
-
-double mean_gap_of(const Trace *trace) {
-    int64_t idle_ns = 0, gaps = 0;
-    const Op *previous = NULL;
-    for (const Op *op = trace->ops; op < trace->ops + trace->op_count; op++) {
-        if (op->kind != OP_KERNEL)
-            continue;
-        idle_ns += previous ? op->start_ns - previous->end_ns : 0;
-        gaps += previous != NULL;
-        previous = op;
-    }
-    return gaps > 0 ? round((double)idle_ns / (double)gaps) : NAN;
+    return calls_to_trace(&call_log, trace, error);
 }
 
 bool timeline_begin_capture(Error *error) {
-    graph_stamps = notes.graph_count = 0;
+    graph_timestamps = call_log.graph_count = 0;
     if (!forget_calls(error))
         return false;
     TRY(cudaDeviceSynchronize());
@@ -246,8 +239,8 @@ bool timeline_begin_capture(Error *error) {
 bool timeline_end_capture(Error *error) {
     if (!check_calls(error))
         return false;
-    memcpy(notes.graph, notes.calls, (size_t)notes.call_count * sizeof(Call));
-    notes.graph_count = notes.call_count;
-    graph_stamps = notes.stamp_count;
+    memcpy(call_log.graph, call_log.calls, (size_t)call_log.call_count * sizeof(TimelineCall));
+    call_log.graph_count = call_log.call_count;
+    graph_timestamps = call_log.timestamp_count;
     return true;
 }

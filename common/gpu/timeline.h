@@ -1,5 +1,5 @@
 /* The timing helper. Between timeline_begin and timeline_end it notes the host's calls, and then
- * joins them with the kernels' own stamps into one trace on one clock. One timeline a process.
+ * joins them with the kernels' own timestamps into one trace on one clock. One timeline a process.
  *
  *     spin<<<blocks, 32, 0, stream>>>(PROBE(spin, blocks, stream), 200 * US);
  *     launched();
@@ -22,8 +22,9 @@ double launch_cost_ns(void);
  * Memsets count as copies. */
 typedef struct {
     int calls, copies, blocks;
-} Room;
-bool timeline_open_with(Room wanted, const Gpu *gpu, int device, Error *error);
+} TimelineCapacity;
+typedef TimelineCapacity Room;
+bool timeline_open_with(TimelineCapacity wanted, const Gpu *gpu, int device, Error *error);
 
 /* Starts from an idle device. */
 bool timeline_begin(Error *error);
@@ -32,18 +33,14 @@ bool timeline_begin(Error *error);
  * the first call. Stream 0 is the legacy stream, and the others count from 1 as first used. */
 bool timeline_end(Trace *trace, Error *error);
 
-/* The mean gap between kernels that run one after another. Empty kernels start anywhere within a
- * tick, so for them it is finer than the timer. A `spin` ends on a tick, and its gap reads low. */
-double mean_gap_of(const Trace *trace);
-
 #define PROBE(kernel, blocks, stream) PROBE_AS(#kernel, kernel, blocks, stream)
 #define PROBE_AS(name, kernel, blocks, stream)                                                     \
     timeline_probe((const void *)(kernel), name, blocks, stream)
 Probe timeline_probe(const void *kernel, const char *name, int blocks, cudaStream_t stream);
 void launched(void);
 
-/* Any other call is stamped, and checked, by wrapping it: CALL(cudaFree(p)). Only its time on the
- * host is known. The longer forms also note its stream, and its event. */
+/* Any other call is timestamped, and checked, by wrapping it: CALL(cudaFree(p)). Only its time on
+ * the host is known. The longer forms also note its stream, and its event. */
 #define CALL(call) (timeline_call(#call, NULL, NULL), timeline_returned(call))
 #define STREAM_CALL(stream, call) EVENT_CALL(stream, NULL, call)
 #define EVENT_CALL(stream, event, call)                                                            \
@@ -57,7 +54,11 @@ int timeline_latest_call(void);
 /* cudaMemcpyAsync, with an event behind it that puts it on the timeline (../copies.h). */
 void timed_copy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream);
 
-/* The same without the event: only the call is on the timeline. */
+/* The same, for code that shows the call: TIMED(cudaMemcpyAsync(to, from, bytes, kind, stream)). */
+#define TIMED(call) timed_##call
+#define timed_cudaMemcpyAsync timed_copy
+
+/* Without the event, only the call is on the timeline. */
 void untimed_copy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
                   cudaStream_t stream);
 

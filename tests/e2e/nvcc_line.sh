@@ -9,6 +9,10 @@ line_of() { sed -n "s|^// \(nvcc .*\)|\1|p" "$root/experiments/$1.cu"; }
 line=$(line_of launch_order)
 for name in $(experiments); do
     holds [ "$(line_of "$name")" = "${line//launch_order/$name}" ]
+    # The lesson, with its launches, fits on two screens.
+    sed '/^\/\/ ---- The lesson ends here/q' "$root/experiments/$name.cu" >lesson
+    holds [ "$(wc -l <lesson)" -le 90 ]
+    has lesson "<<<"
 done
 
 ln -s "$root/common" "$root/experiments" .

@@ -13,11 +13,11 @@ static Error error;
 static cudaStream_t stream[2];
 
 static OverlapMetrics end(Trace *trace) {
-    OverlapMetrics figures = {};
+    OverlapMetrics metrics = {};
     trace_free(trace);
     EXPECT_OK(timeline_end(trace, &error));
-    EXPECT_OK(overlap_resolved(trace, 0, gpu.tick_ns, &figures, &error));
-    return figures;
+    EXPECT_OK(overlap_resolved(trace, 0, gpu.tick_ns, &metrics, &error));
+    return metrics;
 }
 
 static void launch(int s, int64_t ns) {
@@ -50,8 +50,8 @@ static void one_stream_is_serial_and_two_overlap(Trace *trace) {
     EXPECT_OK(timeline_begin(&error));
     for (int k = 0; k < 500; k++)
         launch(0, 3 * US);
-    OverlapMetrics figures = end(trace);
-    EXPECT(figures.peak == 1 && figures.overlap_ns == 0);
+    OverlapMetrics metrics = end(trace);
+    EXPECT(metrics.peak == 1 && metrics.overlap_ns == 0);
 
     EXPECT_OK(timeline_begin(&error));
     launch(0, 20 * MS);
@@ -118,7 +118,7 @@ static void calls_and_copies_are_rows(Trace *trace) {
     const Op *down = trace_work(trace, 3);
     EXPECT(up->direction == COPY_H2D && up->host_memory == MEMORY_PINNED && up->bytes == 16 * MIB);
     EXPECT(down->direction == COPY_D2H && down->host_memory == MEMORY_PAGEABLE);
-    /* The copy's end comes from an event, and must fit between two kernels' own stamps. */
+    /* The copy's end comes from an event, and must fit between two kernels' own timestamps. */
     double slack = 0;
     EXPECT(parse_number(pairs_get(&trace->meta, "event_uncertainty_ns"), &slack));
     EXPECT(up->start_ns >= trace_work(trace, 0)->end_ns && up->end_ns > up->start_ns);

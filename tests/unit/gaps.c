@@ -42,19 +42,19 @@ static void the_parts_add_up_to_the_span(void) {
             Op op = kernel(start - random_below(60 * US), start, now);
             EXPECT_OK(trace_add(&trace, &op, &error));
         }
-        OverlapMetrics figures;
-        EXPECT_OK(overlap_exact(&trace, 0, &figures, &error));
+        OverlapMetrics metrics;
+        EXPECT_OK(overlap_exact(&trace, 0, &metrics, &error));
         IdleSplit split = split_idle_time(&trace, 1500);
-        EXPECT(split.busy_ns == figures.busy_ns && split.gpu_gaps_ns >= 0 &&
+        EXPECT(split.busy_ns == metrics.busy_ns && split.gpu_gaps_ns >= 0 &&
                split.host_wait_ns >= 0);
-        EXPECT_EQUAL(split.busy_ns + split.gpu_gaps_ns + split.host_wait_ns, figures.span_ns);
+        EXPECT_EQUAL(split.busy_ns + split.gpu_gaps_ns + split.host_wait_ns, metrics.span_ns);
         trace_free(&trace);
     }
 }
 
 static void turns_give_gap_period_and_share(void) {
     const uint64_t origin = 1700000000000000001U;
-    Stretches turns = {.count = 1, .starts = {origin}, .ends = {origin + 200}};
+    RunIntervals turns = {.count = 1, .starts = {origin}, .ends = {origin + 200}};
     Gaps gaps = gaps_between(&turns);
     EXPECT(gaps.count == 0 && isnan(gaps.gap_ns) && isnan(gaps.period_ns) && gaps.lost_share == 0);
     for (; turns.count < 5; turns.count++) {
@@ -67,7 +67,7 @@ static void turns_give_gap_period_and_share(void) {
 
     Trace trace = {0};
     Op whole = kernel(0, 10, 2010);
-    EXPECT_OK(trace_add_stretches(&trace, &whole, origin + 30, &turns, &error));
+    EXPECT_OK(trace_add_intervals(&trace, &whole, origin + 30, &turns, &error));
     EXPECT(trace.op_count == 5 && trace.ops[0].start_ns == -20 && trace.ops[4].end_ns == 1980);
     EXPECT(trace_call(&trace, 0) == trace.ops && !trace_call(&trace, 1));
     trace_free(&trace);

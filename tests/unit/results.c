@@ -4,7 +4,7 @@
 #include "table.h"
 
 static const About about = {"demo", 1, "Demo", "Why?", "So.", "order,streams", "span_ns,peak"};
-static Results results = {.about = &about, .gpu = {.name = "Card A"}};
+static Results results = {.about = &about, .gpu = {.name = "GPU A"}};
 static Error error;
 
 static void expect_file(const char *name, const char *wanted) {
@@ -59,8 +59,8 @@ static void a_sweep_grows_but_is_never_overwritten(void) {
     ResultsFolder folder;
     EXPECT_FAILS(results_folder_open(&folder, "new/sweep", "demo", &error), "never overwritten");
     EXPECT_OK(results_folder_open(&folder, "new/sweep", "second", &error));
-    EXPECT_FAILS(results_folder_accepts(&folder, &(Gpu){.name = "Card B"}, &error),
-                 "results of Card A, and this is Card B");
+    EXPECT_FAILS(results_folder_accepts(&folder, &(Gpu){.name = "GPU B"}, &error),
+                 "results of GPU A, and this is GPU B");
     EXPECT_OK(results_folder_accepts(&folder, &results.gpu, &error));
     results.facts[1] = (Fact){"queues", "Queues", {"8"}};
     EXPECT_OK(results_folder_finish(&folder, &results, &error));
@@ -75,7 +75,7 @@ static void a_sweep_grows_but_is_never_overwritten(void) {
 }
 
 static void a_disturbance_leaves_nothing_confirmed(void) {
-    static Results disturbed = {.about = &about, .gpu = {.name = "Card A"}};
+    static Results disturbed = {.about = &about, .gpu = {.name = "GPU A"}};
     const Finding findings[] = {{"a", CONFIRMED, false, 1, "", {""}, {""}},
                                 {"b", NOT_SEEN, false, 1, "", {""}, {""}},
                                 {"c", SKIPPED, false, 1, "", {""}, {""}},

@@ -1,6 +1,6 @@
 /* A second process on the same GPU. It does one bounded job for each byte that it is sent, and
  * ends when the socket closes, so it cannot outlive the experiment, however that ends. */
-#include "experiment.h"
+#include "harness.h"
 
 #include "state.h"
 
@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 static int line = -1;
-static pid_t neighbour;
+static pid_t second;
 
 static bool send_byte(char byte) {
     return send(line, &byte, 1, MSG_NOSIGNAL) == 1;
@@ -23,22 +23,22 @@ static char receive_byte(void) {
     return byte;
 }
 
-static void stop_neighbour(void) {
+static void stop_second_process(void) {
     close(line);
-    while (waitpid(neighbour, NULL, 0) < 0 && errno == EINTR)
+    while (waitpid(second, NULL, 0) < 0 && errno == EINTR)
         continue;
 }
 
-long start_neighbour(void (*job)(void)) {
+long start_second_process(void (*job)(void)) {
     int ends[2] = {-1, -1};
     require(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 ||
             FAIL(&state.error, "cannot start a second process: %s", strerror(errno)));
-    neighbour = fork_before_cuda();
-    line = ends[neighbour == 0];
-    close(ends[neighbour != 0]);
-    if (neighbour != 0) {
-        require(atexit(stop_neighbour) == 0 || OUT_OF_MEMORY(&state.error));
-        return neighbour;
+    second = fork_before_cuda();
+    line = ends[second == 0];
+    close(ends[second != 0]);
+    if (second != 0) {
+        require(atexit(stop_second_process) == 0 || OUT_OF_MEMORY(&state.error));
+        return second;
     }
     while (receive_byte()) {
         still_alive();
@@ -51,10 +51,10 @@ long start_neighbour(void (*job)(void)) {
     exit(STATUS_DONE);
 }
 
-void ask_neighbour(void) {
-    send_byte(1); /* a neighbour that has gone is noticed by the wait */
+void ask_second_process(void) {
+    send_byte(1); /* a process that has gone is noticed by the wait */
 }
 
-bool wait_for_neighbour(void) {
+bool wait_for_second_process(void) {
     return receive_byte() != 0;
 }

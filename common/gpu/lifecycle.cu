@@ -1,0 +1,228 @@
+/* An experiment's life cycle: options, processes, signals and the end. */
+#include "harness.h"
+
+#include "clock.h"
+#include "device.h"
+#include "state.h"
+#include "watch.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Every kernel ends by itself, so only a hung driver makes one repeat last this long. */
+enum { STALL_SECONDS = 60 };
+
+State state;
+
+static const char *program;
+static int device;
+static int64_t coarse_tick_ns, began_ns;
+static Gpu opened;
+static bool started, is_child;
+static const char *swept_variable = "";
+static volatile sig_atomic_t stop_signal, child;
+static Text stall_message;
+
+__attribute__((noreturn)) static void leave(int status) {
+    if (state.out && !is_child)
+        remove_folder(state.folder.partial.s);
+    exit(status);
+}
+
+void give_up(int status) {
+    fprintf(stderr, "%s: %s\n", program, state.error.message);
+    leave(status);
+}
+
+void check_cuda(cudaError_t status, const char *call, const char *file, int line) {
+    require(cuda_ok(status, call, file, line, &state.error));
+}
+
+/* Dying with work on the GPU can hang other users of an MPS server, so stop between repeats. */
+static void on_stop(int signal_number) {
+    stop_signal = signal_number;
+    if (child > 0)
+        kill(child, signal_number);
+}
+
+static void on_stall(int) {
+    _exit(write(STDERR_FILENO, stall_message.s, strlen(stall_message.s)) < 0 ? 127 : STATUS_FAILED);
+}
+
+void still_alive(void) {
+    if (stop_signal) {
+        if (started)
+            CHECK(cudaDeviceSynchronize());
+        if (is_child)
+            leave(STATUS_FAILED);
+        error_set(&state.error, "stopped by a signal (%s)", strsignal(stop_signal));
+        give_up(STATUS_FAILED);
+    }
+    alarm(STALL_SECONDS);
+}
+
+const Gpu *gpu(void) {
+    if (started)
+        return &opened;
+    still_alive();
+    int status = device_open(device, &opened, &state.error);
+    if (status != STATUS_DONE)
+        give_up(status);
+    started = true;
+    if (state.out && !results_folder_accepts(&state.folder, &opened, &state.error))
+        give_up(STATUS_USAGE);
+    require(clock_open(&opened, coarse_tick_ns, &state.error) &&
+            timeline_open(&opened, device, &state.error) && watch_open(&state.error) &&
+            watch_now(&state.shared->watch, &state.error));
+    /* A process that blocks its launches on purpose says nothing of the user's environment. */
+    if (strcmp(swept_variable, "CUDA_LAUNCH_BLOCKING") != 0)
+        state.shared->results.gpu = opened;
+    return &opened;
+}
+
+bool quick(void) {
+    return state.shared->results.quick;
+}
+
+static void wait_for_child(const char *what) {
+    int status = 0;
+    alarm(0); /* the child has its own */
+    while (waitpid(child, &status, 0) < 0)
+        require(errno == EINTR || FAIL(&state.error, "lost a process: %s", strerror(errno)));
+    child = 0;
+    still_alive();
+    require(WIFEXITED(status) ||
+            FAIL(&state.error, "the process for %s died: %s", what, strsignal(WTERMSIG(status))));
+    if (WEXITSTATUS(status) != STATUS_DONE)
+        leave(WEXITSTATUS(status)); /* it has said why */
+}
+
+int fork_before_cuda(void) {
+    require(!started || FAIL(&state.error, "a fresh process must be forked before CUDA starts"));
+    fflush(NULL);
+    pid_t forked = fork();
+    require(forked >= 0 || FAIL(&state.error, "cannot start a process: %s", strerror(errno)));
+    if (forked == 0) {
+        is_child = true;
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
+    }
+    return forked;
+}
+
+void *shared_memory(size_t bytes) {
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    require(memory != MAP_FAILED || OUT_OF_MEMORY(&state.error));
+    return memory;
+}
+
+char *pageable_memory(size_t bytes) {
+    char *memory = (char *)malloc(bytes);
+    require(memory || OUT_OF_MEMORY(&state.error));
+    memset(memory, 1, bytes);
+    return memory;
+}
+
+double in_threads(int count, void (*job)(int thread)) {
+    int64_t elapsed_ns = 0;
+    require(threads_run(count, job, &elapsed_ns, &state.error));
+    return (double)elapsed_ns;
+}
+
+void in_fresh_process(const char *variable, const char *value, void (*part)(void)) {
+    static int fresh_processes;
+    fresh_processes++;
+    child = fork_before_cuda();
+    if (child == 0) {
+        state.process_number = fresh_processes;
+        swept_variable = variable;
+        require(setenv(variable, value, 1) == 0 || OUT_OF_MEMORY(&state.error));
+        gpu();
+        part();
+        CHECK(cudaDeviceSynchronize());
+        require(watch_now(&state.shared->watch, &state.error));
+        leave(STATUS_DONE);
+    }
+    wait_for_child(text("%s=%s", variable, value).s);
+}
+
+/* For a new results folder's machine.csv. */
+static void read_nvml_state(void) {
+    child = fork_before_cuda();
+    if (child == 0) {
+        still_alive();
+        int status = device_open(device, &opened, &state.error);
+        if (status != STATUS_DONE)
+            give_up(status);
+        require(device_nvml_state(device, &state.shared->results.nvml_state, &state.error));
+        leave(STATUS_DONE);
+    }
+    wait_for_child("the GPU's conditions");
+}
+
+static bool parse(int argc, char **argv, const About *about, const Option *own, int own_count,
+                  int *status) {
+    const Option common[] = {
+        {"quick", OPTION_FLAG, &state.shared->results.quick, 0, 0, "fewer repeats and cases"},
+        {"out", OPTION_PATH, (void *)&state.out, 0, 0, "also write the traces and tables into DIR"},
+        {"device", OPTION_COUNT, &device, 0, 1023, "the GPU's number"},
+        {"repeats", OPTION_COUNT, &state.repeats, 1, MAX_REPEATS, "of each case: 7, or 5 if quick"},
+        {"tick", OPTION_TIME, &coarse_tick_ns, 1, 100 * US, "coarsen the GPU's timer to this tick"},
+    };
+    Option all[32];
+    int count = 0;
+    for (int i = 0; i < own_count && count < COUNT_OF(all) - COUNT_OF(common); i++)
+        all[count++] = own[i];
+    for (int i = 0; i < COUNT_OF(common); i++)
+        all[count++] = common[i];
+    Text help =
+        text("%s\nPrints a summary as CSV on stdout, and the findings on stderr.", about->question);
+    Command command = {about->name, help.s, NULL, all, count};
+    return options_parse(&command, argc, argv, NULL, status);
+}
+
+int finish_experiment(void) {
+    Results *results = &state.shared->results;
+    results->seconds = (double)(host_now_ns() - began_ns) / (double)SECOND;
+    require(!started || watch_now(&state.shared->watch, &state.error));
+    add_instrument_controls();
+    alarm(0);
+    fprintf(stderr, "%s, measured on %s in %.1f s:\n", program, results->gpu.name,
+            results->seconds);
+    for (const Finding *f = results->findings; f < results->findings + results->finding_count; f++)
+        finding_print(stderr, f->verdict, f->expected.s, f->measured.s);
+    /* Files first: a reader that closes the pipe early must not cost the results. */
+    bool saved = !state.out || results_folder_finish(&state.folder, results, &state.error);
+    results_print_summary(results, stdout);
+    require(saved);
+    require((fflush(stdout) == 0 && !ferror(stdout)) ||
+            FAIL(&state.error, "cannot write the summary: %s", strerror(errno)));
+    return STATUS_DONE;
+}
+
+void start_experiment(int argc, char **argv, const About *about, const Option *options, int count) {
+    began_ns = host_now_ns();
+    program = about->name;
+    state.shared = (Shared *)shared_memory(sizeof(Shared));
+    state.shared->results.about = about;
+
+    int status = STATUS_DONE;
+    if (!parse(argc, argv, about, options, count, &status))
+        exit(status);
+    if (state.repeats == 0)
+        state.repeats = quick() ? 5 : 7;
+    stall_message =
+        text("%s: the GPU or its driver has not answered for %d s\n", program, STALL_SECONDS);
+    signal(SIGXFSZ, SIG_IGN); /* the write then fails, and says why */
+    signal(SIGALRM, on_stall);
+    signal(SIGINT, on_stop);
+    signal(SIGTERM, on_stop);
+    signal(SIGHUP, on_stop);
+    if (state.out && !results_folder_open(&state.folder, state.out, program, &state.error))
+        give_up(STATUS_USAGE);
+    if (state.out && !path_exists(path("%s/machine.csv", state.out).s))
+        read_nvml_state();
+}
