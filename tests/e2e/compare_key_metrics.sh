@@ -116,7 +116,7 @@ not_compared() {
     local reason=$1 index
     shift
     compare 0 "$@"
-    has said "${!#}: “Time lost to other GPU users” in context_gaps could not be compared: $reason"
+    has said "${!#}: "'“Time lost to other GPU users”'" in context_gaps could not be compared: $reason"
     has compare.html "could not be compared: $reason"
     compare 0 "$@" --json
     has stdout "could not be compared: $reason"

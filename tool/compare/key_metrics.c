@@ -90,9 +90,7 @@ static KeyMetric *place_key_metric(SweepSet *set, const CsvReader *csv) {
     if (!grown)
         return NULL;
     set->key_metrics = grown;
-    grown[set->key_metric_count] = (KeyMetric){.id = text("%s", cell(csv, "id")),
-                                               .label = text("%s", cell(csv, "label")),
-                                               .migrated = true};
+    grown[set->key_metric_count] = (KeyMetric){.id = text("%s", cell(csv, "id")), .migrated = true};
     return &grown[set->key_metric_count++];
 }
 
@@ -130,6 +128,9 @@ static bool declare(SweepSet *set, size_t sweep, const CsvReader *csv, const cha
     if (source->declared_by == sweep + 1)
         return refuse(csv, "id", "in only one row of the file", error);
     source->declared_by = sweep + 1;
+    if (key->migrated)
+        key->label = text("%s", cell(csv, "label"));
+    key->migrated &= strcmp(csv->name, format1_tables[0].name) == 0;
     if (!key->tolerance) {
         key->better = direction_of(csv);
         key->tolerance = tolerance_of(csv);
@@ -162,16 +163,9 @@ static bool read_rows(SweepSet *set, size_t sweep, CsvReader *csv, const StoredR
     int64_t rows = 0;
     int64_t promised = 0;
     CsvStep step = CSV_ROW;
-    for (; (step = csv_next(csv, error)) == CSV_ROW; rows++) {
-        KeyMetric *key = place_key_metric(set, csv);
-        if (!key)
-            return OUT_OF_MEMORY(error);
+    for (; (step = csv_next(csv, error)) == CSV_ROW; rows++)
         if (!check_row(csv, stored, error) || !declare(set, sweep, csv, stored->name.s, error))
             return false;
-        if (key->migrated)
-            key->label = text("%s", cell(csv, "label"));
-        key->migrated = false;
-    }
     return step == CSV_END &&
            (!parse_integer(pairs_get(&stored->about, "key_metrics_rows"), &promised) ||
             promised == rows ||
@@ -195,13 +189,14 @@ bool key_metrics_read(SweepSet *set, size_t sweep, const StoredResults *stored, 
 
 static void mark_unshared(KeyMetricSource *source, const ComparedExperiment *experiment,
                           size_t sweeps) {
+    const CaseReadings *cases = source->cases;
     size_t first = 0;
-    while (experiment->by_sweep[first].state < RESULT_DISTURBED)
+    while (first < sweeps && experiment->by_sweep[first].state < RESULT_DISTURBED)
         first++;
     for (size_t s = first + 1; s < sweeps; s++) {
         bool shared = false;
-        for (const CaseMetric *c = source->cases; c < source->cases + source->case_count; c++)
-            shared |= readings_match(&c->by_sweep[first], &c->by_sweep[s]);
+        for (size_t c = 0; c < source->case_count; c++)
+            shared |= readings_match(&cases[c].by_sweep[first], &cases[c].by_sweep[s]);
         if (!shared && experiment->by_sweep[s].state >= RESULT_DISTURBED &&
             source->by_sweep[s] == SOURCE_COMPARABLE)
             source->by_sweep[s] = SOURCE_UNSHARED;
@@ -211,10 +206,11 @@ static void mark_unshared(KeyMetricSource *source, const ComparedExperiment *exp
 static bool choose_cases(const SweepSet *set, KeyMetricSource *source, Error *error) {
     const ComparedExperiment *experiment = sweep_set_experiment(set, source->experiment.s);
     source->cases = calloc(experiment->case_count + 1, sizeof *source->cases);
+    source->case_count = 0;
     if (!source->cases)
         return OUT_OF_MEMORY(error);
     for (size_t c = 0; c < experiment->case_count; c++) {
-        const CaseMetric *metric = case_metric(&experiment->cases[c], source->metric.s);
+        const CaseReadings *metric = case_readings(&experiment->cases[c], source->metric.s);
         for (int n = 0; metric && word_of(source->filter.s, n).s[0]; n++)
             if (!case_passes(&experiment->cases[c], word_of(source->filter.s, n).s))
                 metric = NULL;

@@ -28,7 +28,7 @@ typedef struct {
     double *values; /* one per row */
 } SampleReader;
 
-const CaseMetric *case_metric(const ComparedCase *compared, const char *name) {
+const CaseReadings *case_readings(const ComparedCase *compared, const char *name) {
     for (size_t m = 0; m < compared->metric_count; m++)
         if (strcasecmp(compared->metrics[m].name, name) == 0)
             return &compared->metrics[m];
@@ -178,17 +178,17 @@ static bool sort_rows(SampleReader *reader, Error *error) {
 }
 
 /* Finds or adds it, and returns NULL when memory runs out. */
-static const CaseMetric *place_metric(ComparedCase *compared, const char *name, size_t sweeps) {
-    const CaseMetric *found = case_metric(compared, name);
+static const CaseReadings *place_metric(ComparedCase *compared, const char *name, size_t sweeps) {
+    const CaseReadings *found = case_readings(compared, name);
     if (found)
         return found;
-    CaseMetric *grown = array_grow(compared->metrics, &compared->metric_capacity,
-                                   compared->metric_count + 1, sizeof *grown);
+    CaseReadings *grown = array_grow(compared->metrics, &compared->metric_capacity,
+                                     compared->metric_count + 1, sizeof *grown);
     if (!grown)
         return NULL;
     compared->metrics = grown;
-    CaseMetric *added = &grown[compared->metric_count++];
-    *added = (CaseMetric){strdup(name), calloc(sweeps, sizeof(MetricReading))};
+    CaseReadings *added = &grown[compared->metric_count++];
+    *added = (CaseReadings){strdup(name), calloc(sweeps, sizeof(MetricReading))};
     return added->name && added->by_sweep ? added : NULL;
 }
 
@@ -213,7 +213,7 @@ static bool read_metric(const SampleReader *reader, const char *name, Error *err
         bool case_ends = r + 1 == end || r[1].case_index != r->case_index;
         if (!case_ends || found == 0)
             continue;
-        const CaseMetric *metric =
+        const CaseReadings *metric =
             place_metric(&reader->experiment->cases[r->case_index], name, reader->sweep_count);
         if (!metric)
             return OUT_OF_MEMORY(error);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const ComparedExperiment *sweep_set_experiment(const SweepSet *set, const char *name) {
+ComparedExperiment *sweep_set_experiment(const SweepSet *set, const char *name) {
     for (size_t e = 0; e < set->experiment_count; e++)
         if (strcmp(set->experiments[e].name.s, name) == 0)
             return &set->experiments[e];
@@ -26,9 +26,9 @@ const char *sweep_set_machine(const SweepSet *set, size_t sweep, const char *key
 
 /* This and place_finding find their item or add it, and return NULL when memory runs out. */
 static ComparedExperiment *place_experiment(SweepSet *set, const char *name) {
-    const ComparedExperiment *found = sweep_set_experiment(set, name);
+    ComparedExperiment *found = sweep_set_experiment(set, name);
     if (found)
-        return &set->experiments[found - set->experiments];
+        return found;
     ComparedExperiment *grown = array_grow(set->experiments, &set->experiment_capacity,
                                            set->experiment_count + 1, sizeof *grown);
     if (!grown)
@@ -43,11 +43,11 @@ static ComparedExperiment *place_experiment(SweepSet *set, const char *name) {
 
 static ComparedFinding *place_finding(ComparedExperiment *experiment, size_t sweeps,
                                       const StoredResults *stored, size_t row) {
-    const char *id = table_cell(&stored->findings, row, "id");
-    const char *expected = table_cell(&stored->findings, row, "expected");
-    id = id[0] ? id : expected;
+    Text id = text("%s", table_cell(&stored->findings, row, "id"));
+    Text expected = text("%s", table_cell(&stored->findings, row, "expected"));
+    id = id.s[0] ? id : expected;
     for (size_t f = 0; f < experiment->finding_count; f++)
-        if (strcmp(experiment->findings[f].id, id) == 0)
+        if (strcmp(experiment->findings[f].id.s, id.s) == 0)
             return &experiment->findings[f];
     ComparedFinding *grown = array_grow(experiment->findings, &experiment->finding_capacity,
                                         experiment->finding_count + 1, sizeof *grown);
@@ -55,9 +55,9 @@ static ComparedFinding *place_finding(ComparedExperiment *experiment, size_t swe
         return NULL;
     experiment->findings = grown;
     ComparedFinding *added = &grown[experiment->finding_count++];
-    *added = (ComparedFinding){strdup(id), strdup(expected), stored_is_control(stored, row),
+    *added = (ComparedFinding){id, expected, stored_is_control(stored, row),
                                calloc(sweeps, sizeof(SweepVerdict))};
-    return added->id && added->expected && added->by_sweep ? added : NULL;
+    return added->by_sweep ? added : NULL;
 }
 
 static bool keep(char **kept, const char *string, Error *error) {
@@ -209,8 +209,6 @@ static void free_experiment(ComparedExperiment *experiment, size_t sweeps) {
         for (size_t s = 0; finding->by_sweep && s < sweeps; s++)
             free(finding->by_sweep[s].measured);
         free(finding->by_sweep);
-        free(finding->id);
-        free(finding->expected);
     }
     for (size_t c = 0; c < experiment->case_count; c++) {
         ComparedCase *compared = &experiment->cases[c];

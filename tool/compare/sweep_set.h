@@ -27,12 +27,12 @@ typedef struct {
 typedef struct {
     char *name;
     MetricReading *by_sweep;
-} CaseMetric;
+} CaseReadings;
 
 typedef struct {
     Pairs keys;
     size_t listed_by; /* the last sweep whose summary has it, counted from 1 */
-    CaseMetric *metrics;
+    CaseReadings *metrics;
     size_t metric_count, metric_capacity;
 } ComparedCase;
 
@@ -42,7 +42,7 @@ typedef struct {
 } SweepVerdict;
 
 typedef struct {
-    char *id, *expected;
+    Text id, expected;
     bool control;
     SweepVerdict *by_sweep;
 } ComparedFinding;
@@ -87,7 +87,7 @@ typedef struct {
     Text filter;        /* words for case_passes */
     size_t declared_by; /* the last sweep to do so, counted from 1 */
     KeyMetricState *by_sweep;
-    CaseMetric *cases; /* those chosen, whose strings and readings the experiment owns */
+    CaseReadings *cases; /* those chosen, whose strings and readings the experiment owns */
     size_t case_count;
 } KeyMetricSource;
 
@@ -114,11 +114,11 @@ typedef struct {
 bool sweep_set_read(SweepSet *set, const SweepInput *inputs, size_t count, Error *error);
 void sweep_set_free(SweepSet *set);
 
-const ComparedExperiment *sweep_set_experiment(const SweepSet *set, const char *name); /* or NULL */
+ComparedExperiment *sweep_set_experiment(const SweepSet *set, const char *name); /* or NULL */
 size_t sweeps_with(const SweepSet *set, const ComparedExperiment *experiment, ResultState at_least);
 const char *sweep_set_machine(const SweepSet *set, size_t sweep, const char *key);
 
-const CaseMetric *case_metric(const ComparedCase *compared, const char *name); /* or NULL */
+const CaseReadings *case_readings(const ComparedCase *compared, const char *name); /* or NULL */
 bool readings_match(const MetricReading *a, const MetricReading *b); /* of the same work */
 
 /* `word` is "key=a+b", with _ for a space, as in a plot's SPEC; or "key>number". */

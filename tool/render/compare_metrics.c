@@ -164,9 +164,8 @@ void add_key_metrics(ComparisonText *out) {
     const Comparison *comparison = out->comparison;
     const SweepSet *set = out->set;
     Text tally = metrics_tally(comparison);
-    TableNode *table = start_table(
-        out, (TableNode){
-                 .style = STYLE_NUMBERS, .key = "figures", .text = "Key metrics", .note = tally.s});
+    TableNode *table = start_table(out, (TableNode){TABLE_SECTION, STYLE_NUMBERS, .key = "figures",
+                                                    .text = "Key metrics", .note = tally.s});
     int last_rank = out->view->all ? RANK_SAME : set->count == 2 ? RANK_UNSURE : RANK_DIFFERS;
     FeaturedSweeps columns = {0};
     size_t shown = 0;

@@ -14,7 +14,7 @@ enum { BAND = 0 }; /* the series of those that are not featured */
 
 typedef struct {
     const ComparedCase *compared;
-    const CaseMetric *metric;
+    const CaseReadings *metric;
     size_t panel;
     double x; /* of a bar: its row, from 1 */
 } OverlayPoint;
@@ -90,7 +90,7 @@ static bool index_of(Pairs *titles, const char *title, size_t *index, Error *err
 /* The x of a curve is a key, or else a metric of the first sweep that has it. */
 static double x_of(const OverlayData *overlay, const ComparedCase *compared) {
     Text name = spec_value(overlay->spec, "x");
-    const CaseMetric *metric = case_metric(compared, name.s);
+    const CaseReadings *metric = case_readings(compared, name.s);
     double x = NAN;
     for (size_t s = 0; metric && s < overlay->set->count; s++)
         if (metric->by_sweep[s].measured)
@@ -98,8 +98,8 @@ static double x_of(const OverlayData *overlay, const ComparedCase *compared) {
     return parse_number(pairs_get(&compared->keys, name.s), &x) ? x : (double)NAN;
 }
 
-static bool add_point(OverlayData *overlay, const ComparedCase *compared, const CaseMetric *metric,
-                      bool several, Error *error) {
+static bool add_point(OverlayData *overlay, const ComparedCase *compared,
+                      const CaseReadings *metric, bool several, Error *error) {
     Text title =
         joined(role_text(overlay, compared, "panel"), " · ", role_text(overlay, compared, "by"));
     title = joined(title, " · ", metric_name_text(several ? metric->name : ""));
@@ -131,7 +131,7 @@ static bool find_points(OverlayData *overlay, const ComparedExperiment *experime
     for (char *name = strtok_r(metrics.s, "+", &rest); name; name = strtok_r(NULL, "+", &rest)) {
         for (size_t c = 0; c < experiment->case_count; c++) {
             const ComparedCase *compared = &experiment->cases[c];
-            const CaseMetric *metric = case_metric(compared, name);
+            const CaseReadings *metric = case_readings(compared, name);
             if (metric && is_drawn(compared, overlay->spec) &&
                 !add_point(overlay, compared, metric, several, error))
                 return false;
@@ -154,7 +154,7 @@ static void put_words(FILE *file, const char *kind, size_t number, const char *w
 
 static void put_point(FILE *file, const OverlayData *overlay, const OverlayPoint *point,
                       double *scratch) {
-    const CaseMetric *x_metric = case_metric(point->compared, spec_value(overlay->spec, "x").s);
+    const CaseReadings *x_metric = case_readings(point->compared, spec_value(overlay->spec, "x").s);
     const MetricReading *readings = point->metric->by_sweep;
     size_t count = 0;
     for (size_t s = 0; s < overlay->set->count; s++)

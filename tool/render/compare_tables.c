@@ -32,8 +32,8 @@ static void add_mismatch(ComparisonText *out, TableNode *table, const VerdictMis
     size_t counts[VERDICT_COUNT] = {0};
     TableNode *row = table_add_row(table, STYLE_PLAIN, mismatch->reversed ? 0 : 1);
     table_add_string(row, "experiment", mismatch->experiment->name.s);
-    table_add_string(row, "id", finding->id);
-    table_add_string(row, "expected", finding->expected);
+    table_add_string(row, "id", finding->id.s);
+    table_add_string(row, "expected", finding->expected.s);
     TableNode *verdicts = table_add_array(row, "verdicts");
     table_add_flag(row, "regression", mismatch->regression);
     for (size_t s = 0; s < out->set->count; s++) {
@@ -53,7 +53,7 @@ static void add_mismatch(ComparisonText *out, TableNode *table, const VerdictMis
     out->parent = row;
     say(out, mismatch->regression ? STYLE_ALARM : STYLE_PLAIN, "%s%s%s (%s)",
         mismatch->regression ? "Regression: " : "", finding->control ? "Control: " : "",
-        finding->expected, mismatch->experiment->name.s);
+        finding->expected.s, mismatch->experiment->name.s);
     say_by_sweep(out, STYLE_DETAIL);
 }
 
