@@ -134,7 +134,8 @@ static void measure_all(void) {
 static void add_call_finding(int k) {
     Text call = filter_for(with("call", kinds[k].name));
     Text one = text("%s issuers=a_thread_for_each streams=1", call.s);
-    Text claim = text("Each %s returns within microseconds.", kinds[k].name);
+    Text claim = text("Each %s blocks the calling thread for %smicroseconds.", kinds[k].name,
+                      k == WAIT ? "at most " : "");
     add_claim({kinds[k].id, claim.s, one, text("p50_ns in %d to 1e5", k == WAIT ? 0 : 500), "ns",
                "p50 was {p50_ns}, p99 {p99_ns}, and the slowest {max_ns}."});
     add_fact(kinds[k].key, kinds[k].label, median(select_case("%s", one.s), "p50_ns"));
@@ -155,7 +156,8 @@ static void add_findings(void) {
         {"threads-do-not-scale", "N threads launch less than N / 2 times as fast as one.",
          text("%s vs issuers=one_thread_for_all", many.s),
          text("calls_per_s / other.calls_per_s <= %g", max_threads / 2.0), "ratio",
-         "{streams} made {calls_per_s} launches per second, and one {other.calls_per_s}.", few},
+         "{streams} threads made {calls_per_s} launches per second, and one {other.calls_per_s}.",
+         few},
         {"host-not-bus", "The bus explains less than half of the time from call to kernel.",
          "call=launch_and_sync",
          "round_trip_ns / to_start_ns <= 0.5 if the timer resolves to_start_ns", "ratio",
@@ -217,8 +219,8 @@ static const About about = {
 };
 
 static const Option options[] = {
-    {"calls", OPTION_COUNT, &calls, 100, MAX_CALLS, "a stream: 300, or 100 on a slow host"},
-    {"threads", OPTION_COUNT, &max_threads, 1, MAX_THREADS, "at most: by default one a core"},
+    {"calls", OPTION_COUNT, &calls, 100, MAX_CALLS, "per stream: 300, or 100 on a slow host"},
+    {"threads", OPTION_COUNT, &max_threads, 1, MAX_THREADS, "at most: by default one per core"},
 };
 
 int main(int argc, char **argv) {

@@ -115,7 +115,9 @@ static void within_one_process(long second_id) {
                  quiet == NOT_SEEN && gpu()->watchdog ? INCONCLUSIVE : quiet,
                  median(alone, "lost_share"), "ratio",
                  text("%s%s (%s).", gaps_text(alone).s,
-                      median(alone, "gaps") == 0 ? "" : ", so something else uses this GPU",
+                      median(alone, "gaps") == 0
+                          ? ""
+                          : ", so something else uses this GPU: nvidia-smi may name it",
                       describe_gpu_users(gpu(), "", second_id).s)});
     add_key_metric({"lost_share", "Time lost to other GPU users", "lower", "exact", "lost_share",
                     "setting=alone"});
@@ -123,9 +125,10 @@ static void within_one_process(long second_id) {
     const Case *c = measure(TWO_STREAMS, 100);
     keep_trace("streams", "the same work in two streams of one process");
     Verdict shares = both(at_most(spread(c, "gaps"), 0), at_least(spread(c, "resolved_peak"), 2));
-    add_finding({"second-stream", "A second stream of the same process causes no gaps.",
-                 quiet == CONFIRMED ? shares : INCONCLUSIVE, median(c, "lost_share"), "ratio",
-                 text("%s, and %.0f ran at once.", gaps_text(c).s, median(c, "resolved_peak"))});
+    add_finding(
+        {"second-stream", "A second stream of the same process causes no gaps.",
+         quiet == CONFIRMED ? shares : INCONCLUSIVE, median(c, "lost_share"), "ratio",
+         text("%s, and %.0f kernels ran at once.", gaps_text(c).s, median(c, "resolved_peak"))});
 }
 
 static const char *const loses_half =
@@ -144,7 +147,7 @@ static void with_second_process(void) {
     add_finding({"processes-take-turns",
                  "The processes never run at once, even with one thread each.",
                  skip ? SKIPPED : turns, peak.median, "kernels",
-                 text("Between the gaps that were seen, at most %.0f did.", peak.median)});
+                 text("Between the gaps that were seen, at most %.0f ran at once.", peak.median)});
     const PlotRow plots[] = {
         {"settings", "timeline", "alone processes streams",
          "Alone, beside a second process and beside a second stream",

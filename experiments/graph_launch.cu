@@ -116,7 +116,7 @@ static void add_findings(void) {
     const ClaimRow claims[] = {
         {"chain-host", "A graph cuts the host's time for a chain of kernels.", brief,
          "host_ns / other.host_ns <= 0.5", "ratio",
-         "For {kernels} it was {host_ns} as a graph and {other.host_ns} in streams."},
+         "For {kernels} kernels it was {host_ns} as a graph and {other.host_ns} in streams."},
         {"chain-gap", "The gap between two queued kernels is shorter in a graph.", queued,
          "gap_ns / other.gap_ns <= 0.9 if the timer resolves other.gap_ns - gap_ns", "ratio",
          "It was {gap_ns} as a graph and {other.gap_ns} in streams."},
@@ -125,7 +125,8 @@ static void add_findings(void) {
          "It was {host_ns} as a graph and {other.host_ns} in streams."},
         {"branches-overlap", "A graph's branches run side by side.", forks, "resolved_peak >= 4",
          "kernels",
-         "Of 4, {resolved_peak} ran at once; the whole took {span_ns}, and {other.span_ns} in "
+         "Of 4 branches, {resolved_peak} ran at once; the whole took {span_ns}, and "
+         "{other.span_ns} in "
          "streams."},
         {"pays-for-itself", "A graph of short kernels pays for itself within 30 replays.", brief,
          "replays_to_pay <= 30", "replays",

@@ -94,8 +94,8 @@ static FindingRow reaches(const char *id, const char *claim, int peak) {
     for (int i = COUNT_OF(lengths); i-- > 0 && median(at(lengths[i]), "resolved_peak") >= peak;)
         found = (double)lengths[i];
     Verdict verdict = between(exactly(found / launches), 0.4, 2.5);
-    Text seen = text("%d ran at once from a length of %s on, and launching %d took %s.", peak,
-                     TIME(found), peak - 1, TIME(launches));
+    Text seen = text("%d kernels ran at once from a length of %s on, and a launch took %s.", peak,
+                     TIME(found), TIME(launches / (peak - 1)));
     return {id, claim, if_resolved(verdict, launches / 2, gpu()->tick_ns), found, "ns", seen};
 }
 
@@ -105,7 +105,7 @@ static void add_findings(void) {
         {"short-kernels-serial", "Kernels of 1 µs do not overlap.",
          text("kernel_ns=1000 streams=%d", usual_streams),
          "resolved_peak <= 1 if the timer resolves kernel_ns", "kernels",
-         text("{resolved_peak} ran at once, by a timer that ticks every %s.",
+         text("At most {resolved_peak} ran at once, by a timer that ticks every %s.",
               TIME(gpu()->tick_ns))},
         {"long-kernels-free", "With long kernels of one block, more streams take no more time.",
          text("kernel_ns=1000000 streams=%d vs streams=1", usual_streams),
