@@ -18,8 +18,9 @@ static void put(FILE *file, LogEntry entry, const char *words) {
 static FILE *start_log(const char *name, uint32_t process, uint32_t device) {
     FILE *file = fopen(name, "wb");
     EXPECT(file);
-    put(file, (LogEntry){.kind = LOG_NAME, .name = 1}, "cudaLaunchKernel_v7000");
-    put(file, (LogEntry){.kind = LOG_NAME, .name = 2}, "work");
+    put(file, (LogEntry){.kind = LOG_NAME}, "");
+    put(file, (LogEntry){.kind = LOG_NAME}, "cudaLaunchKernel_v7000");
+    put(file, (LogEntry){.kind = LOG_NAME}, "work");
     for (uint32_t k = 1; k <= 3; k++) {
         LogEntry entry = {.kind = LOG_CALL,
                           .process = process,
@@ -55,6 +56,8 @@ int main(void) {
     put(file, (LogEntry){.kind = LOG_DROPPED, .count = 5}, "");
     put(file, (LogEntry){.kind = LOG_WORK, .work = OP_KERNEL, .name = 2},
         ""); /* it had not ended */
+    put(file, (LogEntry){.kind = LOG_CALL, .name = 3, .start_ns = 1, .end_ns = 2},
+        ""); /* no such name */
     put(file, (LogEntry){.kind = LOG_END}, "");
     EXPECT(fclose(file) == 0);
     file = start_log("logs/second", 200, 1);
@@ -62,19 +65,20 @@ int main(void) {
 
     Trace trace = {0};
     int processes = 0;
-    OverlapMetrics figures[2];
+    OverlapMetrics metrics[2];
     EXPECT_OK(read_logs("logs", &trace, &processes, &error) &&
-              overlap_exact(&trace, 0, &figures[0], &error) &&
-              overlap_exact(&trace, 1, &figures[1], &error));
+              overlap_exact(&trace, 0, &metrics[0], &error) &&
+              overlap_exact(&trace, 1, &metrics[1], &error));
     EXPECT_EQUAL(processes, 2);
-    EXPECT_EQUAL(figures[0].busy_ns, 30 * US);
-    EXPECT_EQUAL(figures[1].busy_ns, 20 * US);
+    EXPECT_EQUAL(metrics[0].busy_ns, 30 * US);
+    EXPECT_EQUAL(metrics[1].busy_ns, 20 * US);
     for (int n = 0; n < 5; n++) {
         const Op *op = trace_work(&trace, n);
         EXPECT(op->start_ns - op->call_start_ns == 7 * US && op->process == 100 + 100 * op->device);
+        EXPECT_TEXT(op->name, "work");
         EXPECT_WITHIN(op->thread, 1, 2);
     }
-    EXPECT(warns(&trace, "dropped 5 records") && warns(&trace, "left out (1)") &&
+    EXPECT(warns(&trace, "dropped 5 records") && warns(&trace, "left out (2)") &&
            warns(&trace, "1 of 2 processes"));
     trace_free(&trace);
     EXPECT_FAILS(read_logs("gone", &trace, &processes, &error), "is gone");

@@ -6,10 +6,10 @@
 
 #define LOG_FOLDER_VARIABLE "STREAMSCOPE_RECORD_FOLDER"
 
-enum { NAME_SLOTS = 4096, LONGEST_LOGGED_TEXT = 1 << 16 };
+enum { MAX_LOGGED_TEXT = 1 << 16 };
 
 typedef enum {
-    LOG_NAME = 1, /* for slot `name`, until the slot gets another. Its text follows */
+    LOG_NAME = 1, /* the next name's text follows. An entry's `name` counts these from 0 */
     LOG_CALL,
     LOG_WORK,
     LOG_ABOUT,   /* the stream or event that a call was about */

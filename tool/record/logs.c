@@ -1,7 +1,6 @@
 #include "logs.h"
 
 #include "files.h"
-#include "id_map.h"
 #include "import/assemble.h"
 #include "log.h"
 
@@ -12,20 +11,21 @@
 typedef struct {
     Assembler assembler;
     IdMap threads;
-    const char *names[NAME_SLOTS];
+    const char **names; /* of the present log */
+    size_t name_count, name_capacity;
     union {
-        char words[LONGEST_LOGGED_TEXT + 1];
+        char words[MAX_LOGGED_TEXT + 1];
         Gpu gpu;
     } extra;
     int64_t dropped;
     int unfinished; /* processes */
-} Reader;
+} LogReader;
 
 static int64_t known(uint32_t value) {
     return value == NOT_LOGGED ? UNKNOWN : value;
 }
 
-static bool add_work(Reader *reader, const LogEntry *entry, const char *name, Error *error) {
+static bool add_work(LogReader *reader, const LogEntry *entry, const char *name, Error *error) {
     Op op = op_of_kind((OpKind)entry->work);
     op.name = name;
     op.process = entry->process;
@@ -50,14 +50,14 @@ static bool add_work(Reader *reader, const LogEntry *entry, const char *name, Er
 }
 
 /* CUPTI's numbers for threads are long, and asking it for the system's would slow each call. */
-static bool add_call(Reader *reader, const LogEntry *entry, const char *name, Error *error) {
+static bool add_call(LogReader *reader, const LogEntry *entry, const char *name, Error *error) {
     int32_t thread = id_map_add(&reader->threads, (IdKey){{entry->process, entry->thread}});
     HostCall call = {name,         entry->process, thread + 1, entry->correlation, entry->start_ns,
                      entry->end_ns};
     return thread < 0 ? OUT_OF_MEMORY(error) : assemble_call(&reader->assembler, &call, error);
 }
 
-static bool add_about(Reader *reader, const LogEntry *entry, Error *error) {
+static bool add_about(LogReader *reader, const LogEntry *entry, Error *error) {
     SyncRecord sync = sync_record(entry->process, entry->correlation);
     sync.context = known(entry->context);
     sync.stream = known(entry->stream);
@@ -72,22 +72,31 @@ static bool add_setting(Trace *trace, char *setting, Error *error) {
     return !equals || pairs_set(&trace->meta, setting, equals + 1, error);
 }
 
-static bool add_entry(Reader *reader, const LogEntry *entry, Error *error) {
+static bool add_name(LogReader *reader, Error *error) {
+    const char **names = (const char **)array_grow((void *)reader->names, &reader->name_capacity,
+                                                   reader->name_count + 1, sizeof *names);
+    if (!names)
+        return OUT_OF_MEMORY(error);
+    reader->names = names;
+    names[reader->name_count] = trace_name(reader->assembler.trace, reader->extra.words);
+    return names[reader->name_count++] || OUT_OF_MEMORY(error);
+}
+
+static bool add_entry(LogReader *reader, const LogEntry *entry, Error *error) {
     Assembler *assembler = &reader->assembler;
-    const char **name = &reader->names[entry->name];
+    const char *name = entry->name < reader->name_count ? reader->names[entry->name] : NULL;
     if ((entry->kind == LOG_CALL || entry->kind == LOG_WORK) &&
-        (entry->start_ns <= 0 || entry->end_ns <= 0 || !*name)) {
+        (entry->start_ns <= 0 || entry->end_ns <= 0 || !name)) {
         assembler->incomplete++;
         return true;
     }
     switch ((LogKind)entry->kind) {
     case LOG_NAME:
-        *name = trace_name(assembler->trace, reader->extra.words);
-        return *name || OUT_OF_MEMORY(error);
+        return add_name(reader, error);
     case LOG_CALL:
-        return add_call(reader, entry, *name, error);
+        return add_call(reader, entry, name, error);
     case LOG_WORK:
-        return add_work(reader, entry, *name, error);
+        return add_work(reader, entry, name, error);
     case LOG_ABOUT:
         return add_about(reader, entry, error);
     case LOG_STREAM:
@@ -110,25 +119,25 @@ static bool add_entry(Reader *reader, const LogEntry *entry, Error *error) {
 }
 
 /* The recorded program could have written over the library's memory. */
-static bool is_sound(const LogEntry *entry) {
+static bool is_valid(const LogEntry *entry) {
     if (entry->kind == LOG_WORK && (entry->work < OP_KERNEL || entry->work > OP_MEMSET))
         return false;
-    return entry->kind >= LOG_NAME && entry->kind <= LOG_END && entry->name < NAME_SLOTS &&
-           entry->extra_bytes <= LONGEST_LOGGED_TEXT && entry->host_memory <= MEMORY_MANAGED &&
+    return entry->kind >= LOG_NAME && entry->kind <= LOG_END &&
+           entry->extra_bytes <= MAX_LOGGED_TEXT && entry->host_memory <= MEMORY_MANAGED &&
            entry->detail <= (entry->kind == LOG_STREAM ? STREAM_PER_THREAD : COPY_PEER);
 }
 
 /* A log that is cut off gives all that is whole. */
-static bool read_log(Reader *reader, const char *file_name, Error *error) {
+static bool read_log(LogReader *reader, const char *file_name, Error *error) {
     FILE *file = fopen(file_name, "rb");
     bool ok = true;
     bool ended = false;
-    memset((void *)reader->names, 0, sizeof reader->names);
+    reader->name_count = 0;
     for (LogEntry entry;
-         ok && file && fread(&entry, sizeof entry, 1, file) == 1 && is_sound(&entry);) {
+         ok && file && fread(&entry, sizeof entry, 1, file) == 1 && is_valid(&entry);) {
         if (fread(reader->extra.words, 1, entry.extra_bytes, file) != entry.extra_bytes)
             break;
-        reader->extra.words[MIN(entry.extra_bytes, LONGEST_LOGGED_TEXT)] = '\0';
+        reader->extra.words[MIN(entry.extra_bytes, MAX_LOGGED_TEXT)] = '\0';
         ended |= entry.kind == LOG_END;
         ok = add_entry(reader, &entry, error);
     }
@@ -138,9 +147,9 @@ static bool read_log(Reader *reader, const char *file_name, Error *error) {
     return ok;
 }
 
-static bool warn_of_losses(const Reader *reader, int processes, Error *error) {
+static bool warn_of_losses(const LogReader *reader, int processes, Error *error) {
     Trace *trace = reader->assembler.trace;
-    Text dropped = text("CUPTI dropped %lld records, so the figures may be too low.",
+    Text dropped = text("CUPTI dropped %lld records, so the metrics may be too low.",
                         (long long)reader->dropped);
     Text unfinished = text(
         "%d of %d processes did not flush at their end, so their later records may be missing. "
@@ -151,7 +160,7 @@ static bool warn_of_losses(const Reader *reader, int processes, Error *error) {
 }
 
 bool read_logs(const char *folder, Trace *trace, int *processes, Error *error) {
-    Reader *reader = calloc(1, sizeof *reader);
+    LogReader *reader = calloc(1, sizeof *reader);
     if (!reader)
         return OUT_OF_MEMORY(error);
     reader->assembler.trace = trace;
@@ -171,6 +180,7 @@ bool read_logs(const char *folder, Trace *trace, int *processes, Error *error) {
         closedir(logs);
     assembler_free(&reader->assembler);
     id_map_free(&reader->threads);
+    free((void *)reader->names);
     free(reader);
     return ok;
 }

@@ -5,6 +5,7 @@
 #include "trace.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 static atomic_bool probe_arrived;
@@ -81,7 +82,7 @@ static void add_call(const CUpti_ActivityAPI *call) {
         call_name(of_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API, call->cbid);
     if (of_driver && call->cbid == CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion)
         probe_arrived = true;
-    if (is_trivial(name))
+    if (cuda_call_info(name)->is_lookup)
         return;
     LogEntry entry = log_entry(LOG_CALL);
     entry.name = log_name(name);
@@ -149,6 +150,39 @@ static void add_record(const CUpti_Activity *record) {
     default:
         break;
     }
+}
+
+/* ---- CUPTI asks for a buffer and clears it within a call of the program's, where a fresh one
+ * would add a page fault for every page. So they are reused ---- */
+
+/* CUPTI holds a buffer back while any work in it has not ended, so a hang loses a whole one. */
+enum { BUFFER_BYTES = 512 * KIB };
+
+/* A buffer lasts about 2,000 launches, so a busy thread fills ten between two flushes. */
+static _Atomic(uint8_t *) spares[16];
+
+void stock_buffers(void) {
+    for (int s = 0; s < COUNT_OF(spares); s++) {
+        uint8_t *buffer = malloc(BUFFER_BYTES);
+        if (buffer) /* memset would become calloc, which touches no page */
+            explicit_bzero(buffer, BUFFER_BYTES);
+        spares[s] = buffer;
+    }
+}
+
+void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *max_records) {
+    uint8_t *spare = NULL;
+    for (int s = 0; !spare && s < COUNT_OF(spares); s++)
+        spare = atomic_exchange(&spares[s], NULL);
+    *buffer = spare ? spare : malloc(BUFFER_BYTES);
+    *size = *buffer ? BUFFER_BYTES : 0;
+    *max_records = 0;
+}
+
+static void release_buffer(uint8_t *buffer, size_t size) {
+    for (int s = 0; buffer && size == BUFFER_BYTES && s < COUNT_OF(spares); s++)
+        buffer = atomic_exchange(&spares[s], buffer);
+    free(buffer);
 }
 
 void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,

@@ -2,8 +2,8 @@
  * program's signals nor its exit. Only the files of this folder use this header. */
 #pragma once
 
+#include "cuda_calls.h"
 #include "record/log.h"
-#include "text.h"
 
 #include <cupti.h>
 
@@ -44,28 +44,21 @@ void log_end(void);
 void log_leave(void); /* as log_end, but leaves the writing to a later one */
 LogEntry log_entry(LogKind kind);
 void log_add(LogEntry entry, const void *extra);
-uint32_t log_name(const char *name);            /* its slot */
+uint32_t log_name(const char *name);            /* its id */
 void log_text(LogKind kind, const char *words); /* takes the log by itself */
 
-/* ---- buffers.c ---- */
-void stock_buffers(void); /* before CUPTI can ask for one */
-void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *most_records);
-void release_buffer(uint8_t *buffer, size_t size);
-
 /* ---- activity.c ---- */
+void stock_buffers(void); /* before CUPTI can ask for one */
+void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *max_records);
 void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
                           size_t used);
 bool records_still_arrive(void); /* flushes all */
 
 /* ---- calls.c ---- */
 const char *call_name(CUpti_CallbackDomain domain, CUpti_CallbackId id); /* or "" */
-bool is_trivial(const char *name);
 void choose_calls(CUpti_SubscriberHandle subscriber, bool flush_after_syncs);
 void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                       const void *data);
-
-/* ---- GPUs.c ---- */
-bool log_gpus(void); /* false until CUDA has started */
 
 /* ---- start.c ---- */
 void flush_soon(void);

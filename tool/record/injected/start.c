@@ -32,6 +32,47 @@ static void wait_for(sem_t *semaphore, int64_t ns) {
         continue;
 }
 
+static void log_gpu(int device) {
+    Gpu gpu;
+    memset(&gpu, 0, sizeof gpu);
+    const struct {
+        int *field;
+        CUdevice_attribute attribute;
+    } limits[] = {
+        {&gpu.major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
+        {&gpu.minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
+        {&gpu.sm_count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
+        {&gpu.warp_size, CU_DEVICE_ATTRIBUTE_WARP_SIZE},
+        {&gpu.threads_per_block, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK},
+        {&gpu.threads_per_sm, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR},
+        {&gpu.blocks_per_sm, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR},
+        {&gpu.registers_per_sm, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR},
+        {&gpu.shared_bytes_per_sm, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR},
+        {&gpu.shared_bytes_per_block, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN},
+        {&gpu.shared_bytes_reserved, CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK},
+        {&gpu.copy_engines, CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT},
+    };
+    lib.cuDeviceGetName(gpu.name, sizeof gpu.name - 1, device);
+    for (int i = 0; i < COUNT_OF(limits); i++)
+        lib.cuDeviceGetAttribute(limits[i].field, limits[i].attribute, device);
+    LogEntry entry = log_entry(LOG_GPU);
+    entry.device = (uint32_t)device;
+    entry.extra_bytes = sizeof gpu;
+    log_begin();
+    log_add(entry, &gpu);
+    log_end();
+}
+
+/* False until CUDA has started. */
+static bool log_gpus(void) {
+    int count = 0;
+    if (lib.cuDeviceGetCount(&count) != CUDA_SUCCESS)
+        return false;
+    for (int device = 0; device < count; device++)
+        log_gpu(device);
+    return true;
+}
+
 static void *keep_flushing(void *unused) {
     (void)unused;
     for (bool has_gpus = false; !ending;) {
@@ -138,7 +179,7 @@ int InitializeInjection(void) {
     if (owner != 0 || !log_open())
         return 1;
     owner = getpid();
-    log_text(LOG_NAME, ""); /* the log then names its process, however soon that dies */
+    log_text(LOG_SETTING, ""); /* the log then names its process, however soon that dies */
     log_settings();
     if (start(&error)) {
         atexit(finish);

@@ -1,6 +1,8 @@
 /* Writes the log. It uses no stdio, whose buffer a forked child would write a second time. */
 #include "injected.h"
 
+#include "id_map.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -13,9 +15,9 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char file_name[PATH_MAX];
 static bool broken;
-static char pending[4 * LONGEST_LOGGED_TEXT];
+static char pending[4 * MAX_LOGGED_TEXT];
 static size_t pending_bytes;
-static char *names[NAME_SLOTS];
+static IdMap names;
 
 bool log_open(void) {
     const char *folder = getenv(LOG_FOLDER_VARIABLE);
@@ -84,20 +86,16 @@ void log_add(LogEntry entry, const void *extra) {
 }
 
 static void add_text(LogEntry entry, const char *words) {
-    entry.extra_bytes = (uint32_t)strnlen(words, LONGEST_LOGGED_TEXT);
+    entry.extra_bytes = (uint32_t)strnlen(words, MAX_LOGGED_TEXT);
     log_add(entry, words);
 }
 
 uint32_t log_name(const char *name) {
-    uint32_t slot = text_hash(name) % NAME_SLOTS;
-    if (names[slot] && strcmp(names[slot], name) == 0)
-        return slot;
-    free(names[slot]);
-    names[slot] = strdup(name);
-    LogEntry entry = log_entry(LOG_NAME);
-    entry.name = slot;
-    add_text(entry, name);
-    return slot;
+    size_t known = names.count;
+    int32_t id = id_map_add_string(&names, name);
+    if (names.count > known)
+        add_text(log_entry(LOG_NAME), name);
+    return (uint32_t)id;
 }
 
 void log_text(LogKind kind, const char *words) {
