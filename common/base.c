@@ -3,7 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 void error_set(Error *error, const char *format, ...) {
     Error fresh; /* an argument may be the old message */
@@ -14,19 +13,8 @@ void error_set(Error *error, const char *format, ...) {
     *error = fresh;
 }
 
-static void *with_huge_pages(void *items, size_t bytes) {
-#ifdef MADV_HUGEPAGE
-    enum { PAGE = 4096 };
-    /* All of its pages, or realloc could no longer move them as one. */
-    size_t before = (uintptr_t)items % PAGE;
-    if (items && bytes >= 4 * MIB)
-        madvise((char *)items - before, before + bytes, MADV_HUGEPAGE);
-#endif
-    return items;
-}
-
 void *array_new(size_t count, size_t item_size) {
-    return with_huge_pages(calloc(count, item_size), count * item_size);
+    return calloc(count, item_size);
 }
 
 void *array_grow(void *items, size_t *capacity, size_t count, size_t item_size) {
@@ -38,16 +26,11 @@ void *array_grow(void *items, size_t *capacity, size_t count, size_t item_size) 
     void *grown = realloc(items, wanted * item_size);
     if (grown)
         *capacity = wanted;
-    return with_huge_pages(grown, wanted * item_size);
+    return grown;
 }
 
 void array_sort(void *items, size_t count, size_t item_size,
                 int (*compare)(const void *, const void *)) {
-    const char *bytes = items;
-    for (size_t i = 1; i < count; i++) {
-        if (compare(bytes + (i - 1) * item_size, bytes + i * item_size) > 0) {
-            qsort(items, count, item_size, compare);
-            return;
-        }
-    }
+    if (count > 1)
+        qsort(items, count, item_size, compare);
 }

@@ -31,14 +31,12 @@ void error_set(Error *error, const char *format, ...) PRINTF_LIKE(2);
 #define FAIL(error, ...) (error_set(error, __VA_ARGS__), false)
 #define OUT_OF_MEMORY(error) FAIL(error, "out of memory")
 
-/* As calloc. A large array gets huge pages where the system has them, which saves much of the time
- * that a million rows take. */
-void *array_new(size_t count, size_t item_size);
+void *array_new(size_t count, size_t item_size); /* as calloc */
 
 /* Makes room for `count` items in a malloc'ed array and returns it, perhaps moved.
  * Returns NULL when memory runs out, and the old array is then still the caller's. */
 void *array_grow(void *items, size_t *capacity, size_t count, size_t item_size);
 
-/* As qsort, but quick for an array that is in order already, and safe for an empty one. */
+/* As qsort, but safe for an empty array, which may be NULL. */
 void array_sort(void *items, size_t count, size_t item_size,
                 int (*compare)(const void *, const void *));

@@ -7,8 +7,7 @@
 
 #include "base.h"
 #include "pairs.h"
-
-#include <stdio.h>
+#include "text.h"
 
 /* Write errors are left in the FILE, for output_close to find. */
 typedef struct {
@@ -53,6 +52,9 @@ void csv_close(CsvReader *reader);
 
 int csv_column(const CsvReader *reader, const char *name); /* -1 if there is none */
 const char *csv_cell(const CsvReader *reader, int column); /* "" for column -1 */
+
+/* For a message about a cell of the present row: "COLUMN is 'CELL', which PROBLEM". */
+Text csv_cell_problem(const CsvReader *reader, int column, const char *problem);
 
 /* True if the cell starts, after any apostrophes, as a formula does. Shared by both directions. */
 bool csv_needs_guard(const char *cell);

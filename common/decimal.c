@@ -1,6 +1,10 @@
 #include "decimal.h"
 
-#define LARGEST ((INT64_C(1) << 62) - 2)
+#include "text.h"
+
+#include <string.h>
+
+#define MAX_VALUE ((INT64_C(1) << 62) - 2)
 
 static const char *skip_digits(const char *at, const char *end) {
     while (at < end && *at >= '0' && *at <= '9')
@@ -24,7 +28,7 @@ static bool read_exponent(const char *at, const char *end, int *exponent) {
 }
 
 static bool append_digit(int64_t *value, int digit) {
-    if (*value >= LARGEST / 10)
+    if (*value >= MAX_VALUE / 10)
         return false;
     *value = *value * 10 + digit;
     return true;
@@ -46,31 +50,7 @@ static bool sum_digits(const char *at, const char *end, int wanted, int64_t *val
     return true;
 }
 
-/* Nearly every number of a trace is a few digits, perhaps with a point. This takes one pass. */
-static bool read_plain(const char *letters, size_t length, int shift, Decimal *decimal) {
-    uint64_t value = 0;
-    size_t point = length;
-    for (size_t i = 0; i < length; i++) {
-        unsigned digit = (unsigned)(letters[i] - '0');
-        if (digit < 10)
-            value = value * 10 + digit;
-        else if (letters[i] == '.' && point == length)
-            point = i;
-        else
-            return false;
-    }
-    int place = shift - (point < length ? (int)(length - point - 1) : 0);
-    if (point == 0 || place < 0 || point + (size_t)shift > 18)
-        return false;
-    for (int zeros = 0; zeros < place; zeros++)
-        value *= 10;
-    *decimal = (Decimal){(int64_t)value, place};
-    return true;
-}
-
 bool decimal_read(const char *letters, size_t length, int shift, Decimal *decimal) {
-    if (length < 20 && read_plain(letters, length, shift, decimal))
-        return true;
     const char *end = letters + length;
     bool negative = length > 0 && letters[0] == '-';
     const char *first = letters + negative;
@@ -84,4 +64,101 @@ bool decimal_read(const char *letters, size_t length, int shift, Decimal *decima
     decimal->value = negative ? -decimal->value : decimal->value;
     decimal->place = shift + exponent - decimals;
     return true;
+}
+
+/* ---- As a spreadsheet saves them ---- */
+
+static const char digits[] = "0123456789";
+
+/* Spaces of any width, and apostrophes, only ever group digits. */
+static void copy_without_spaces(const char *cell, char plain[64]) {
+    static const char *const spaces[] = {" ", "'", "\u00A0", "\u202F", "\u2009", "\u2019"};
+    size_t length = 0;
+    while (*cell && length < 63) {
+        size_t skipped = 0;
+        for (int s = 0; length > 0 && !strchr(digits, *cell) && s < COUNT_OF(spaces); s++)
+            if (starts_with(cell, spaces[s]) && strspn(cell + strlen(spaces[s]), digits) == 3)
+                skipped = strlen(spaces[s]);
+        cell += skipped;
+        plain[length++] = *cell++;
+    }
+    plain[*cell ? 0 : length] = '\0';
+}
+
+/* Up to `end`, as in 1,234,567. */
+static bool is_grouped(const char *at, const char *end, char mark) {
+    at += *at == '-';
+    size_t first = strspn(at, digits);
+    if (first < 1 || first > 3 || *at == '0')
+        return false;
+    for (at += first; at < end; at += 4)
+        if (*at != mark || strspn(at + 1, digits) != 3)
+            return false;
+    return at == end;
+}
+
+static void remove_marks(char *plain, char mark) {
+    char *out = plain;
+    for (const char *at = plain; *at; at++)
+        if (*at != mark)
+            *out++ = *at;
+    *out = '\0';
+}
+
+/* As in 1.234 or 1,234, where one mark may either group or start the decimals. */
+static bool settle_mark(const NumberLocale *locale, char *plain, char *mark, bool is_whole) {
+    bool is_native = *mark == '.' ? locale->separator != ';' : locale->separator == ';';
+    if (!is_whole) {
+        bool is_decimal = *mark != locale->grouping && (*mark == '.' || is_native);
+        *mark = '.';
+        return is_decimal;
+    }
+    /* Between commas the decimal mark is a point. Elsewhere a whole number's decimals would be
+     * zeros. */
+    bool groups = *mark == locale->grouping ||
+                  (locale->separator == ',' ? *mark == ',' : strcmp(mark + 1, "000") != 0);
+    remove_marks(plain, *mark);
+    return groups;
+}
+
+bool sheet_number(NumberLocale *locale, const char *cell, bool is_whole, char plain[64]) {
+    copy_without_spaces(cell, plain);
+    char *first = strpbrk(plain, ".,");
+    if (!first)
+        return true;
+    char mark = *first;
+    char *other = strchr(plain, mark == '.' ? ',' : '.');
+    bool grouped = is_grouped(plain, other ? other : plain + strlen(plain), mark);
+    if (!other && first == strrchr(plain, mark)) {
+        if (grouped)
+            return settle_mark(locale, plain, first, is_whole);
+        *first = '.';
+        return true;
+    }
+    /* Where the comma is the decimal mark, a spreadsheet turns 1525.628206 into 1.525.628.206. */
+    if (!grouped || (!other && !is_whole && mark == '.'))
+        return false;
+    locale->grouping = mark;
+    remove_marks(plain, mark);
+    char *comma = strchr(plain, ',');
+    if (comma)
+        *comma = '.';
+    return true;
+}
+
+const char *sheet_decimal(NumberLocale *locale, const char *cell, int shift, Decimal *number) {
+    char plain[64];
+    if (!sheet_number(locale, cell, shift == 0, plain))
+        return "has a mark that may group digits or start decimals: save the numbers in plain "
+               "digits";
+    if (!decimal_read(plain, strlen(plain), shift, number))
+        return "is not a number, or is too large";
+    if (number->place > 0 && strpbrk(plain, "eE"))
+        return "has lost its last digits: save the numbers in plain digits";
+    /* Of the digits that stand for less than 1, all must be zeros. */
+    size_t end = strcspn(plain, "eE");
+    for (int place = number->place; shift == 0 && place < 0 && end > 0; place += plain[end] != '.')
+        if (!strchr("0.-", plain[--end]))
+            return "is not a whole number";
+    return NULL;
 }

@@ -1,32 +1,25 @@
 /* Trace and block files. One table of columns drives both reading and writing. */
-#include "trace.h"
+#include "trace_file.h"
 
-#include "csv.h"
+#include "decimal.h"
 #include "files.h"
-#include "number_locale.h"
-#include "text.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-typedef enum { CELL_INTEGER, CELL_WORD, CELL_TEXT } CellType;
+/* A count is an integer that cannot be negative. */
+typedef enum { CELL_INTEGER, CELL_COUNT, CELL_WORD, CELL_TEXT } TraceCellType;
 
 typedef struct {
     const char *name;
     size_t offset;
-    const char *const *words; /* for CELL_WORD: by enum value, ending in NULL */
-    CellType type;
+    const char *const
+        *words; /* for CELL_WORD: by enum value, ending in NULL. op_kinds has those of `kind` */
+    TraceCellType type;
     bool required;
-} Column;
+} TraceColumn;
 
-static const char *const kinds[] = {
-    "",           "kernel", "copy",   "memset", "callback",     "stream_create", "event_record",
-    "event_wait", "sync",   "malloc", "free",   "graph_launch", "call",          "host_work",
-    NULL};
 static const char *const directions[] = {"", "h2d", "d2h", "d2d", "h2h", "peer", NULL};
 static const char *const memories[] = {"", "pinned", "pageable", "managed", NULL};
 static const char *const stream_types[] = {"",           "legacy", "blocking", "nonblocking",
@@ -34,21 +27,22 @@ static const char *const stream_types[] = {"",           "legacy", "blocking", "
 static const char *const timings[] = {"", "in_kernel", "events", "host", "profiler", "model", NULL};
 
 #define INTEGER(field) {#field, offsetof(Op, field), NULL, CELL_INTEGER, false}
+#define COUNT(field) {#field, offsetof(Op, field), NULL, CELL_COUNT, false}
 #define WORD(field, words) {#field, offsetof(Op, field), words, CELL_WORD, false}
-static const Column op_columns[] = {
+static const TraceColumn op_columns[] = {
     INTEGER(id),
-    {"kind", offsetof(Op, kind), kinds, CELL_WORD, true},
+    {"kind", offsetof(Op, kind), NULL, CELL_WORD, true},
     {"name", offsetof(Op, name), NULL, CELL_TEXT, false},
     INTEGER(stream),
     INTEGER(call_start_ns),
     INTEGER(call_end_ns),
     INTEGER(start_ns),
     INTEGER(end_ns),
-    INTEGER(blocks),
-    INTEGER(threads),
-    INTEGER(registers),
-    INTEGER(shared_bytes),
-    INTEGER(bytes),
+    COUNT(blocks),
+    COUNT(threads),
+    COUNT(registers),
+    COUNT(shared_bytes),
+    COUNT(bytes),
     WORD(direction, directions),
     WORD(host_memory, memories),
     INTEGER(event),
@@ -63,7 +57,7 @@ static const Column op_columns[] = {
     WORD(timing, timings),
 };
 
-static const Column block_columns[] = {
+static const TraceColumn block_columns[] = {
     {"op", offsetof(Block, op), NULL, CELL_INTEGER, true},
     {"stream", offsetof(Block, stream), NULL, CELL_INTEGER, true},
     {"block", offsetof(Block, index), NULL, CELL_INTEGER, true},
@@ -75,11 +69,11 @@ static const Column block_columns[] = {
 
 typedef struct {
     const char *name;
-    const Column *columns;
+    const TraceColumn *columns;
     int column_count;
     size_t row_size;
     bool (*add)(Trace *trace, const void *row, Error *error);
-} Format;
+} TraceFileFormat;
 
 static bool check_interval(int64_t start, int64_t end, const char *prefix, Error *error) {
     if ((start == UNKNOWN) != (end == UNKNOWN))
@@ -102,10 +96,10 @@ static bool add_block(Trace *trace, const void *row, Error *error) {
            trace_add_block(trace, block, error);
 }
 
-static const Format op_format = {"streamscope-trace", op_columns, COUNT_OF(op_columns), sizeof(Op),
-                                 add_op};
-static const Format block_format = {"streamscope-blocks", block_columns, COUNT_OF(block_columns),
-                                    sizeof(Block), add_block};
+static const TraceFileFormat op_format = {"streamscope-trace", op_columns, COUNT_OF(op_columns),
+                                          sizeof(Op), add_op};
+static const TraceFileFormat block_format = {"streamscope-blocks", block_columns,
+                                             COUNT_OF(block_columns), sizeof(Block), add_block};
 
 /* These describe one file, not the trace, so they are not kept in its meta. */
 static bool is_file_key(const char *key) {
@@ -113,38 +107,26 @@ static bool is_file_key(const char *key) {
            strcasecmp(key, "rows") == 0;
 }
 
-/* A million rows have 25 million cells, and with fprintf they take seconds. */
-static void write_integer(FILE *file, int64_t value) {
-    char digits[20];
-    int count = 0;
-    if (value < 0)
-        putc_unlocked('-', file);
-    for (value = llabs(value); count == 0 || value > 0; value /= 10)
-        digits[count++] = (char)('0' + value % 10);
-    while (count > 0)
-        putc_unlocked(digits[--count], file);
+static const char *word_for(const TraceColumn *column, int value) {
+    if (column->words)
+        return column->words[value];
+    return value < OP_KIND_COUNT ? op_kinds[value].file_word : NULL;
 }
 
-static void write_cell(CsvWriter *writer, const Column *column, const void *field) {
-    if (column->type == CELL_TEXT) {
+static void write_cell(CsvWriter *writer, const TraceColumn *column, const void *field) {
+    if (column->type == CELL_TEXT)
         csv_put(writer, *(const char *const *)field);
-        return;
-    }
-    if (writer->in_row)
-        putc_unlocked(',', writer->file);
-    writer->in_row = true;
-    if (column->type == CELL_WORD)
-        fputs(column->words[*(const uint8_t *)field], writer->file);
-    else if (*(const int64_t *)field != UNKNOWN)
-        write_integer(writer->file, *(const int64_t *)field);
+    else if (column->type == CELL_WORD)
+        csv_put(writer, word_for(column, *(const uint8_t *)field));
+    else if (*(const int64_t *)field == UNKNOWN)
+        csv_put(writer, "");
+    else
+        csv_put_integer(writer, *(const int64_t *)field);
 }
 
-static bool write_rows(const Format *format, const Pairs *meta, const void *rows, size_t count,
-                       const char *file_name, Error *error) {
-    Output output;
-    if (!output_open(&output, file_name, error))
-        return false;
-    CsvWriter writer = {.file = output.file};
+static void print_rows(const TraceFileFormat *format, const Pairs *meta, const void *rows,
+                       size_t count, FILE *file) {
+    CsvWriter writer = {.file = file};
     csv_put_meta(&writer, "format", format->name);
     csv_put_meta(&writer, "format_version", text("%d", TRACE_FORMAT_VERSION).s);
     csv_put_meta(&writer, "rows", text("%zu", count).s);
@@ -159,38 +141,52 @@ static bool write_rows(const Format *format, const Pairs *meta, const void *rows
             write_cell(&writer, &format->columns[c], row + format->columns[c].offset);
         csv_end_row(&writer);
     }
-    return output_close(&output, error);
 }
 
-/* strcasecmp for a word in lower case, without its cost for each call. */
-static bool is_word(const char *cell, const char *word) {
-    while (*word && (*cell == *word || tolower((unsigned char)*cell) == *word)) {
-        cell++;
-        word++;
-    }
-    return !*cell && !*word;
+bool trace_warn_of_cell(Trace *trace, const CsvReader *reader, int column, const char *problem,
+                        size_t *count, Error *error) {
+    enum { MAX_NAMED = 5 };
+    const char *name = base_name(reader->name);
+    if (++*count > MAX_NAMED)
+        return trace_warn(trace, "more_cells",
+                          text("%.200s has more such cells (%zu).", name, *count - MAX_NAMED).s,
+                          error);
+    Text sentence =
+        text("%.200s:%ld: %s.", name, reader->line, csv_cell_problem(reader, column, problem).s);
+    return trace_warn(trace, text("cell_%zu", *count).s, sentence.s, error);
 }
 
-static bool read_word(const Column *column, const char *cell, uint8_t *value, Error *error) {
-    for (*value = 0; column->words[*value]; ++*value)
-        if (is_word(cell, column->words[*value]))
+typedef struct {
+    CsvReader csv;
+    NumberLocale locale;
+    Trace *trace;
+    size_t doubtful_cells;
+} TraceFileReader;
+
+static bool read_word(const TraceColumn *column, const char *cell, uint8_t *value, Error *error) {
+    for (*value = 0; word_for(column, *value); ++*value)
+        if (strcasecmp(cell, word_for(column, *value)) == 0)
             return true;
-    Text choices = text("%s", column->words[1]);
-    for (int w = 2; column->words[w]; w++)
-        choices = text("%s, %s", choices.s, column->words[w]);
+    Text choices = text("%s", word_for(column, 1));
+    for (int w = 2; word_for(column, w); w++)
+        choices = text("%s, %s", choices.s, word_for(column, w));
     return FAIL(error, "%s is '%.80s', and must be one of %s", column->name, cell, choices.s);
 }
 
-static bool read_respelled(NumberLocale *locale, const Column *column, const char *cell,
-                           int64_t *value, Error *error) {
+static bool read_integer(TraceFileReader *reader, int place, const char *cell, int64_t *value,
+                         Error *error) {
+    if (parse_integer(cell, value))
+        return true;
     Decimal number = {0};
-    const char *problem = sheet_decimal(locale, cell, 0, &number);
+    const char *problem = sheet_decimal(&reader->locale, cell, 0, &number);
     *value = number.value;
-    return !problem || FAIL(error, "%s is '%.80s', which %s", column->name, cell, problem);
+    return !problem || FAIL(error, "%s", csv_cell_problem(&reader->csv, place, problem).s);
 }
 
-static bool read_cell(NumberLocale *locale, const Column *column, const char *cell, void *field,
+/* `place` is the column's in the file, or -1. */
+static bool read_cell(TraceFileReader *reader, const TraceColumn *column, int place, void *field,
                       Error *error) {
+    const char *cell = place < 0 ? "" : reader->csv.row.items[place];
     if (column->required && !cell[0])
         return FAIL(error, "%s is empty or missing", column->name);
     if (column->type == CELL_TEXT) {
@@ -198,13 +194,17 @@ static bool read_cell(NumberLocale *locale, const Column *column, const char *ce
         return true;
     }
     if (column->type == CELL_WORD)
-        return read_word(column, cell, field, error);
-    *(int64_t *)field = UNKNOWN;
-    return !cell[0] || parse_integer(cell, field) ||
-           read_respelled(locale, column, cell, field, error);
+        return !cell[0] || read_word(column, cell, field, error);
+    int64_t *value = field;
+    *value = UNKNOWN;
+    return !cell[0] || (read_integer(reader, place, cell, value, error) &&
+                        (*value >= 0 || column->type != CELL_COUNT ||
+                         trace_warn_of_cell(reader->trace, &reader->csv, place, "is negative",
+                                            &reader->doubtful_cells, error)));
 }
 
-static bool read_meta(const Format *format, const CsvReader *reader, Pairs *meta, Error *error) {
+static bool read_meta(const TraceFileFormat *format, const CsvReader *reader, Pairs *meta,
+                      Error *error) {
     if (strcasecmp(pairs_get(&reader->meta, "format"), format->name) != 0)
         return FAIL(error, "%s lacks the line '# format: %s' above its header", reader->name,
                     format->name);
@@ -215,59 +215,58 @@ static bool read_meta(const Format *format, const CsvReader *reader, Pairs *meta
     return ok;
 }
 
-/* A trace copies all that it keeps of the text. Giving back the pages that have been read saves
- * holding both, which with long kernel names would be twice the memory. */
-static void release_text(const CsvReader *reader) {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    char *first = reader->content + (page - (uintptr_t)reader->content % page);
-    if (reader->next > first)
-        madvise(first, (size_t)(reader->next - first) / page * page, MADV_DONTNEED);
+static bool check_row_count(const CsvReader *csv, int64_t count, Trace *trace, Error *error) {
+    const char *stated = pairs_get(&csv->meta, "rows");
+    int64_t promised = count;
+    if (stated[0] && !parse_integer(stated, &promised))
+        return trace_warn(
+            trace, "rows",
+            text("%.200s says '# rows: %.80s', which is not a whole number, so it may be cut off.",
+                 base_name(csv->name), stated)
+                .s,
+            error);
+    return promised == count ||
+           FAIL(error,
+                "%s has %lld rows but says '# rows: %lld': is it cut off? If you changed the "
+                "rows on purpose, remove that line",
+                csv->name, (long long)count, (long long)promised);
 }
 
-static bool read_rows(const Format *format, CsvReader *reader, Trace *trace, Error *error) {
-    enum { ROWS_AT_ONCE = 1 << 14 };
+static bool read_rows(const TraceFileFormat *format, TraceFileReader *reader, Error *error) {
+    CsvReader *csv = &reader->csv;
     int places[COUNT_OF(op_columns)] = {0};
     for (int c = 0; c < format->column_count; c++)
-        places[c] = csv_column(reader, format->columns[c].name);
-    NumberLocale locale = {.separator = reader->separator};
+        places[c] = csv_column(csv, format->columns[c].name);
+    reader->locale.separator = csv->separator;
     int64_t count = 0;
     CsvStep step = CSV_ROW;
-    for (; (step = csv_next(reader, error)) == CSV_ROW; count++) {
+    for (; (step = csv_next(csv, error)) == CSV_ROW; count++) {
         union {
             Op op;
             Block block;
         } row = {0};
         bool ok = true;
         for (int c = 0; ok && c < format->column_count; c++)
-            ok = read_cell(&locale, &format->columns[c],
-                           places[c] < 0 ? "" : reader->row.items[places[c]],
+            ok = read_cell(reader, &format->columns[c], places[c],
                            (char *)&row + format->columns[c].offset, error);
-        if (!ok || !format->add(trace, &row, error))
-            return FAIL(error, "%s:%ld: %s", reader->name, reader->line, error->message);
-        if (count % ROWS_AT_ONCE == ROWS_AT_ONCE - 1)
-            release_text(reader);
+        if (!ok || !format->add(reader->trace, &row, error))
+            return FAIL(error, "%s:%ld: %s", csv->name, csv->line, error->message);
     }
-    int64_t promised = 0;
-    if (step == CSV_END && parse_integer(pairs_get(&reader->meta, "rows"), &promised) &&
-        promised != count)
-        return FAIL(error,
-                    "%s has %lld rows but says '# rows: %lld': is it cut off? If you changed the "
-                    "rows on purpose, remove that line",
-                    reader->name, (long long)count, (long long)promised);
-    return step == CSV_END;
+    return step == CSV_END && check_row_count(csv, count, reader->trace, error);
 }
 
-static bool read_content(const Format *format, Trace *trace, const char *file_name, char *content,
-                         size_t size, Error *error) {
-    CsvReader reader;
-    bool ok = csv_open_content(&reader, file_name, content, size, "start_ns", error) &&
-              read_meta(format, &reader, &trace->meta, error) &&
-              read_rows(format, &reader, trace, error);
-    csv_close(&reader);
+static bool read_content(const TraceFileFormat *format, Trace *trace, const char *file_name,
+                         char *content, size_t size, Error *error) {
+    TraceFileReader reader = {.trace = trace};
+    bool ok = csv_open_content(&reader.csv, file_name, content, size, "start_ns", error) &&
+              read_meta(format, &reader.csv, &trace->meta, error) &&
+              read_rows(format, &reader, error);
+    csv_close(&reader.csv);
     return ok;
 }
 
-static bool read_format(const Format *format, Trace *trace, const char *file_name, Error *error) {
+static bool read_format(const TraceFileFormat *format, Trace *trace, const char *file_name,
+                        Error *error) {
     char *content = NULL;
     size_t size = 0;
     return read_file(file_name, &content, &size, error) &&
@@ -279,13 +278,24 @@ bool trace_read_content(Trace *trace, const char *file_name, char *content, size
     return read_content(&op_format, trace, file_name, content, size, error);
 }
 
+void trace_print(const Trace *trace, FILE *file) {
+    print_rows(&op_format, &trace->meta, trace->ops, trace->op_count, file);
+}
+
 bool trace_write(const Trace *trace, const char *file_name, Error *error) {
-    return write_rows(&op_format, &trace->meta, trace->ops, trace->op_count, file_name, error);
+    Output output;
+    if (!output_open(&output, file_name, error))
+        return false;
+    trace_print(trace, output.file);
+    return output_close(&output, error);
 }
 
 bool trace_write_blocks(const Trace *trace, const char *file_name, Error *error) {
-    return write_rows(&block_format, &trace->meta, trace->blocks, trace->block_count, file_name,
-                      error);
+    Output output;
+    if (!output_open(&output, file_name, error))
+        return false;
+    print_rows(&block_format, &trace->meta, trace->blocks, trace->block_count, output.file);
+    return output_close(&output, error);
 }
 
 bool trace_read(Trace *trace, const char *file_name, Error *error) {

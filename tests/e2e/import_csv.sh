@@ -7,8 +7,9 @@ gpu=$data/run_cuda_gpu_trace.csv api=$data/run_cuda_api_trace.csv
 
 is_the_run "$gpu"
 has out.csv ',13,0,5000,10001,1010004,'
-has stdout '"gpu": "NVIDIA H200", "origin_ns": 0'
-has stdout '"warnings": []'
+json_is stdout gpu "NVIDIA H200"
+json_is stdout origin_ns 0
+json_is stdout warnings.length 0
 sed -E 's/,1010004,8,/,"1,010,004",8.0,/' out.csv >resaved.csv
 has resaved.csv 1,010,004
 is_the_run resaved.csv
@@ -61,6 +62,36 @@ refuses changed.csv "is not a whole number"
 changed -e '1s/Name/Title/'
 refuses changed.csv "no column 'Name'"
 refuses "$api" "only the host's calls"
+
+# A size may have its own unit, which then counts. Any other wrong cell is named.
+changed -e 's/,4.194,/,4194 kB,/; s/,0.001,0.002,/,1000B,0.002 MB,/'
+is_the_run changed.csv
+json_is stdout warnings.length 0
+# warns EXPRESSION WORDS
+warns() {
+    changed -e "$1"
+    imports "$PWD/changed.csv"
+    json_is stdout warnings.length 1
+    has stderr "Warning: changed.csv:$2"
+}
+warns 's|,4.194,|,#DIV/0!,|' "3: Bytes (MB) is '#DIV/0!', which is not a size"
+has_the_metrics
+has out.csv ',,d2h,pinned,'
+warns 's/,4.194,/,-4.194,/' "3: Bytes (MB) is '-4.194', which is not a size"
+warns 's/,4.194,/,"4,194",/' "3: Bytes (MB) is '4,194', which has a mark that may group digits"
+warns 's/,0.002,/,2 parsecs,/' "2: DymSMem (MB) is '2 parsecs', which is not a size"
+warns 's/,101,4,/,101,0,/' "2: GrdX is '0', which is too small"
+warns 's/,Pinned,/,#REF!,/' "3: DstMemKd is '#REF!', which is no kind of memory"
+warns '3s|NVIDIA H200 \(1\)|#N/A|' "3: Device is '#N/A', which names no GPU"
+changed -e 's/,0\.00[0-9]/,x/g; s/,4.194,/,x,/'
+imports changed.csv
+json_is stdout warnings.length 6
+json_has stdout 'warnings.*' 'changed.csv has more such cells (1).'
+imports "$gpu"
+sed 's/,8,128,32,/,-8,128,32,/; s/^# rows: 7/# rows: #REF!/' out.csv >changed.csv
+imports changed.csv
+has stderr "blocks is '-8', which is negative"
+has stderr "changed.csv says '# rows: #REF!'"
 
 sed 's/^15/25/' "$api" >a_cudaapitrace.csv
 refuses a_gputrace.csv "of another run"

@@ -11,7 +11,7 @@ for name in '=1+`touch ran`$(touch ran)' '\\"; system(\\"touch ran\\") #' '<scri
     'a\\u001b[2J\\u202e\\u0000\\n\\ud800 \xED\xA0\x80\xE0\x80\xAF\xFF'; do
     LC_ALL=C sed -E "s/\"(sum|NVIDIA H200|cudaStreamSynchronize)\"/\"$name\"/" "$data/run.json" >named.json
     imports named.json --plot plot.svg --perfetto perfetto.json --chain
-    has stdout "$figures"
+    has_the_metrics
     mv stdout answer.json
     exits 0 "$bin/streamscope" explain out.csv --chain
     holds [ ! -e ran ]

@@ -9,7 +9,9 @@ need_reader "$data/run.json"
 need_reader secret-folder/no-ending
 
 is_the_run "$data/run.json"
-for words in '"main_cause": "event-wait"' '"gpu": "NVIDIA H200"' '"warnings": []'; do has stdout "$words"; done
+json_is stdout devices.0.main_cause event-wait
+json_is stdout gpu "NVIDIA H200"
+json_is stdout warnings.length 0
 has out.csv '# blocks_per_sm: 32'
 has out.csv ',13,0,5000,10001,1010004,'
 lacks out.csv timer_tick_ns
@@ -18,6 +20,7 @@ mv stdout first.json
 imports first.csv
 holds cmp stdout first.json
 is_the_run secret-folder/no-ending
+is_the_run - <secret-folder/no-ending
 is_the_run <(printf '\357\273\277\r\n' && cat "$data/run.json")
 is_the_run <(echo '[' && sed -n '/"ph"/p' "$data/run.json" && echo ']')
 exits 0 "$bin/streamscope" explain "$data/run.json" --chain
@@ -25,12 +28,14 @@ has stdout "imported trace of NVIDIA H200"
 has stdout "sum #5, for scale<float, 4> #1"
 
 # Events cross the borders of the pieces in which a file is read.
-made=$("$bin/../tests/pytorch_trace" long.json 3MB 2)
-imports long.json
-has stdout "$made"
+echo "{$("$bin/../tests/pytorch_trace" long.json 3MB 2)}" >made.json
 gzip -k long.json
-imports long.json.gz
-has stdout "$made"
+for file in long.json long.json.gz; do
+    imports "$file"
+    for key in span_ns busy_ns overlap_ns peak_concurrency; do
+        json_is stdout "devices.0.$key" "$(json_values made.json "$key")"
+    done
+done
 
 events() { (IFS=, && echo "{\"traceEvents\": [$*]}") >events.json; }
 # event CATEGORY NAME TS DUR ARGS
@@ -56,7 +61,7 @@ has out.csv ',4294967294,3,profiler'
 events "$(event kernel whole 5 1 '')" "$(event kernel unfinished 0 0 '')" "$(event kernel backwards 5 -1 '')" \
     "$(event kernel huge 1e300 1 '')"
 imports events.json
-has stdout '"span_ns": 1000,'
+json_is stdout devices.0.span_ns 1000
 has stdout 'were left out (3)'
 has stderr 'Warning: Records without'
 

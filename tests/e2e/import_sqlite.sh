@@ -17,8 +17,8 @@ need_reader run.db
 cp run.db 'file:x?mode=rwc'
 is_the_run 'file:x?mode=rwc'
 holds cmp run.db 'file:x?mode=rwc'
-has stdout '"main_cause": "event-wait"'
-has stdout '"missing": []'
+json_is stdout devices.0.main_cause event-wait
+json_is stdout devices.0.missing.length 0
 for words in '# gpu: NVIDIA H200' '# threads_per_sm: 2048' '# rows: 10' ',nonblocking,-5,' \
     ',sync,cudaStreamSynchronize,14,'; do has out.csv "$words"; done
 
@@ -31,19 +31,21 @@ imports run.db
 has stdout "Which stream waited for which event"
 export_with "DROP TABLE StringIds;"
 imports run.db
-has stdout "$figures"
+has_the_metrics
 export_with "DROP TABLE ${kind}_MEMCPY; ALTER TABLE ${kind}_KERNEL DROP COLUMN demangledName;"
 imports run.db
-has stdout '"overlap_ns": 0'
+json_is stdout devices.0.overlap_ns 0
 has out.csv ',kernel,scale,'
 
 # Two processes each have a device 1, and it is not the same GPU.
 export_with "INSERT INTO TARGET_INFO_CUDA_DEVICE VALUES (1, 1, 41);
     UPDATE ${kind}_MEMCPY SET globalPid = 41 << 24;"
 imports run.db
-has stdout '"device": 0, "span_ns": 2004199, "busy_ns": 2001202, "overlap_ns": 0'
-has stdout '"device": 1, "span_ns": 100000'
-has stdout '"gpu": "NVIDIA H200 and NVIDIA T400"'
+json_is stdout 'devices.*.device' 0 1
+json_is stdout 'devices.*.span_ns' 2004199 100000
+json_is stdout devices.0.busy_ns 2001202
+json_is stdout devices.0.overlap_ns 0
+json_is stdout gpu "NVIDIA H200 and NVIDIA T400"
 lacks out.csv sm_count
 
 export_with "UPDATE ${kind}_MEMCPY SET copyKind = 11, streamId = 0, correlationId = 0;"
@@ -82,6 +84,7 @@ for size in 3000 8192 "$(($(wc -c <run.db) - 512))"; do
     refuses short.db "short.db is cut off"
 done
 refuses <(cat run.db) "pipe"
+refuses - "stdin is a database" <run.db
 gzip run.db
 need_reader run.db.gz
 refuses run.db.gz "gzipped"

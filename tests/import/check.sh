@@ -5,7 +5,15 @@
 
 # shellcheck disable=SC2034 # the tests use it
 data=$root/tests/data/import
-figures='"device": 1, "span_ns": 2004199, "busy_ns": 2001202, "overlap_ns": 100000, "peak_concurrency": 2'
+
+# has_the_metrics: of that run, in the JSON in stdout.
+has_the_metrics() {
+    json_is stdout 'devices.*.device' 1
+    json_is stdout devices.0.span_ns 2004199
+    json_is stdout devices.0.busy_ns 2001202
+    json_is stdout devices.0.overlap_ns 100000
+    json_is stdout devices.0.peak_concurrency 2
+}
 
 # need_reader FILE
 need_reader() {
@@ -19,7 +27,7 @@ need_reader() {
 # imports FILE [OPTION...]: leaves the JSON in stdout, and the trace in out.csv.
 imports() {
     exits 0 "$bin/streamscope" explain --json -o out.csv "$@"
-    has stdout '"source": "imported"'
+    json_is stdout source imported
     lacks stdout secret
     lacks out.csv secret
 }
@@ -27,7 +35,7 @@ imports() {
 # is_the_run FILE
 is_the_run() {
     imports "$1"
-    has stdout "$figures"
+    has_the_metrics
     has out.csv ',kernel,"void demo::scale<float, (int)4>(float *, int)",13,'
     has out.csv ',8,128,32,3000,'
     has out.csv ',4194000,d2h,pinned,'

@@ -70,7 +70,7 @@ int main(int argc, char **argv) {
         argc == 4 && parse_size(argv[2], &bytes) && parse_integer(argv[3], &operators);
     FILE *file = understood ? fopen(argv[1], "w") : NULL;
     if (!file) {
-        fputs("usage: pytorch_trace FILE SIZE OPERATORS_A_KERNEL\n", stderr);
+        fputs("usage: pytorch_trace FILE SIZE OPERATORS_PER_KERNEL\n", stderr);
         return STATUS_USAGE;
     }
     fputs(

@@ -1,10 +1,8 @@
 /* A profiler's records become rows. */
 #include "check.h"
 
+#include "explain/kernel_name.h"
 #include "import/assemble.h"
-#include "import/call_names.h"
-#include "import/demangle.h"
-#include "kernel_name.h"
 
 static Error error;
 static Trace trace;
@@ -32,19 +30,6 @@ static void work(OpKind kind, const char *name, int64_t correlation, int64_t str
     op.start_ns = start_ns;
     op.end_ns = start_ns + 10;
     EXPECT_OK(assemble_work(&assembler, &op, &error));
-}
-
-static void test_call_names(void) {
-    EXPECT_TEXT(call_base_name("cudaMemcpy_ptds_v7000").s, "cudaMemcpy");
-    EXPECT_TEXT(call_base_name("cuMemcpyHtoDAsync_v2_ptsz").s, "cuMemcpyHtoDAsync");
-    EXPECT_TEXT(call_base_name("my_value").s, "my_value");
-    EXPECT_EQUAL(call_kind("cuCtxSynchronize"), OP_SYNC);
-    EXPECT_EQUAL(call_kind("cudaEventRecordWithFlags"), OP_EVENT_RECORD);
-    EXPECT_EQUAL(call_kind("cudaLaunchHostFunc"), OP_CALLBACK);
-    EXPECT_EQUAL(call_kind("cudaFreeHost"), OP_FREE);
-    EXPECT_EQUAL(call_kind("cudaFreeAsync"), OP_CALL);
-    EXPECT_EQUAL(call_kind("cudaMallocAsync"), OP_CALL);
-    EXPECT_EQUAL(call_kind("cudaGraphAddMemcpyNode"), OP_CALL);
 }
 
 static void test_calls_meet_their_work(void) {
@@ -156,23 +141,28 @@ static void test_short_names(void) {
 }
 
 static void test_demangling(void) {
-#if defined(HAVE_IBERTY) || defined(HAVE_CXA_DEMANGLE)
+#ifdef HAVE_SUPCXX
     begin();
     work(OP_KERNEL, "_ZN2ns5scaleIfEEvPT_i", 1, 7, 0);
     work(OP_KERNEL, "_Znot", 2, 7, 20);
     EXPECT_TEXT(trace.ops[0].name, "void ns::scale<float>(float*, int)");
     EXPECT_TEXT(trace.ops[1].name, "_Znot");
-#endif
-#ifdef HAVE_IBERTY
     Text doubling = text("_Z1f1AIiiE");
     for (const char *digit = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
         doubling = text("%sS_IS%c_S%c_E", doubling.s, *digit, *digit);
-    EXPECT(!demangle(doubling.s));
+    work(OP_KERNEL, doubling.s, 3, 7, 40);
+    EXPECT_TEXT(trace.ops[2].name, doubling.s);
+    static char nested[1 << 20] = "_Z1f";
+    memset(nested + 4, 'P', sizeof nested - 6);
+    nested[sizeof nested - 2] = 'i';
+    work(OP_KERNEL, nested, 4, 7, 60);
+    EXPECT_TEXT(trace.ops[3].name, nested);
+#else
+    puts("skipped: this build has no demangler");
 #endif
 }
 
 int main(void) {
-    test_call_names();
     test_calls_meet_their_work();
     test_graphs();
     test_events_and_streams();

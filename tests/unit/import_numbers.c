@@ -3,7 +3,6 @@
 
 #include "decimal.h"
 #include "import/readers.h"
-#include "number_locale.h"
 
 static int64_t scaled(const char *letters, int shift) {
     Decimal decimal;

@@ -4,7 +4,7 @@
  * assemble_finish once, and then assembler_free, which is also safe after a failure. Names are
  * copied. What a source does not know is UNKNOWN. The caller sets the trace's `source`.
  *
- * Records that were left out, and anything else that makes the figures doubtful, become the
+ * Records that were left out, and anything else that makes the metrics doubtful, become the
  * trace's warnings (trace_warn). */
 #pragma once
 
@@ -43,16 +43,17 @@ typedef struct {
 
 typedef struct {
     Trace *trace;
-    struct Call *calls;
-    struct Name *names;
+    struct CallRecord *calls;
+    struct CallKey *keys; /* for find_call */
+    struct NameInfo *names;
     SyncRecord *syncs;
     StreamRecord *streams;
     GpuRecord *gpus;
-    size_t call_count, sync_count, stream_count, gpu_count;
+    size_t call_count, key_count, sync_count, stream_count, gpu_count;
     size_t call_capacity, name_capacity, sync_capacity, stream_capacity, gpu_capacity;
     IdMap name_numbers;
     size_t incomplete;        /* records without proper times. A source may add those it drops */
-    size_t hollow_graphs;     /* launches without nodes, known after assemble_finish */
+    size_t nodeless_graphs;   /* launches without nodes, known after assemble_finish */
     size_t whole_graphs;      /* that the source saw run as a whole */
     const char *graph_advice; /* how to get the nodes, for the warning about those, or NULL */
 } Assembler;

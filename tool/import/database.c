@@ -7,7 +7,7 @@
 #include <sqlite3.h>
 #include <sys/stat.h>
 
-enum { STEPS_AT_ONCE = 10000, STEPS_FOR_A_BYTE = 50 };
+enum { STEPS_AT_ONCE = 10000, STEPS_PER_BYTE = 50 };
 
 bool database_failed(const Database *database, Error *error) {
     int code = sqlite3_errcode(database->handle);
@@ -50,7 +50,7 @@ bool database_open(Database *database, const char *file_name, Error *error) {
     *database = (Database){.name = file_name};
     if (stat(file_name, &status) != 0 || !S_ISREG(status.st_mode))
         return FAIL(error, "%s is a database, which cannot be read from a pipe", file_name);
-    database->steps_left = STEPS_FOR_A_BYTE * (status.st_size + MIB);
+    database->steps_left = STEPS_PER_BYTE * (status.st_size + MIB);
     /* A name that starts with "file:" would be taken for a URI. */
     Path plain = path("%s%s", file_name[0] == '/' ? "" : "./", file_name);
     if (sqlite3_open_v2(plain.s, &database->handle, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX,
@@ -82,7 +82,7 @@ bool database_has(Database *database, const char *table) {
     return found;
 }
 
-bool database_read(Database *database, const char *table, RowReader *read, void *context,
+bool database_read(Database *database, const char *table, DatabaseRowReader *read, void *context,
                    Error *error) {
     if (!database_has(database, table))
         return true;

@@ -24,8 +24,8 @@ bool database_has(Database *database, const char *table);
 bool database_failed(const Database *database, Error *error); /* SQLite's reason, and false */
 
 /* Calls `read` for each row. A table that is not there has none. */
-typedef bool RowReader(void *context, Error *error);
-bool database_read(Database *database, const char *table, RowReader *read, void *context,
+typedef bool DatabaseRowReader(void *context, Error *error);
+bool database_read(Database *database, const char *table, DatabaseRowReader *read, void *context,
                    Error *error);
 
 /* Of the present row, by a string literal. UNKNOWN or "" for NULL and for a column that is not

@@ -84,40 +84,41 @@ static bool has_work_statement(const char *line) {
     return false;
 }
 
-/* A table with only some marks of its kind goes to that kind's reader, which names what it lacks.
- */
+/* The first that fits counts. A table with only some marks of its kind goes to that kind's reader,
+ * which names what it lacks. */
 static FileKind kind_of_text(const char *name, const char *content, Error *out) {
+    static const char trace[] = "is a trace: use streamscope explain ";
+    static const struct {
+        const char *mark;
+        FileKind kind;
+        const char *phrase;
+    } tables[] = {
+        {": streamscope-trace", FILE_TRACE, trace},
+        {"Strm", FILE_NSYS_CSV, "is a CSV report of Nsight Systems: use streamscope explain "},
+        {"start_ns", FILE_TRACE, trace},
+        {"T-Pri", FILE_OTHER,
+         "has only the host's calls (cuda_api_trace). Explain the cuda_gpu_trace report, and this "
+         "one is read if it lies beside that"},
+        {"Total Time", FILE_OTHER,
+         "is a summary, without the time of each operation. Make a trace with nsys stats --report "
+         "cuda_gpu_trace,cuda_api_trace --format csv --output . REPORT"},
+        {"", FILE_OTHER_TEXT,
+         "has no header line with a column 'start_ns' or 'Strm', and is no JSON or SQLite. explain "
+         "reads streamscope's traces, PyTorch's, and Nsight Systems' exports"},
+    };
     if (is_json(content))
         return described(FILE_JSON, name,
                          "is JSON. If it is a PyTorch trace, use streamscope explain ", out);
-    bool says_trace = strcasestr(content, ": streamscope-trace");
-    bool says_nsys = !says_trace && strcasestr(content, "Strm");
-    bool is_table = says_trace || (says_nsys && strcasestr(content, "Start ("));
+    int t = 0;
+    while (!strcasestr(content, tables[t].mark))
+        t++;
+    /* A scenario's names and comments may hold any of those marks. */
+    bool is_table = t == 0 || (strcasestr(content, "Strm") && strcasestr(content, "Start ("));
     if (!is_table && (ends_with(name, ".scn") || has_work_statement(content)))
         return described(
             FILE_SCENARIO, name,
             "is a scenario. Measure it with streamscope run, or use streamscope predict ", out);
-    if (says_nsys)
-        return described(FILE_NSYS_CSV, name,
-                         "is a CSV report of Nsight Systems: use streamscope explain ", out);
-    if (says_trace || strcasestr(content, "start_ns"))
-        return described(FILE_TRACE, name, "is a trace: use streamscope explain ", out);
-    if (strcasestr(content, "T-Pri"))
-        return described(FILE_OTHER, name,
-                         "has only the host's calls (cuda_api_trace). Explain the cuda_gpu_trace "
-                         "report, and this one is read if it lies beside that",
-                         out);
-    if (strcasestr(content, "Total Time"))
-        return described(
-            FILE_OTHER, name,
-            "is a summary, without the time of each operation. Make a trace with nsys "
-            "stats --report cuda_gpu_trace,cuda_api_trace --format csv --output . REPORT",
-            out);
-    return described(FILE_OTHER_TEXT, name,
-                     "has no header line with a column 'start_ns' or 'Strm', and is no JSON or "
-                     "SQLite. explain reads streamscope's traces, PyTorch's, and Nsight Systems' "
-                     "exports",
-                     out);
+    return described(tables[t].kind, name, tables[t].phrase, out);
 }
 
 FileKind file_kind_of_content(const char *file_name, const char *content, size_t size,

@@ -1,13 +1,152 @@
 /* Nsight Systems' report cuda_gpu_trace, with cuda_api_trace if that is in the file or beside it.
  */
-#include "readers.h"
-
-#include "copy_words.h"
 #include "import.h"
-#include "nsys_table.h"
 
+#include "decimal.h"
+#include "readers.h"
+#include "trace_file.h"
+
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+
+/* ---- A table: columns by name, with the units in their headings ---- */
+
+typedef struct {
+    CsvReader csv;
+    NumberLocale locale;
+    int start, duration;             /* columns */
+    int start_shift, duration_shift; /* the power of ten that gives nanoseconds */
+    int finest_place;                /* the power of ten of the finest digit in any start, in ns */
+    bool ends_in_line;               /* and not after one */
+} NsysTable;
+
+/* Without regard to a unit in brackets. -1 if there is none. */
+static int nsys_column(const NsysTable *table, const char *name) {
+    size_t length = strlen(name);
+    for (size_t c = 0; c < table->csv.header.count; c++) {
+        const char *heading = table->csv.header.items[c];
+        if (strncasecmp(heading, name, length) != 0)
+            continue;
+        const char *rest = heading + length + strspn(heading + length, " ");
+        if (!*rest || *rest == '(')
+            return (int)c;
+    }
+    return -1;
+}
+
+static bool nsys_require(const NsysTable *table, const char *name, int *column, Error *error) {
+    *column = nsys_column(table, name);
+    return *column >= 0 ||
+           FAIL(error, "%s:%ld: there is no column '%s'", table->csv.name, table->csv.line, name);
+}
+
+static Text unit_of(const NsysTable *table, int column) {
+    const char *bracket = strchr(table->csv.header.items[column], '(');
+    return bracket ? text("%.*s", (int)strcspn(bracket + 1, ")"), bracket + 1) : text("%s", "");
+}
+
+static bool find_time(const NsysTable *table, const char *name, int *column, int *shift,
+                      Error *error) {
+    static const struct {
+        const char *name;
+        int shift;
+    } units[] = {{"ns", 0}, {"nsec", 0}, {"us", 3},   {"usec", 3}, {"µs", 3},
+                 {"μs", 3}, {"ms", 6},   {"msec", 6}, {"s", 9},    {"sec", 9}};
+    const CsvReader *csv = &table->csv;
+    if (!nsys_require(table, name, column, error))
+        return false;
+    for (int u = 0; u < COUNT_OF(units); u++) {
+        *shift = units[u].shift;
+        if (strcasecmp(unit_of(table, *column).s, units[u].name) == 0)
+            return true;
+    }
+    return FAIL(error, "%s:%ld: the heading '%.80s' needs a unit of time, as in '%s (ns)'",
+                csv->name, csv->line, csv->header.items[*column], name);
+}
+
+/* Takes over `content`. Call csv_close even after a failure. */
+static bool nsys_table_open(NsysTable *table, const char *file_name, char *content, size_t size,
+                            const char *known_column, Error *error) {
+    *table = (NsysTable){.finest_place = 9,
+                         .ends_in_line = size > 0 && !strchr("\r\n", content[size - 1])};
+    bool ok = csv_open_content(&table->csv, file_name, content, size, known_column, error);
+    if (!ok && table->csv.next && !*table->csv.next && table->csv.header.count == 0)
+        return FAIL(error, "%s. Did nsys stats have --format csv?", error->message);
+    table->locale.separator = table->csv.separator;
+    return ok && find_time(table, "Start", &table->start, &table->start_shift, error) &&
+           find_time(table, "Duration", &table->duration, &table->duration_shift, error);
+}
+
+/* The table also ends where nsys starts to print another report. */
+static CsvStep nsys_table_next(NsysTable *table, Error *error) {
+    const char *next = table->csv.next + strspn(table->csv.next, " \t\r\n,;\"");
+    if (starts_with(next, "Processing [") || starts_with(next, "** CUDA") ||
+        starts_with(next, "NOTICE:"))
+        return CSV_END;
+    return csv_next(&table->csv, error);
+}
+
+static bool is_empty(const char *cell) {
+    return !cell[0] || strcmp(cell, "None") == 0 || strcmp(cell, "-") == 0;
+}
+
+static bool refuse_cell(const NsysTable *table, int column, const char *problem, Error *error) {
+    const CsvReader *csv = &table->csv;
+    return FAIL(error, "%s:%ld: %s", csv->name, csv->line,
+                csv_cell_problem(csv, column, problem).s);
+}
+
+static bool read_number(NsysTable *table, int column, int shift, Decimal *number, Error *error) {
+    const char *problem =
+        sheet_decimal(&table->locale, csv_cell(&table->csv, column), shift, number);
+    return !problem || refuse_cell(table, column, problem, error);
+}
+
+/* A cell that is empty or not there gives UNKNOWN. */
+static bool nsys_integer(NsysTable *table, int column, int64_t *value, Error *error) {
+    Decimal number = {UNKNOWN, 0};
+    bool ok =
+        is_empty(csv_cell(&table->csv, column)) || read_number(table, column, 0, &number, error);
+    *value = number.value;
+    return ok;
+}
+
+static bool nsys_times(NsysTable *table, int64_t *start_ns, int64_t *end_ns, Error *error) {
+    Decimal start;
+    Decimal duration;
+    if (!read_number(table, table->start, table->start_shift, &start, error) ||
+        !read_number(table, table->duration, table->duration_shift, &duration, error))
+        return false;
+    table->finest_place = MIN(table->finest_place, start.place);
+    *start_ns = start.value;
+    *end_ns = start.value + duration.value;
+    return duration.value >= 0 || refuse_cell(table, table->duration, "is negative", error);
+}
+
+/* In the unit that the cell has after its number, or else in the heading's. Returns NULL, or what
+ * is wrong with the cell. */
+static const char *read_size(NsysTable *table, int column, int64_t *bytes) {
+    Text number = text("%s", csv_cell(&table->csv, column));
+    size_t length = strlen(number.s);
+    while (length > 0 &&
+           (isalpha((unsigned char)number.s[length - 1]) || number.s[length - 1] == ' '))
+        length--;
+    const char *suffix = number.s + length + strspn(number.s + length, " ");
+    Text unit = suffix[0] ? text("%s", suffix) : unit_of(table, column);
+    number.s[length] = '\0';
+    bool in_bytes =
+        !unit.s[0] || strcasecmp(unit.s, "B") == 0 || strncasecmp(unit.s, "byte", 4) == 0;
+    char plain[64];
+    if (!sheet_number(&table->locale, number.s, in_bytes, plain))
+        return "has a mark that may group digits or start decimals, and was left out";
+    if (!parse_size(text("%s%s", plain, in_bytes ? "B" : unit.s).s, bytes) || *bytes < 0)
+        return "is not a size in B, kB, MB, GB, KiB, MiB or GiB, and was left out";
+    return NULL;
+}
+
+/* ---- The two reports ---- */
 
 enum { CORRELATION, CONTEXT, STREAM, REGISTERS, GRID, BLOCK = GRID + 3, INTEGERS = BLOCK + 3 };
 enum { STATIC_SHARED = INTEGERS, DYNAMIC_SHARED, BYTES, SOURCE, TARGET, DEVICE, NAME, COLUMNS };
@@ -21,10 +160,33 @@ typedef struct {
     NsysTable table;
     int columns[COLUMNS];
     IdMap devices; /* by the text of their cells */
-} Report;
+    size_t doubtful_cells;
+} NsysGpuReport;
 
-static const char *cell_of(const Report *report, int column) {
+static const char *cell_of(const NsysGpuReport *report, int column) {
     return csv_cell(&report->table.csv, report->columns[column]);
+}
+
+static bool warn_of_cell(NsysGpuReport *report, int column, const char *problem, Error *error) {
+    return trace_warn_of_cell(report->assembler->trace, &report->table.csv, report->columns[column],
+                              problem, &report->doubtful_cells, error);
+}
+
+/* No time rests on a size, so a wrong one is only UNKNOWN, with a warning. */
+static bool size_cell(NsysGpuReport *report, int column, int64_t *bytes, Error *error) {
+    bool is_given = !is_empty(cell_of(report, column));
+    const char *problem =
+        is_given ? read_size(&report->table, report->columns[column], bytes) : NULL;
+    if (!is_given || problem)
+        *bytes = UNKNOWN;
+    return !problem || warn_of_cell(report, column, problem, error);
+}
+
+static bool check_memory_kind(NsysGpuReport *report, int column, Error *error) {
+    const char *cell = cell_of(report, column);
+    return is_empty(cell) || host_memory_in_words(cell) || starts_with(cell, "Device") ||
+           starts_with(cell, "Array") || starts_with(cell, "Unknown") ||
+           warn_of_cell(report, column, "is no kind of memory, and was left out", error);
 }
 
 /* "NVIDIA H200 (1)". Where there is no number, the names are counted. */
@@ -42,10 +204,10 @@ static GpuRecord gpu_in(const char *cell, int32_t ordinal) {
     return record;
 }
 
-static bool find_device(Report *report, int64_t *device, Error *error) {
+static bool find_device(NsysGpuReport *report, int64_t *device, Error *error) {
     Assembler *assembler = report->assembler;
-    const char *cell = trace_name(assembler->trace, cell_of(report, DEVICE));
-    int32_t number = cell ? id_map_add(&report->devices, (IdKey){{(intptr_t)cell}}) : -1;
+    const char *cell = cell_of(report, DEVICE);
+    int32_t number = id_map_add_string(&report->devices, cell);
     if (number < 0)
         return OUT_OF_MEMORY(error);
     if ((size_t)number == assembler->gpu_count) {
@@ -54,41 +216,52 @@ static bool find_device(Report *report, int64_t *device, Error *error) {
             return false;
     }
     *device = assembler->gpus[number].device;
-    return true;
+    /* A spreadsheet's errors start so. */
+    return report->columns[DEVICE] < 0 || (cell[0] != '#' && !is_empty(cell)) ||
+           warn_of_cell(report, DEVICE, "names no GPU, so its row may be under the wrong device",
+                        error);
 }
 
-static Op kernel_of(Report *report, const int64_t *integers) {
-    Op op = op_of_kind(OP_KERNEL);
-    op.name = cell_of(report, NAME);
-    op.blocks = shape_product(integers + GRID);
-    op.threads = shape_product(integers + BLOCK);
-    op.registers = integers[REGISTERS];
-    int64_t fixed = nsys_bytes(&report->table, report->columns[STATIC_SHARED]);
-    int64_t dynamic = nsys_bytes(&report->table, report->columns[DYNAMIC_SHARED]);
-    op.shared_bytes = fixed == UNKNOWN || dynamic == UNKNOWN ? UNKNOWN : fixed + dynamic;
-    return op;
+static bool read_kernel(NsysGpuReport *report, const int64_t *integers, Op *op, Error *error) {
+    int64_t fixed = UNKNOWN;
+    int64_t dynamic = UNKNOWN;
+    bool ok = size_cell(report, STATIC_SHARED, &fixed, error) &&
+              size_cell(report, DYNAMIC_SHARED, &dynamic, error);
+    for (int c = REGISTERS; ok && c < INTEGERS; c++)
+        if (integers[c] != UNKNOWN && integers[c] < (c == REGISTERS ? 0 : 1))
+            ok = warn_of_cell(report, c, "is too small for a kernel", error);
+    op->kind = OP_KERNEL;
+    op->name = cell_of(report, NAME);
+    op->blocks = shape_product(integers + GRID);
+    op->threads = shape_product(integers + BLOCK);
+    op->registers = integers[REGISTERS];
+    op->shared_bytes = fixed == UNKNOWN || dynamic == UNKNOWN ? UNKNOWN : fixed + dynamic;
+    return ok;
 }
 
-static Op transfer_of(Report *report, const char *words) {
-    Op op = op_of_kind(strstr(words, "memset") ? OP_MEMSET : OP_COPY);
-    int64_t bytes = nsys_bytes(&report->table, report->columns[BYTES]);
-    op.bytes = bytes == 0 ? UNKNOWN : bytes; /* it was rounded away */
-    if (op.kind == OP_COPY) {
-        op.direction = direction_in_words(words);
-        op.host_memory = host_memory_in_words(
-            text("%s %s %s", cell_of(report, SOURCE), cell_of(report, TARGET), words).s);
-    }
-    return op;
+static bool read_transfer(NsysGpuReport *report, const char *words, Op *op, Error *error) {
+    op->kind = strstr(words, "memset") ? OP_MEMSET : OP_COPY;
+    if (!size_cell(report, BYTES, &op->bytes, error))
+        return false;
+    op->bytes = op->bytes == 0 ? UNKNOWN : op->bytes; /* it was rounded away */
+    if (op->kind == OP_MEMSET)
+        return true;
+    op->direction = direction_in_words(words);
+    op->host_memory = host_memory_in_words(
+        text("%s %s %s", cell_of(report, SOURCE), cell_of(report, TARGET), words).s);
+    return check_memory_kind(report, SOURCE, error) && check_memory_kind(report, TARGET, error);
 }
 
-static bool read_work(Report *report, Error *error) {
+static bool read_work(NsysGpuReport *report, Error *error) {
     int64_t integers[INTEGERS];
     for (int c = 0; c < INTEGERS; c++)
         if (!nsys_integer(&report->table, report->columns[c], &integers[c], error))
             return false;
     const char *words = strstr(cell_of(report, NAME), "[CUDA ");
-    Op op =
-        words && strstr(words, "mem") ? transfer_of(report, words) : kernel_of(report, integers);
+    Op op = op_of_kind(OP_NONE);
+    if (words && strstr(words, "mem") ? !read_transfer(report, words, &op, error)
+                                      : !read_kernel(report, integers, &op, error))
+        return false;
     op.correlation = integers[CORRELATION];
     op.context = integers[CONTEXT];
     op.stream = integers[STREAM];
@@ -105,11 +278,11 @@ static bool warn_of_losses(const NsysTable *table, Trace *trace, Error *error) {
            (!table->ends_in_line ||
             trace_warn(trace, "cut_off",
                        "The file ends within a line, which nsys never does. If it is cut "
-                       "off, the figures are only those of its first part.",
+                       "off, the metrics are only those of its first part.",
                        error));
 }
 
-static bool read_gpu_rows(Report *report, Error *error) {
+static bool read_gpu_rows(NsysGpuReport *report, Error *error) {
     NsysTable *table = &report->table;
     for (int c = 0; c < COLUMNS; c++)
         report->columns[c] = nsys_column(table, headings[c]);
@@ -203,7 +376,7 @@ static bool check_same_run(const Trace *trace, const char *calls_name, Error *er
 
 bool read_nsys_csv(Assembler *assembler, const char *file_name, char *content, size_t size,
                    Error *error) {
-    Report report = {.assembler = assembler};
+    NsysGpuReport report = {.assembler = assembler};
     assembler->graph_advice = NSYS_GRAPH_ADVICE;
     bool has_calls = strstr(content, "T-Pri") != NULL;
     char *copy = has_calls ? strdup(content) : NULL; /* a reader cuts its text up */

@@ -12,7 +12,7 @@
 /* Each process numbers the GPUs that it may see from 0. */
 typedef struct {
     int64_t process, device, gpu;
-} Alias;
+} DeviceAlias;
 
 typedef struct {
     Assembler *assembler;
@@ -21,18 +21,18 @@ typedef struct {
     IdMap string_numbers;
     const char **strings;
     size_t string_capacity;
-    Alias aliases[1024];
+    DeviceAlias aliases[1024];
     int alias_count;
     bool aliases_clash; /* so that the GPUs' own numbers must be shown */
-} Export;
+} NsysExport;
 
-static int64_t cell(Export *e, const char *column) {
-    return database_integer(&e->database, column);
+static int64_t cell(NsysExport *nsys, const char *column) {
+    return database_integer(&nsys->database, column);
 }
 
 /* An unsigned -1 stands for none. */
-static int64_t id_cell(Export *e, const char *column) {
-    int64_t id = cell(e, column);
+static int64_t id_cell(NsysExport *nsys, const char *column) {
+    int64_t id = cell(nsys, column);
     return id < 0 || id == UINT32_MAX ? UNKNOWN : id;
 }
 
@@ -41,74 +41,75 @@ static int64_t id_part(int64_t global, int shift) {
     return global == UNKNOWN ? UNKNOWN : (int64_t)((uint64_t)global >> shift & 0xFFFFFF);
 }
 
-static int64_t process_of(Export *e) {
-    return id_part(cell(e, "globalPid"), 24);
+static int64_t process_of(NsysExport *nsys) {
+    return id_part(cell(nsys, "globalPid"), 24);
 }
 
-static int64_t device_of(Export *e) {
-    int64_t device = id_cell(e, "deviceId");
-    int64_t process = process_of(e);
-    for (int a = 0; e->aliases_clash && a < e->alias_count; a++)
-        if (e->aliases[a].process == process && e->aliases[a].device == device)
-            return e->aliases[a].gpu;
+static int64_t device_of(NsysExport *nsys) {
+    int64_t device = id_cell(nsys, "deviceId");
+    int64_t process = process_of(nsys);
+    for (int a = 0; nsys->aliases_clash && a < nsys->alias_count; a++)
+        if (nsys->aliases[a].process == process && nsys->aliases[a].device == device)
+            return nsys->aliases[a].gpu;
     return device;
 }
 
-static bool fetch_string(Export *e, int64_t id, const char **string, Error *error) {
-    sqlite3_bind_int64(e->find_string, 1, id);
-    int step = sqlite3_step(e->find_string);
+static bool fetch_string(NsysExport *nsys, int64_t id, const char **string, Error *error) {
+    sqlite3_bind_int64(nsys->find_string, 1, id);
+    int step = sqlite3_step(nsys->find_string);
     if (step != SQLITE_ROW && step != SQLITE_DONE)
-        return database_failed(&e->database, error);
-    const char *value = (const char *)sqlite3_column_text(e->find_string, 0);
-    *string = trace_name(e->assembler->trace, value ? value : "");
-    sqlite3_reset(e->find_string);
+        return database_failed(&nsys->database, error);
+    const char *value = (const char *)sqlite3_column_text(nsys->find_string, 0);
+    *string = trace_name(nsys->assembler->trace, value ? value : "");
+    sqlite3_reset(nsys->find_string);
     return *string || OUT_OF_MEMORY(error);
 }
 
 /* Leaves *string alone if there is no such column or no table of strings. */
-static bool string_cell(Export *e, const char *column, const char **string, Error *error) {
-    int64_t id = cell(e, column);
-    if (id == UNKNOWN || !e->find_string)
+static bool string_cell(NsysExport *nsys, const char *column, const char **string, Error *error) {
+    int64_t id = cell(nsys, column);
+    if (id == UNKNOWN || !nsys->find_string)
         return true;
-    size_t known = e->string_numbers.count;
-    const char **strings = (const char **)array_grow((void *)e->strings, &e->string_capacity,
+    size_t known = nsys->string_numbers.count;
+    const char **strings = (const char **)array_grow((void *)nsys->strings, &nsys->string_capacity,
                                                      known + 1, sizeof *strings);
-    e->strings = strings ? strings : e->strings;
-    int32_t number = id_map_add(&e->string_numbers, (IdKey){{id}});
+    nsys->strings = strings ? strings : nsys->strings;
+    int32_t number = id_map_add(&nsys->string_numbers, (IdKey){{id}});
     if (!strings || number < 0)
         return OUT_OF_MEMORY(error);
-    if ((size_t)number == known && !fetch_string(e, id, &strings[number], error))
+    if ((size_t)number == known && !fetch_string(nsys, id, &strings[number], error))
         return false;
     *string = strings[number];
     return true;
 }
 
-static Op work_of(Export *e, OpKind kind) {
+static Op work_of(NsysExport *nsys, OpKind kind) {
     Op op = op_of_kind(kind);
-    op.process = process_of(e);
-    op.device = device_of(e);
-    op.context = id_cell(e, "contextId");
-    op.stream = id_cell(e, "streamId");
-    op.correlation = id_cell(e, "correlationId");
-    op.start_ns = cell(e, "start");
-    op.end_ns = cell(e, "end");
-    op.bytes = cell(e, "bytes") < 0 ? UNKNOWN : cell(e, "bytes");
+    op.process = process_of(nsys);
+    op.device = device_of(nsys);
+    op.context = id_cell(nsys, "contextId");
+    op.stream = id_cell(nsys, "streamId");
+    op.correlation = id_cell(nsys, "correlationId");
+    op.start_ns = cell(nsys, "start");
+    op.end_ns = cell(nsys, "end");
+    op.bytes = cell(nsys, "bytes") < 0 ? UNKNOWN : cell(nsys, "bytes");
     return op;
 }
 
 static bool read_kernel(void *context, Error *error) {
-    Export *e = context;
-    Op op = work_of(e, OP_KERNEL);
-    op.blocks = shape_product((int64_t[]){cell(e, "gridX"), cell(e, "gridY"), cell(e, "gridZ")});
-    op.threads =
-        shape_product((int64_t[]){cell(e, "blockX"), cell(e, "blockY"), cell(e, "blockZ")});
-    op.registers = id_cell(e, "registersPerThread");
-    if (cell(e, "staticSharedMemory") != UNKNOWN)
-        op.shared_bytes =
-            gpu_limit(cell(e, "staticSharedMemory")) + gpu_limit(cell(e, "dynamicSharedMemory"));
-    return string_cell(e, "demangledName", &op.name, error) &&
-           (op.name[0] || string_cell(e, "shortName", &op.name, error)) &&
-           assemble_work(e->assembler, &op, error);
+    NsysExport *nsys = context;
+    Op op = work_of(nsys, OP_KERNEL);
+    op.blocks =
+        shape_product((int64_t[]){cell(nsys, "gridX"), cell(nsys, "gridY"), cell(nsys, "gridZ")});
+    op.threads = shape_product(
+        (int64_t[]){cell(nsys, "blockX"), cell(nsys, "blockY"), cell(nsys, "blockZ")});
+    op.registers = id_cell(nsys, "registersPerThread");
+    if (cell(nsys, "staticSharedMemory") != UNKNOWN)
+        op.shared_bytes = gpu_limit(cell(nsys, "staticSharedMemory")) +
+                          gpu_limit(cell(nsys, "dynamicSharedMemory"));
+    return string_cell(nsys, "demangledName", &op.name, error) &&
+           (op.name[0] || string_cell(nsys, "shortName", &op.name, error)) &&
+           assemble_work(nsys->assembler, &op, error);
 }
 
 static bool read_copy(void *context, Error *error) {
@@ -117,11 +118,11 @@ static bool read_copy(void *context, Error *error) {
                                          COPY_D2D,  COPY_D2D, COPY_D2D, COPY_D2D, COPY_H2H,
                                          COPY_PEER, COPY_H2D, COPY_D2H, COPY_D2D};
     enum { FIRST_UNIFIED = 11, PAGEABLE = 0, PINNED = 1, MANAGED = 4 };
-    Export *e = context;
-    Op op = work_of(e, OP_COPY);
-    int64_t kind = cell(e, "copyKind");
-    int64_t from = cell(e, "srcKind");
-    int64_t to = cell(e, "dstKind");
+    NsysExport *nsys = context;
+    Op op = work_of(nsys, OP_COPY);
+    int64_t kind = cell(nsys, "copyKind");
+    int64_t from = cell(nsys, "srcKind");
+    int64_t to = cell(nsys, "dstKind");
     op.direction = kind >= 0 && kind < COUNT_OF(directions) ? directions[kind] : 0;
     if (kind >= FIRST_UNIFIED || from == MANAGED || to == MANAGED)
         op.host_memory = MEMORY_MANAGED;
@@ -129,43 +130,45 @@ static bool read_copy(void *context, Error *error) {
         op.host_memory = MEMORY_PAGEABLE;
     else if (from == PINNED || to == PINNED)
         op.host_memory = MEMORY_PINNED;
-    return assemble_work(e->assembler, &op, error);
+    return assemble_work(nsys->assembler, &op, error);
 }
 
 static bool read_memset(void *context, Error *error) {
-    Export *e = context;
-    Op op = work_of(e, OP_MEMSET);
-    return assemble_work(e->assembler, &op, error);
+    NsysExport *nsys = context;
+    Op op = work_of(nsys, OP_MEMSET);
+    return assemble_work(nsys->assembler, &op, error);
 }
 
 static bool read_call(void *context, Error *error) {
-    Export *e = context;
-    int64_t global = cell(e, "globalTid");
+    NsysExport *nsys = context;
+    int64_t global = cell(nsys, "globalTid");
     HostCall call = {"",
                      id_part(global, 24),
                      id_part(global, 0),
-                     id_cell(e, "correlationId"),
-                     cell(e, "start"),
-                     cell(e, "end")};
-    return string_cell(e, "nameId", &call.name, error) && assemble_call(e->assembler, &call, error);
+                     id_cell(nsys, "correlationId"),
+                     cell(nsys, "start"),
+                     cell(nsys, "end")};
+    return string_cell(nsys, "nameId", &call.name, error) &&
+           assemble_call(nsys->assembler, &call, error);
 }
 
 /* For waits and for events' records, whose tables have these columns in common. */
 static bool read_sync(void *context, Error *error) {
-    Export *e = context;
-    SyncRecord sync = sync_record(process_of(e), id_cell(e, "correlationId"));
-    sync.device = device_of(e);
-    sync.context = id_cell(e, "contextId");
-    sync.stream = id_cell(e, "streamId");
-    sync.event = id_cell(e, "eventId");
-    return assemble_sync(e->assembler, &sync, error);
+    NsysExport *nsys = context;
+    SyncRecord sync = sync_record(process_of(nsys), id_cell(nsys, "correlationId"));
+    sync.device = device_of(nsys);
+    sync.context = id_cell(nsys, "contextId");
+    sync.stream = id_cell(nsys, "streamId");
+    sync.event = id_cell(nsys, "eventId");
+    return assemble_sync(nsys->assembler, &sync, error);
 }
 
-static bool add_stream(Export *e, uint8_t type, Error *error) {
-    int64_t priority = cell(e, "priority"); /* stored without its sign */
-    StreamRecord stream = {cell(e, "processId"), id_cell(e, "contextId"), id_cell(e, "streamId"),
+static bool add_stream(NsysExport *nsys, uint8_t type, Error *error) {
+    int64_t priority = cell(nsys, "priority"); /* stored without its sign */
+    StreamRecord stream = {cell(nsys, "processId"), id_cell(nsys, "contextId"),
+                           id_cell(nsys, "streamId"),
                            priority == UNKNOWN ? UNKNOWN : (int32_t)priority, type};
-    return assemble_stream(e->assembler, &stream, error);
+    return assemble_stream(nsys->assembler, &stream, error);
 }
 
 static bool read_stream(void *context, Error *error) {
@@ -179,60 +182,60 @@ static bool read_null_stream(void *context, Error *error) {
 }
 
 static bool read_alias(void *context, Error *error) {
-    Export *e = context;
-    Alias alias = {cell(e, "pid"), cell(e, "cudaId"), cell(e, "gpuId")};
+    NsysExport *nsys = context;
+    DeviceAlias alias = {cell(nsys, "pid"), cell(nsys, "cudaId"), cell(nsys, "gpuId")};
     if (alias.device == UNKNOWN || alias.gpu == UNKNOWN)
         return true;
-    if (e->alias_count == COUNT_OF(e->aliases))
-        return FAIL(error, "%s has more than %d pairs of a process and a GPU", e->database.name,
-                    e->alias_count);
-    for (int a = 0; a < e->alias_count; a++)
-        e->aliases_clash |=
-            (e->aliases[a].device == alias.device) != (e->aliases[a].gpu == alias.gpu);
-    e->aliases[e->alias_count++] = alias;
+    if (nsys->alias_count == COUNT_OF(nsys->aliases))
+        return FAIL(error, "%s has more than %d pairs of a process and a GPU", nsys->database.name,
+                    nsys->alias_count);
+    for (int a = 0; a < nsys->alias_count; a++)
+        nsys->aliases_clash |=
+            (nsys->aliases[a].device == alias.device) != (nsys->aliases[a].gpu == alias.gpu);
+    nsys->aliases[nsys->alias_count++] = alias;
     return true;
 }
 
-static int64_t device_of_gpu(const Export *e, int64_t gpu) {
-    if (e->alias_count == 0 || e->aliases_clash)
+static int64_t device_of_gpu(const NsysExport *nsys, int64_t gpu) {
+    if (nsys->alias_count == 0 || nsys->aliases_clash)
         return gpu;
-    for (int a = 0; a < e->alias_count; a++)
-        if (e->aliases[a].gpu == gpu)
-            return e->aliases[a].device;
+    for (int a = 0; a < nsys->alias_count; a++)
+        if (nsys->aliases[a].gpu == gpu)
+            return nsys->aliases[a].device;
     return -1;
 }
 
 static bool read_gpu_row(void *context, Error *error) {
-    Export *e = context;
-    int warp_size = gpu_limit(cell(e, "threadsPerWarp"));
+    NsysExport *nsys = context;
+    int warp_size = gpu_limit(cell(nsys, "threadsPerWarp"));
     GpuRecord record = {
-        device_of_gpu(e, cell(e, "id")),
-        {.major = gpu_limit(cell(e, "computeMajor")),
-         .minor = gpu_limit(cell(e, "computeMinor")),
-         .sm_count = gpu_limit(cell(e, "smCount")),
+        device_of_gpu(nsys, cell(nsys, "id")),
+        {.major = gpu_limit(cell(nsys, "computeMajor")),
+         .minor = gpu_limit(cell(nsys, "computeMinor")),
+         .sm_count = gpu_limit(cell(nsys, "smCount")),
          .warp_size = warp_size,
-         .threads_per_block = gpu_limit(cell(e, "maxThreadsPerBlock")),
-         .threads_per_sm = gpu_limit((int64_t)warp_size * gpu_limit(cell(e, "maxWarpsPerSm"))),
-         .blocks_per_sm = gpu_limit(cell(e, "maxBlocksPerSm")),
-         .registers_per_sm = gpu_limit(cell(e, "maxRegistersPerSm")),
-         .shared_bytes_per_sm = gpu_limit(cell(e, "maxShmemPerSm")),
+         .threads_per_block = gpu_limit(cell(nsys, "maxThreadsPerBlock")),
+         .threads_per_sm = gpu_limit((int64_t)warp_size * gpu_limit(cell(nsys, "maxWarpsPerSm"))),
+         .blocks_per_sm = gpu_limit(cell(nsys, "maxBlocksPerSm")),
+         .registers_per_sm = gpu_limit(cell(nsys, "maxRegistersPerSm")),
+         .shared_bytes_per_sm = gpu_limit(cell(nsys, "maxShmemPerSm")),
          .shared_bytes_per_block =
-             gpu_limit(MAX(cell(e, "maxShmemPerBlockOptin"), cell(e, "maxShmemPerBlock"))),
-         .copy_engines = gpu_limit(cell(e, "asyncEngines"))}};
-    snprintf(record.gpu.name, sizeof record.gpu.name, "%s", database_text(&e->database, "name"));
-    return assemble_gpu(e->assembler, &record, error);
+             gpu_limit(MAX(cell(nsys, "maxShmemPerBlockOptin"), cell(nsys, "maxShmemPerBlock"))),
+         .copy_engines = gpu_limit(cell(nsys, "asyncEngines"))}};
+    snprintf(record.gpu.name, sizeof record.gpu.name, "%s", database_text(&nsys->database, "name"));
+    return assemble_gpu(nsys->assembler, &record, error);
 }
 
 static bool count_graph(void *context, Error *error) {
     (void)error;
-    ((Export *)context)->assembler->whole_graphs++;
+    ((NsysExport *)context)->assembler->whole_graphs++;
     return true;
 }
 
-static bool read_tables(Export *e, Error *error) {
+static bool read_tables(NsysExport *nsys, Error *error) {
     static const struct {
         const char *name;
-        RowReader *read;
+        DatabaseRowReader *read;
     } tables[] = {
         {"TARGET_INFO_CUDA_DEVICE", read_alias},
         {"TARGET_INFO_GPU", read_gpu_row},
@@ -246,16 +249,16 @@ static bool read_tables(Export *e, Error *error) {
         {"CUPTI_ACTIVITY_KIND_CUDA_EVENT", read_sync},
         {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", count_graph},
     };
-    Database *database = &e->database;
+    Database *database = &nsys->database;
     if (database_has(database, "CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL"))
         return FAIL(error, "%s is from nvprof, not Nsight Systems: profile again with nsys",
                     database->name);
     if (database_has(database, "StringIds") &&
         sqlite3_prepare_v2(database->handle, "SELECT value FROM StringIds WHERE id = ?", -1,
-                           &e->find_string, NULL) != SQLITE_OK)
+                           &nsys->find_string, NULL) != SQLITE_OK)
         return database_failed(database, error);
     for (int t = 0; t < COUNT_OF(tables); t++)
-        if (!database_read(database, tables[t].name, tables[t].read, e, error))
+        if (!database_read(database, tables[t].name, tables[t].read, nsys, error))
             return false;
     return true;
 }
@@ -265,13 +268,13 @@ bool read_nsys_sqlite(Assembler *assembler, const Input *input, Error *error) {
         return FAIL(error, "%s is a gzipped database: unpack it first", input->name);
     if (is_stdin(input->file_name))
         return FAIL(error, "stdin is a database, which cannot be read from a pipe: name its file");
-    Export e = {.assembler = assembler};
+    NsysExport nsys = {.assembler = assembler};
     assembler->graph_advice = NSYS_GRAPH_ADVICE;
-    bool ok = database_open(&e.database, input->name, error) && read_tables(&e, error);
-    sqlite3_finalize(e.find_string);
-    database_close(&e.database);
-    id_map_free(&e.string_numbers);
-    free((void *)e.strings);
+    bool ok = database_open(&nsys.database, input->name, error) && read_tables(&nsys, error);
+    sqlite3_finalize(nsys.find_string);
+    database_close(&nsys.database);
+    id_map_free(&nsys.string_numbers);
+    free((void *)nsys.strings);
     return ok && finish_import(assembler, input->name,
                                "Is it an export of nsys profile --trace=cuda?", error);
 }

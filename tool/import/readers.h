@@ -1,5 +1,5 @@
-/* One reader a format. Each feeds the assembler and finishes it, and names the file in its errors.
- */
+/* One reader per format, and what they share. Each feeds the assembler and finishes it, and names
+ * the file in its errors. */
 #pragma once
 
 #include "assemble.h"
@@ -25,3 +25,7 @@ int64_t shape_product(const int64_t sizes[3]);
 
 /* 0, which is "not known" in a Gpu, for what can be no limit. */
 int gpu_limit(int64_t value);
+
+/* PyTorch and Nsight's reports describe a copy only in words. Each gives 0 if they do not say. */
+uint8_t direction_in_words(const char *words);   /* "HtoD", "Host-to-Device" */
+uint8_t host_memory_in_words(const char *words); /* "Device -> Pageable" */

@@ -2,12 +2,101 @@
 
 #include "encoding.h"
 #include "files.h"
-#include "text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+/* ---- Writing ---- */
+
+bool csv_needs_guard(const char *cell) {
+    double number = 0;
+    const char *start = cell + strspn(cell, "' ");
+    return *start && strchr("=+-@\t\r", *start) && !parse_number(start, &number);
+}
+
+static void separate(CsvWriter *writer) {
+    if (writer->in_row)
+        putc_unlocked(',', writer->file);
+    writer->in_row = true;
+}
+
+/* Returns how many bytes it used. A byte that is not UTF-8 would make the file unreadable. */
+static size_t put_character(FILE *file, const char *at) {
+    size_t length = utf8_length(at);
+    if (length == 0)
+        fputc('?', file);
+    fwrite(at, 1, length, file);
+    return MAX(length, 1);
+}
+
+void csv_put(CsvWriter *writer, const char *cell) {
+    separate(writer);
+    if (!cell[0])
+        return;
+    bool quoted =
+        strpbrk(cell, ",;\t\"\r\n") || cell[0] == '#' || cell[0] == ' ' || ends_with(cell, " ");
+    if (quoted)
+        fputc('"', writer->file);
+    if (csv_needs_guard(cell))
+        fputc('\'', writer->file);
+    for (const char *at = cell; *at; at += put_character(writer->file, at))
+        if (*at == '"')
+            fputc('"', writer->file);
+    if (quoted)
+        fputc('"', writer->file);
+}
+
+void csv_put_number(CsvWriter *writer, double value) {
+    separate(writer);
+    fputs(number_text(value).s, writer->file);
+}
+
+/* A large trace has millions, and fprintf would make `-o` a third slower. */
+void csv_put_integer(CsvWriter *writer, int64_t value) {
+    char digits[20];
+    int count = 0;
+    separate(writer);
+    if (value < 0)
+        putc_unlocked('-', writer->file);
+    for (; count == 0 || value != 0; value /= 10)
+        digits[count++] = (char)('0' + llabs(value % 10));
+    while (count > 0)
+        putc_unlocked(digits[--count], writer->file);
+}
+
+void csv_end_row(CsvWriter *writer) {
+    fputc('\n', writer->file);
+    writer->in_row = false;
+}
+
+void csv_put_row(CsvWriter *writer, const char *const *cells, int count) {
+    for (int i = 0; i < count; i++)
+        csv_put(writer, cells[i]);
+    csv_end_row(writer);
+}
+
+/* The line must stay one cell in a spreadsheet and still start with '#', so what would need
+ * quotes is written as %XX. */
+static void put_escaped(FILE *file, const char *string, const char *special) {
+    for (const char *at = string; *at;) {
+        if (strchr(special, *at) || (*at == ' ' && (at == string || !at[1])))
+            fprintf(file, "%%%02X", (unsigned)*at++);
+        else
+            at += put_character(file, at);
+    }
+}
+
+void csv_put_meta(CsvWriter *writer, const char *key, const char *value) {
+    fputs("# ", writer->file);
+    put_escaped(writer->file, key, "%,;\t\"\r\n:");
+    fputs(": ", writer->file);
+    put_escaped(writer->file, value, "%,;\t\"\r\n");
+    fputc('\n', writer->file);
+}
+
+/* ---- Reading ---- */
 
 static bool ends_line(const char *at) {
     return *at == '\n' || (*at == '\r' && at[1] != '\n');
@@ -55,7 +144,7 @@ static bool add_cell(CsvCells *cells, char *cell) {
     return true;
 }
 
-/* Cells are a few bytes long, so these loops are several times faster than strspn and strcspn. */
+/* Cells are a few bytes long, and strspn and strcspn would add a sixth to the time of `explain`. */
 static char *skip_spaces(char *at) {
     while (*at == ' ')
         at++;
@@ -250,4 +339,9 @@ int csv_column(const CsvReader *reader, const char *name) {
 
 const char *csv_cell(const CsvReader *reader, int column) {
     return column < 0 ? "" : reader->row.items[column];
+}
+
+Text csv_cell_problem(const CsvReader *reader, int column, const char *problem) {
+    return text("%.40s is '%.80s', which %s", reader->header.items[column],
+                csv_cell(reader, column), problem);
 }

@@ -3,17 +3,17 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { WANTED_LENGTH = 60, DEEPEST = 4, LONGEST_READ = 16384 };
+enum { WANTED_LENGTH = 60, MAX_DEPTH = 4, MAX_READ_BYTES = 16384 };
 
 typedef struct {
     Text text;
     size_t length;
-    size_t word[DEEPEST + 1]; /* where the present qualified name starts, at each depth */
-    int depth, most_depth;
+    size_t word[MAX_DEPTH + 1]; /* where the present qualified name starts, at each depth */
+    int depth, max_depth;
     bool names_only; /* leaves out the numbers and flags among a template's arguments */
-} Writer;
+} ShortNameWriter;
 
-static void put(Writer *writer, const char *letters, size_t count) {
+static void put(ShortNameWriter *writer, const char *letters, size_t count) {
     count = MIN(count, sizeof writer->text.s - 1 - writer->length);
     memcpy(writer->text.s + writer->length, letters, count);
     writer->length += count;
@@ -36,13 +36,13 @@ static bool is_value(const char *word, size_t length) {
            (length == 5 && starts_with(word, "false"));
 }
 
-static bool ends_in(const Writer *writer, const char *end) {
+static bool ends_in(const ShortNameWriter *writer, const char *end) {
     size_t length = strlen(end);
     return writer->length >= length &&
            memcmp(writer->text.s + writer->length - length, end, length) == 0;
 }
 
-static void end_argument(Writer *writer, char separator) {
+static void end_argument(ShortNameWriter *writer, char separator) {
     size_t word = writer->word[writer->depth];
     bool dropped = writer->names_only && is_value(writer->text.s + word, writer->length - word);
     writer->length = dropped ? word : writer->length;
@@ -57,9 +57,9 @@ static void end_argument(Writer *writer, char separator) {
     writer->word[writer->depth] = writer->length;
 }
 
-static void put_letter(Writer *writer, const char *at) {
+static void put_letter(ShortNameWriter *writer, const char *at) {
     writer->depth += *at == '<';
-    if (writer->depth <= writer->most_depth) {
+    if (writer->depth <= writer->max_depth) {
         if (writer->depth > 0 && (*at == ',' || *at == '>'))
             end_argument(writer, *at);
         else if (*at != ' ' ||
@@ -76,9 +76,9 @@ static bool names_nothing(const char *after_scope) {
     return after_scope[0] == '{' || after_scope[0] == '[';
 }
 
-static Text shortened(const char *name, int most_depth, bool names_only) {
-    Writer writer = {.most_depth = most_depth, .names_only = names_only};
-    const char *end = name + strnlen(name, LONGEST_READ);
+static Text shortened(const char *name, int max_depth, bool names_only) {
+    ShortNameWriter writer = {.max_depth = max_depth, .names_only = names_only};
+    const char *end = name + strnlen(name, MAX_READ_BYTES);
     for (const char *at = name; at < end;) {
         if (*at == '(' || *at == '{' || starts_with(at, "[lambda")) {
             at = skip_group(at, end);
@@ -87,7 +87,7 @@ static Text shortened(const char *name, int most_depth, bool names_only) {
             at += strlen("::operator");
         } else if (starts_with(at, "::")) {
             at += 2;
-            if (writer.depth <= most_depth && !names_nothing(at))
+            if (writer.depth <= max_depth && !names_nothing(at))
                 writer.length = writer.word[writer.depth];
         } else {
             put_letter(&writer, at++);
@@ -108,8 +108,8 @@ Text short_kernel_name(const char *name) {
     if (!is_cpp(name))
         return text("%s", name);
     const char *own = name + (starts_with(name, "void ") ? strlen("void ") : 0);
-    Text brief = shortened(own, DEEPEST, false);
-    for (int depth = DEEPEST; depth > 0 && strlen(brief.s) > WANTED_LENGTH; depth--)
+    Text brief = shortened(own, MAX_DEPTH, false);
+    for (int depth = MAX_DEPTH; depth > 0 && strlen(brief.s) > WANTED_LENGTH; depth--)
         brief = shortened(own, depth, true);
     return brief.s[0] ? brief : text("%s", name);
 }
