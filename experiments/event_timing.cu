@@ -112,8 +112,10 @@ static void try_form(int f) {
         keep_trace("event-sync", "working: record first and then sync");
     add_claim({forms[f].id, forms[f].claim, filter_for(with("form", forms[f].name)),
                text("%s", forms[f].check), "ratio",
-               "With a {kernel_ns} kernel, {not_ready_share} of the tries were not ready and "
-               "{invalid_handle_share} had an invalid handle."});
+               text("Of %d tries with a {kernel_ns} kernel, %.0f were not ready and %.0f had an "
+                    "invalid handle.",
+                    tries * c->repeats, tries * total(c, "not_ready_share"),
+                    tries * total(c, "invalid_handle_share"))});
 }
 
 /* That clock adds to a short kernel's time, and is right for a long one. */

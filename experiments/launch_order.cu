@@ -133,14 +133,15 @@ static const ClaimRow claims[] = {
     {"textbook-loop-removed", "The textbook kernels never overlap: their loops are compiled away.",
      "sweep=textbook-dropped",
      "kernel_run_ns: kernel_run_ns / launch_call_ns <= 1 and resolved_peak <= 1", "ns",
-     "Each ran for {kernel_run_ns}, a launch took {launch_call_ns}, and {resolved_peak} ran at "
+     "Each ran for {kernel_run_ns}, a launch took {launch_call_ns}, and at most {resolved_peak} "
+     "ran at "
      "once."},
     {"textbook-result-stored", "Once the loop's result is stored, all four streams overlap.",
      "sweep=textbook-stored", "resolved_peak >= 4" HOST_BOUND(4), "kernels",
      "Each ran for {kernel_run_ns}, and {resolved_peak} ran at once."},
     {"short-kernels", "With short kernels, depth-first loses: the last stream starts late.",
      "sweep=in-turns", "depth_ratio >= 1.1" HOST_BOUND(2), "ratio",
-     "With kernels of {kernel_ns}, it took {depth_ratio} times as long."},
+     "With kernels of {kernel_ns}, it took {depth_ratio} times as long as breadth-first."},
     {"one-connection", "With one hardware queue, depth-first loses.",
      "sweep=streams connections=1 streams=4" ORDERS, loses, "ratio", spans},
     {"many-streams", "With 32 streams on the default 8 hardware queues, depth-first loses.",
