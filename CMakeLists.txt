@@ -46,7 +46,7 @@ else()
   add_library(host_common ALIAS common)
 endif()
 
-file(GLOB embedded CONFIGURE_DEPENDS plots/*.gp results/h[0-9]00/profile.csv)
+file(GLOB embedded CONFIGURE_DEPENDS plots/*.gp results/h[0-9]00/profile.csv tool/compare/*.csv)
 add_custom_command(
   OUTPUT embedded.c DEPENDS ${embedded} cmake/Embed.cmake VERBATIM
   COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -DOUTPUT=embedded.c

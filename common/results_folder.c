@@ -109,6 +109,7 @@ static bool write_about(const char *folder, const Results *results, Error *error
               pairs_set_number(&pairs, "findings_rows", results->finding_count, error) &&
               pairs_set_number(&pairs, "plots_rows", results->plot_count, error) &&
               pairs_set_number(&pairs, "facts_rows", results->fact_count, error) &&
+              pairs_set_number(&pairs, "key_metrics_rows", results->key_metric_count, error) &&
               pairs_set(&pairs, "quick", results->quick ? "yes" : "no", error) &&
               pairs_set(&pairs, "duration_s", text("%.2f", results->seconds).s, error) &&
               set_warning(&pairs, results, error) &&
