@@ -12,9 +12,9 @@ typedef struct {
     const char *sweep_folder;
     const StoredResults *stored;
     size_t row;
-} PlotRow;
+} StoredPlot;
 
-static const char *plot_cell(PlotRow plot, const char *column) {
+static const char *plot_cell(StoredPlot plot, const char *column) {
     return table_cell(&plot.stored->plots, plot.row, column);
 }
 
@@ -22,7 +22,7 @@ static int by_id(const void *left, const void *right) {
     return ORDER_OF(((const Op *)left)->id, ((const Op *)right)->id);
 }
 
-static bool read_nth_trace(PlotRow plot, int n, Trace *trace, Error *error) {
+static bool read_nth_trace(StoredPlot plot, int n, Trace *trace, Error *error) {
     Text file;
     if (n == MAX_PLOT_TRACES || !stored_plot_input(plot.stored, plot.row, n, &file))
         return FAIL(error, "'%s' is not a list of up to %d traces' names", plot_cell(plot, "data"),
@@ -34,7 +34,7 @@ static bool read_nth_trace(PlotRow plot, int n, Trace *trace, Error *error) {
     return ok;
 }
 
-static bool draw_traces(const Gnuplot *gnuplot, PlotRow plot, const char *stem, Error *error) {
+static bool draw_traces(const Gnuplot *gnuplot, StoredPlot plot, const char *stem, Error *error) {
     Text names[MAX_PLOT_TRACES + 1];
     const char *arguments[MAX_PLOT_TRACES + 1] = {0};
     bool of_blocks = stored_plot_kind(plot.stored, plot.row) == PLOT_OF_BLOCKS;
@@ -72,7 +72,7 @@ static bool copy_summary(const Table *summary, const char *to, Error *error) {
     return output_close(&output, error);
 }
 
-static bool draw_summary(const Gnuplot *gnuplot, PlotRow plot, const char *stem, Error *error) {
+static bool draw_summary(const Gnuplot *gnuplot, StoredPlot plot, const char *stem, Error *error) {
     const char *arguments[] = {"summary.csv", plot_cell(plot, "data"), plot_cell(plot, "x_label"),
                                plot_cell(plot, "y_label"), plot_cell(plot, "title")};
     return copy_summary(&plot.stored->summary, path("%s/summary.csv", gnuplot->folder.s).s,
@@ -82,7 +82,7 @@ static bool draw_summary(const Gnuplot *gnuplot, PlotRow plot, const char *stem,
                         error);
 }
 
-static bool draw(const Gnuplot *gnuplot, PlotRow plot, const char *stem, Error *error) {
+static bool draw(const Gnuplot *gnuplot, StoredPlot plot, const char *stem, Error *error) {
     const char *name = plot_cell(plot, "name");
     if (!is_plain_name(name))
         return FAIL(error, "a plot's name may have only letters, digits, _ and -");
@@ -116,7 +116,7 @@ static void number_as_drawn(Trace *trace) {
 }
 
 /* What is wrong with a trace is reported when it is drawn. */
-static void explain_nth_trace(PlotRow plot, int n, TimelineCause *cause) {
+static void explain_nth_trace(StoredPlot plot, int n, TimelineCause *cause) {
     Trace trace = {0};
     Explanation explanation = {0};
     Error ignored;
@@ -131,7 +131,7 @@ static void explain_nth_trace(PlotRow plot, int n, TimelineCause *cause) {
 
 bool prepare_plot(const Gnuplot *gnuplot, const char *sweep_folder, const StoredResults *stored,
                   size_t row, ReportPlot *prepared) {
-    PlotRow plot = {sweep_folder, stored, row};
+    StoredPlot plot = {sweep_folder, stored, row};
     Path stem = path("%s/%s", sweep_folder, stored_plot_stem(stored, row).s);
     Path svg = path("%s.svg", stem.s);
     for (int n = 0; stored_plot_kind(stored, row) == PLOT_OF_TRACES && n < MAX_PLOT_TRACES; n++)
