@@ -3,10 +3,43 @@
 #include <dirent.h>
 #include <errno.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* A signal handler reads this list, so each change to it is one store. */
+typedef struct TemporaryPath {
+    struct TemporaryPath *volatile next;
+    Path name;
+} TemporaryPath;
+
+static TemporaryPath *volatile temporary_paths;
+
+static void remember(const Path *name) {
+    TemporaryPath *entry = malloc(sizeof *entry);
+    if (entry) {
+        *entry = (TemporaryPath){temporary_paths, *name};
+        atomic_signal_fence(memory_order_release);
+        temporary_paths = entry;
+    }
+}
+
+static void forget(const char *name) {
+    TemporaryPath *volatile *link = &temporary_paths;
+    while (*link && strcmp((*link)->name.s, name) != 0)
+        link = &(*link)->next;
+    TemporaryPath *entry = *link;
+    if (entry)
+        *link = entry->next;
+    free(entry);
+}
+
+void for_each_temporary_path(void (*visit)(const char *name)) {
+    for (const TemporaryPath *entry = temporary_paths; entry; entry = entry->next)
+        visit(entry->name.s);
+}
 
 Path path(const char *format, ...) {
     Path result;
@@ -64,6 +97,7 @@ void remove_folder(const char *name) { // NOLINT(misc-no-recursion): as deep as 
     }
     closedir(folder);
     rmdir(name);
+    forget(name);
 }
 
 bool read_file(const char *name, char **content, size_t *size, Error *error) {
@@ -120,44 +154,20 @@ bool write_file(const char *name, const void *content, size_t size, Error *error
 bool make_scratch_folder(Path *folder, Error *error) {
     const char *scratch = getenv("TMPDIR");
     *folder = path("%s/streamscope-XXXXXX", scratch && scratch[0] ? scratch : "/tmp");
-    return mkdtemp(folder->s) || FAIL(error, "cannot create %s: %s", folder->s, strerror(errno));
-}
-
-/* The temporary names in use. A signal handler reads the list, so each change is one store. */
-typedef struct OpenOutput {
-    struct OpenOutput *volatile next;
-    Path temporary;
-} OpenOutput;
-
-static OpenOutput *volatile open_outputs;
-
-void unlink_open_outputs(void) {
-    for (const OpenOutput *entry = open_outputs; entry; entry = entry->next)
-        unlink(entry->temporary.s);
-}
-
-static void forget(const Output *output) {
-    OpenOutput *volatile *link = &open_outputs;
-    while (*link && strcmp((*link)->temporary.s, output->temporary.s) != 0)
-        link = &(*link)->next;
-    OpenOutput *entry = *link;
-    if (entry)
-        *link = entry->next;
-    free(entry);
+    if (!mkdtemp(folder->s))
+        return FAIL(error, "cannot create %s: %s", folder->s, strerror(errno));
+    remember(folder);
+    return true;
 }
 
 bool output_open(Output *output, const char *name, Error *error) {
     *output = (Output){NULL, path("%s", name), path("%s.%ld.partial", name, (long)getpid())};
-    OpenOutput *entry = malloc(sizeof *entry);
-    if (!entry)
-        return OUT_OF_MEMORY(error);
-    *entry = (OpenOutput){open_outputs, output->temporary};
-    open_outputs = entry;
+    remember(&output->temporary);
     output->file = fopen(output->temporary.s, "wb");
     if (output->file)
         return true;
     error_set(error, "cannot write %s: %s", name, strerror(errno));
-    forget(output);
+    forget(output->temporary.s);
     return false;
 }
 
@@ -170,7 +180,7 @@ bool output_close(Output *output, Error *error) {
         error_set(error, "cannot write %s: %s", output->name.s, strerror(errno));
         unlink(output->temporary.s);
     }
-    forget(output);
+    forget(output->temporary.s);
     return written;
 }
 
@@ -178,5 +188,5 @@ void output_discard(Output *output) {
     fclose(output->file);
     output->file = NULL;
     unlink(output->temporary.s);
-    forget(output);
+    forget(output->temporary.s);
 }

@@ -42,5 +42,6 @@ bool output_open(Output *output, const char *name, Error *error);
 bool output_close(Output *output, Error *error);
 void output_discard(Output *output);
 
-/* For a signal handler that ends the program: removes what every open Output has written. */
-void unlink_open_outputs(void);
+/* For a signal handler that ends the program: the file of each open Output, and each scratch
+ * folder. */
+void for_each_temporary_path(void (*visit)(const char *name));

@@ -52,19 +52,24 @@ static void test_foreground_gets_our_signals(void) {
     EXPECT(program.status == 7 && not_stopped(NULL));
 }
 
-/* Returns the wait status of a program that gets the signal with two of three files still open. */
+/* Returns the wait status of a program that gets the signal with a scratch folder, and two of three
+ * files still open. */
 static int signal_a_writer(int number, void (*disposition)(int), bool catch) {
     int status = 0;
     pid_t writer = fork();
     if (writer == 0) {
         Output outputs[3];
+        Path scratch;
         signal(number, disposition);
         catch_stop_signals(false);
         catch_stop_signals(catch);
         for (int i = 0; i < COUNT_OF(outputs); i++)
             EXPECT_OK(output_open(&outputs[i], text("written/%d", i).s, &error));
         EXPECT_OK(output_close(&outputs[1], &error));
+        EXPECT_OK(setenv("TMPDIR", "written", 1) == 0 && make_scratch_folder(&scratch, &error));
+        write_text(path("%s/inside", scratch.s).s, "");
         raise(number);
+        remove_folder(scratch.s);
         EXPECT_OK(output_close(&outputs[0], &error) && output_close(&outputs[2], &error));
         _exit(not_stopped(NULL) ? 0 : 1);
     }

@@ -14,7 +14,7 @@ typedef struct {
 } Measurement;
 
 /* Fills a zeroed trace with the repeat of the median span, and returns an exit status. The caller
- * catches the stop signals (process.h), or one would leave a scratch folder behind. */
+ * catches the stop signals (process.h), so that the runner can stop between two repeats. */
 int measure_scenario(const Measurement *measurement, Trace *median, Error *error);
 
 /* A sentence on what disturbed a measured trace, or "". */

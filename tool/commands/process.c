@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -55,8 +56,17 @@ static void note_stop(int number) {
     pass_on(number);
 }
 
-static void remove_outputs_and_die(int number) {
-    unlink_open_outputs(); // NOLINT(bugprone-signal-handler): it only calls unlink
+/* A handler may not list a folder, since that allocates. */
+static void remove_temporary(const char *name) {
+    const char *words[] = {"rm", "-rf", "--", name, NULL};
+    pid_t pid = 0;
+    if (unlink(name) != 0 && errno != ENOENT &&
+        posix_spawn(&pid, "/bin/rm", NULL, NULL, (char *const *)words, (char *[]){NULL}) == 0)
+        waitpid(pid, NULL, 0);
+}
+
+static void tidy_and_die(int number) {
+    for_each_temporary_path(remove_temporary);
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -66,7 +76,7 @@ static void remove_outputs_and_die(int number) {
 void catch_stop_signals(bool catch) {
     static bool ignored[STOP_SIGNAL_COUNT];
     for (int i = 0; i < STOP_SIGNAL_COUNT; i++) {
-        ignored[i] |= signal(relayed[i], catch ? note_stop : remove_outputs_and_die) == SIG_IGN;
+        ignored[i] |= signal(relayed[i], catch ? note_stop : tidy_and_die) == SIG_IGN;
         if (ignored[i] && (!catch || relayed[i] != SIGINT))
             signal(relayed[i], SIG_IGN);
     }

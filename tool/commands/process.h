@@ -10,7 +10,8 @@ Path own_folder(void);
 
 /* The stop signals are SIGINT, SIGTERM, SIGHUP and SIGQUIT. While they are caught, one is only
  * noted, and passed on to the child that is waited for. Otherwise it ends this program, after
- * every open Output is removed: a program's main starts with `false` for that. */
+ * every open Output and scratch folder is removed: a program's main starts with `false` for that.
+ */
 void catch_stop_signals(bool catch);
 bool not_stopped(Error *error); /* fails once one was caught. `error` may be NULL */
 
