@@ -63,9 +63,9 @@ int64_t bytes_that_fit(const Gpu *gpu, int64_t bytes, int on_device, int on_host
     return MAX(bytes / MIB, 1) * MIB;
 }
 
-int64_t bytes_copied_within(int64_t bytes, double took_ns, int64_t most_ns) {
+int64_t bytes_copied_within(int64_t bytes, double took_ns, int64_t max_ns) {
     double ns_per_byte = took_ns / (double)bytes;
-    while (bytes >= 2 * MIB && (double)bytes * ns_per_byte > (double)most_ns)
+    while (bytes >= 2 * MIB && (double)bytes * ns_per_byte > (double)max_ns)
         bytes /= 2;
     return bytes;
 }

@@ -39,8 +39,8 @@ int64_t bytes_beyond_cache(const Gpu *gpu);
  * count where the GPU shares its memory. Whole MiB, and at least one. */
 int64_t bytes_that_fit(const Gpu *gpu, int64_t bytes, int on_device, int on_host);
 
-/* A copy of `bytes` took `took_ns`. Halves it until it takes `most_ns` at most, or is 1 MiB. */
-int64_t bytes_copied_within(int64_t bytes, double took_ns, int64_t most_ns);
+/* A copy of `bytes` took `took_ns`. Halves it until it takes `max_ns` at most, or is 1 MiB. */
+int64_t bytes_copied_within(int64_t bytes, double took_ns, int64_t max_ns);
 
 /* Whether the timer is too coarse for one gap between queued kernels, which is about 1 µs. */
 bool timer_is_coarse(const Gpu *gpu);

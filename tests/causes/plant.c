@@ -91,7 +91,7 @@ static void print_short_kernels(void) {
     puts("end");
 }
 
-/* What holds the GPU for `us` before any of the chains is issued. */
+/* What occupies the GPU for `us` before any of the chains is issued. */
 static void plant_before(int us) {
     if (cause == CAUSE_SHARED_MEMORY_SPLIT)
         printf("stream wide nonblocking\nkernel wide %dus waves=0.25 threads=128\n", us);

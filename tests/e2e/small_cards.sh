@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# The scenarios and the model on small cards. The profiles are made up: an H200's, with other limits.
+# The scenarios and the model on small GPUs. The profiles are made up: an H200's, with other limits.
 # shellcheck source=tests/check.sh
 . "$(dirname "$0")/../check.sh"
 
-# card NAME KEY=VALUE...
-card() {
+# gpu NAME KEY=VALUE...
+gpu() {
     local name=$1 pair
     shift
     mkdir "$name"
@@ -20,17 +20,17 @@ turing=(compute_capability=7.5 threads_per_sm=1024 blocks_per_sm=16 shared_bytes
     shared_bytes_per_block=65536 shared_bytes_reserved=0 "shared_split_steps_bytes=32768 65536")
 ampere=(shared_bytes_per_sm=167936 shared_bytes_per_block=166912
     "shared_split_steps_bytes=8192 16384 32768 65536 102400 135168 167936")
-card t4 "${turing[@]}" sm_count=40 launching_threads=2 threaded_launches_per_s=200000
-card laptop "${turing[@]}" sm_count=14 copy_engines=1 launch_call_ns=40000 launch_to_start_ns=50000 \
+gpu t4 "${turing[@]}" sm_count=40 launching_threads=2 threaded_launches_per_s=200000
+gpu laptop "${turing[@]}" sm_count=14 copy_engines=1 launch_call_ns=40000 launch_to_start_ns=50000 \
     threaded_launches_per_s=30000 {h2d,d2h,both_ways}_bytes_per_s=3000000000 \
     pageable_{h2d,d2h}_bytes_per_s=2500000000
-card orin "${ampere[@]}" compute_capability=8.7 sm_count=4 threads_per_sm=1536 blocks_per_sm=16 \
+gpu orin "${ampere[@]}" compute_capability=8.7 sm_count=4 threads_per_sm=1536 blocks_per_sm=16 \
     resident_kernels=64 launching_threads=1 threaded_launches_per_s=200000
-card pascal compute_capability=6.1 sm_count=3 shared_bytes_per_sm=98304 shared_bytes_per_block=49152 \
+gpu pascal compute_capability=6.1 sm_count=3 shared_bytes_per_sm=98304 shared_bytes_per_block=49152 \
     shared_bytes_reserved=0 shared_split_steps_bytes=98304 resident_kernels=32
-card mig "${ampere[@]}" compute_capability=8.0 sm_count=14 copy_engines=1
+gpu mig "${ampere[@]}" compute_capability=8.0 sm_count=14 copy_engines=1
 
-# cured CARD SCENARIO...
+# cured GPU SCENARIO...
 cured() {
     local name
     for name in "${@:2}"; do
@@ -38,7 +38,7 @@ cured() {
     done
 }
 
-# unmet CARD RULE...: all the rules' examples are predicted, and just these expect too much.
+# unmet GPU RULE...: all the rules' examples are predicted, and just these expect too much.
 unmet() {
     local file status
     for file in "$root"/docs/rules/*.scn; do
@@ -60,7 +60,7 @@ for name in t4 laptop orin pascal mig; do
 done
 has laptop.out/catalogue/behaviours.csv "both-directions,does not reproduce on this card,"
 
-# Some rules need 2048 threads an SM, a split, two engines, fast launches or 128 resident kernels.
+# Some rules need 2048 threads per SM, a split, two engines, fast launches or 128 resident kernels.
 unmet t4 small-split
 unmet laptop small-split copy-engines launch-queue resident resident-priority
 unmet orin small-split resident resident-priority
@@ -76,10 +76,26 @@ exits 0 "$bin/catalogue" --predict --gpu laptop --scenarios longer --out longer.
 cured longer eight-streams thousand-launches
 lacks longer.out/catalogue/behaviours.csv "not cured"
 
-# What a card cannot launch, or its profile lacks, is refused with the reason.
+# What a GPU cannot launch, or its profile lacks, is refused with the reason.
 exits 2 "$bin/streamscope" predict "$root/docs/rules/shared-split.scn" --set smem=64KiB --gpu pascal
-has stderr "made-up pascal allows at most 48 KiB of shared memory a block"
+has stderr "made-up pascal allows at most 48 KiB of shared memory per block"
 sed -i '/^small_copy_bytes,/d' orin/profile.csv
 exits 0 "$bin/catalogue" --predict --gpu orin --out lacking.out
 holds grep -q '^small-upload,skipped,.*lacks small_copy_bytes' lacking.out/catalogue/behaviours.csv
 cured lacking blocking-stream
+
+# A cell that is not what its key needs is named, even if the scenario does not use that key.
+echo "kernel default 1ms" >one.scn
+for pair in launch_call_ns=5.449 launch_call_ns=5.000 launch_call_ns=5.4 launch_call_ns=5us \
+    launch_call_ns=-1 stream_gap_ns=#DIV/0! hardware_queues=2.5 h2d_bytes_per_s=52.8 \
+    malloc_call_ns=122.415 sm_count=13.2 shared_split_steps_bytes=8.192; do
+    mkdir -p typed
+    sed "s|^${pair%%=*},.*|${pair/=/,}|" "$root/results/h200/profile.csv" >typed/profile.csv
+    exits 2 "$bin/streamscope" predict one.scn --gpu typed
+    has stderr "typed/profile.csv: ${pair%%=*} cannot be '${pair#*=}'"
+done
+
+# A sweep's medians have fractions, and a spreadsheet may write a rate with an exponent.
+gpu medians launch_call_ns=5448.5 block_gap_ns=64.125 launch_queue_depth=1020.5 h2d_bytes_per_s=5.284E+10
+exits 0 "$bin/streamscope" predict one.scn --gpu medians -o medians.csv
+has medians.csv ",kernel,kernel,0,0,5449,"

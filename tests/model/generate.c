@@ -7,7 +7,7 @@
 /* Chances are in percent. */
 typedef struct {
     const char *name;
-    int most_streams, few_queues, grids, priorities, shared, copies, order;
+    int max_streams, few_queues, grids, priorities, shared, copies, order;
 } Family;
 
 static const Family families[] = {
@@ -59,7 +59,7 @@ static void print_ordering(const Family *family, const char *stream, int *events
 static void print_scenario(const Family *family, int steps) {
     static const int connections[] = {1, 2, 4, 8};
     static const int copy_mib[] = {1, 4, 8, 16};
-    int streams = is(family, "crowded") ? family->most_streams : between(2, family->most_streams);
+    int streams = is(family, "crowded") ? family->max_streams : between(2, family->max_streams);
     if (chance(family->few_queues))
         printf("env CUDA_DEVICE_MAX_CONNECTIONS=%d\n", ONE_OF(connections));
     for (int s = 0; s < streams; s++) {

@@ -91,8 +91,8 @@ static double share_within(const Tally *tally, double limit) {
 }
 
 /* A target of NaN is none. */
-static bool figure(const char *name, double share, double least, double most) {
-    bool missed = share < least || share > most;
+static bool metric(const char *name, double share, double min, double max) {
+    bool missed = share < min || share > max;
     printf("  %-22s %6.2f%%%s\n", name, 100 * share, missed ? "  MISSED" : "");
     return !missed;
 }
@@ -102,13 +102,13 @@ static bool print_tally(Tally *tally, bool launch_bound) {
     printf("%zu %s scenarios\n", tally->count, launch_bound ? "launch-bound" : "other");
     if (tally->count == 0)
         return true;
-    bool met = figure("median error of span", quantile(tally->errors, tally->count, 0.5), 0,
+    bool met = metric("median error of span", quantile(tally->errors, tally->count, 0.5), 0,
                       launch_bound ? NAN : 0.01);
-    met &= figure("within 5%", share_within(tally, 0.05), ninety, 1);
-    met &= figure("within 15%", share_within(tally, 0.15), 0.8, 1);
-    met &= figure("worst error", quantile(tally->errors, tally->count, 1), 0, NAN);
-    met &= figure("precision of pairs", tally->in_both / tally->predicted, ninety, 1);
-    met &= figure("recall of pairs", tally->in_both / tally->measured, ninety, 1);
+    met &= metric("within 5%", share_within(tally, 0.05), ninety, 1);
+    met &= metric("within 15%", share_within(tally, 0.15), 0.8, 1);
+    met &= metric("worst error", quantile(tally->errors, tally->count, 1), 0, NAN);
+    met &= metric("precision of pairs", tally->in_both / tally->predicted, ninety, 1);
+    met &= metric("recall of pairs", tally->in_both / tally->measured, ninety, 1);
     return met;
 }
 
@@ -116,7 +116,7 @@ int main(int argc, char **argv) {
     static Tally tallies[2];
     gpu = default_gpu;
     const Option options[] = {
-        {"gpu", OPTION_NAME, (void *)&gpu, 0, 0, "a recorded card, or the folder of a sweep"},
+        {"gpu", OPTION_NAME, (void *)&gpu, 0, 0, "a recorded GPU, or the folder of a sweep"},
         {"each", OPTION_FLAG, &each, 0, 0, "also print each scenario's error"},
     };
     const Command command = {

@@ -1,8 +1,10 @@
 #include "explain/explain.h"
 
 #include "check.h"
+#include "explain/overview.h"
 #include "model/predict.h"
-#include "overlap.h"
+
+#include <time.h>
 
 static Error error;
 static Trace trace;
@@ -14,7 +16,7 @@ static const char *main_cause(void) {
     return causes[found.main_cause].id;
 }
 
-/* The model makes the traces. It shares no code with the explainer. */
+/* The model makes the traces. It shares no logic with the explainer. */
 static const char *cause_of(const char *source) {
     static Scenario scenario;
     trace_free(&trace);
@@ -89,7 +91,7 @@ static void a_grid_can_lose_time_without_waiting(void) {
     EXPECT_WITHIN(found.costs[0].cost_ns, 0.95 * MS, 1.05 * MS);
 }
 
-static void memsets_and_graphs_wait_for_room_too(void) {
+static void memsets_and_graphs_wait_for_the_sms_too(void) {
     EXPECT_TEXT(cause_of("kernel a 1ms waves=1 threads=256\nmemset b 4KiB\nkernel b 1ms"),
                 "gpu-full");
     EXPECT_TEXT(cause_of("graph g\nkernel a 1ms waves=1 threads=256\nkernel b 1ms waves=1 "
@@ -178,12 +180,101 @@ static void the_rows_order_and_origin_do_not_matter(void) {
     EXPECT_TEXT(found.costs[0].evidence.s, before.costs[0].evidence.s);
 }
 
+/* 88 registers for 64 threads would fit 11 times, but each of four partitions holds 5 warps. */
+static void registers_come_in_four_partitions(void) {
+    cause_of("kernel a 1ms waves=1 threads=256\nkernel b 1ms waves=1 threads=256");
+    for (Op *op = trace.ops; op < trace.ops + trace.op_count; op++) {
+        op->blocks = 10 * 132;
+        op->threads = 64;
+        op->registers = 88;
+    }
+    EXPECT_TEXT(main_cause(), "gpu-full");
+    EXPECT(found.costs[0].proved);
+}
+
+/* A short call that returns just after the first kernel has waited for it only if it is cudaFree.
+ */
+static void a_stream_ordered_free_is_no_sync(void) {
+    const char *const names[] = {"cudaFreeAsync", "cudaFree"};
+    for (int n = 0; n < COUNT_OF(names); n++) {
+        cause_of("kernel a 1ms\nhost 1020us\nkernel b 1ms");
+        Op call = op_of_kind(OP_FREE);
+        call.name = names[n];
+        call.thread = 1;
+        call.call_start_ns = trace_work(&trace, 0)->end_ns - 10 * US;
+        call.call_end_ns = trace_work(&trace, 1)->call_start_ns;
+        EXPECT_OK(trace_add(&trace, &call, &error));
+        main_cause();
+        bool blamed = false;
+        for (int c = 0; c < found.cost_count; c++)
+            blamed |= found.costs[c].cause == CAUSE_IMPLICIT_SYNC;
+        EXPECT_EQUAL(blamed, n == 1);
+    }
+}
+
+static void add_launch(int64_t device, int64_t stream, int64_t at_ns, int64_t call_ns,
+                       int64_t work_ns) {
+    Op op = op_of_kind(OP_KERNEL);
+    op.device = device;
+    op.stream = stream;
+    op.call_start_ns = at_ns;
+    op.call_end_ns = at_ns + call_ns;
+    op.start_ns = op.call_end_ns + 2 * US;
+    op.end_ns = op.start_ns + work_ns;
+    EXPECT_OK(trace_add(&trace, &op, &error));
+}
+
+/* Between device 0's two launches the thread works for 600 µs, and launches 100 times elsewhere. */
+static void calls_for_other_devices_take_the_threads_time(void) {
+    trace_free(&trace);
+    add_launch(0, 1, 0, 3 * US, 1000 * US);
+    for (int i = 0; i < 100; i++)
+        add_launch(1 + i % 20, 1, 603 * US + i * 3 * US, 3 * US, US);
+    add_launch(0, 2, 903 * US, 3 * US, 1000 * US);
+    EXPECT_TEXT(main_cause(), "host-work");
+    EXPECT_EQUAL(found.costs[0].cost_ns, 600 * US);
+    EXPECT_CONTAINS(found.costs[0].evidence.s,
+                    "spent 600 µs outside CUDA before the call of kernel #2");
+    EXPECT_EQUAL(found.costs[1].cause, CAUSE_LAUNCH_RATE);
+    EXPECT_EQUAL(found.costs[1].cost_ns, 303 * US);
+}
+
+static double seconds_to_explain(int devices) {
+    trace_free(&trace);
+    for (int i = 0; i < 100000; i++)
+        add_launch(i % devices, i / MAX_DEVICES % 4, i * 5 * US, 3 * US, 4 * US);
+    Overview overview;
+    clock_t start = clock();
+    EXPECT_OK(overview_open(&overview, &trace, &error) && overview_run(&overview, &error));
+    double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
+    EXPECT_EQUAL(overview.device_count, devices);
+    for (int d = 0; d < devices; d++)
+        EXPECT_EQUAL(overview.devices[d].explanation.main_cause, CAUSE_LAUNCH_RATE);
+    overview_free(&overview);
+    return seconds;
+}
+
+/* A walk through the whole trace for each device would take a hundred times as long. */
+static void many_devices_take_no_longer_than_one(void) {
+    double one = seconds_to_explain(1);
+    EXPECT_WITHIN(seconds_to_explain(MAX_DEVICES), 0, 10 * one);
+}
+
+static void each_cause_has_its_own_id_and_letter(void) {
+    for (int c = CAUSE_SINGLE_STREAM + 1; c < CAUSE_COUNT; c++) {
+        EXPECT(causes[c].id && causes[c].fix[0] && causes[c].experiment && causes[c].letter);
+        for (int other = 0; other < c; other++)
+            EXPECT(strcmp(causes[c].id, causes[other].id) != 0 &&
+                   causes[c].letter != causes[other].letter);
+    }
+}
+
 static int64_t perhaps(int64_t value) {
     return random_below(6) == 0 ? UNKNOWN : value;
 }
 
-static void add_random_row(int64_t scale_ns) {
-    Op op = op_of_kind(random_below(2) ? OP_KERNEL : (OpKind)(1 + random_below(OP_HOST_WORK)));
+static void add_random_row(int64_t scale_ns, int devices) {
+    Op op = op_of_kind(random_below(2) ? OP_KERNEL : (OpKind)(1 + random_below(OP_KIND_COUNT - 1)));
     op.call_start_ns = perhaps(random_below(100) * scale_ns);
     op.call_end_ns =
         op.call_start_ns == UNKNOWN ? UNKNOWN : op.call_start_ns + random_below(20) * scale_ns;
@@ -195,7 +286,7 @@ static void add_random_row(int64_t scale_ns) {
     int64_t *sizes[] = {&op.blocks, &op.threads, &op.registers, &op.shared_bytes, &op.bytes};
     for (int i = 0; i < COUNT_OF(sizes); i++)
         *sizes[i] = perhaps((INT64_C(1) << random_below(random_below(8) ? 12 : 62)) - 2);
-    op.device = perhaps(0);
+    op.device = perhaps(random_below(devices));
     op.direction = (uint8_t)random_below(COPY_PEER + 1);
     op.host_memory = (uint8_t)random_below(MEMORY_MANAGED + 1);
     op.stream_type = (uint8_t)random_below(STREAM_PER_THREAD + 1);
@@ -205,17 +296,17 @@ static void add_random_row(int64_t scale_ns) {
 
 static void nonsense_gets_an_answer_within_bounds(void) {
     for (int round = 0; round < 3000; round++) {
-        OverlapMetrics figures;
+        OverlapMetrics metrics;
         cause_of("kernel a 1us");
         for (int64_t n = random_below(40); n > 0; n--)
-            add_random_row(round % 2 ? US : 100 * US);
+            add_random_row(round % 2 ? US : 100 * US, round % 3 ? 1 : 3);
         explanation_free(&found);
         EXPECT(explain_within(&trace, 0, 20 * US, 5 * MS, &found, &error) ||
                strstr(error.message, "in that time"));
         main_cause();
-        EXPECT_OK(overlap_exact(&trace, 0, &figures, &error));
+        EXPECT_OK(overlap_exact(&trace, 0, &metrics, &error));
         for (const Cost *cost = found.costs; cost < found.costs + found.cost_count; cost++)
-            EXPECT(cost->cost_ns > 0 && cost->cost_ns <= figures.span_ns && cost->evidence.s[0]);
+            EXPECT(cost->cost_ns > 0 && cost->cost_ns <= metrics.span_ns && cost->evidence.s[0]);
         for (const Wait *wait = found.waits; wait < found.waits + found.wait_count; wait++)
             EXPECT(wait->from_ns < wait->to_ns && wait->to_ns <= trace.ops[wait->row].start_ns);
     }
@@ -228,13 +319,18 @@ int main(void) {
     causes_are_ranked();
     forks_joins_and_pipelines_are_healthy();
     a_grid_can_lose_time_without_waiting();
-    memsets_and_graphs_wait_for_room_too();
+    memsets_and_graphs_wait_for_the_sms_too();
     a_sync_after_a_pageable_copy_takes_the_blame_only_for_the_wait();
     a_loop_of_queries_is_a_sync();
     a_part_has_its_own_causes();
     says_what_it_cannot_know();
     only_a_profilers_names_count();
     the_rows_order_and_origin_do_not_matter();
+    registers_come_in_four_partitions();
+    a_stream_ordered_free_is_no_sync();
+    calls_for_other_devices_take_the_threads_time();
+    many_devices_take_no_longer_than_one();
+    each_cause_has_its_own_id_and_letter();
     nonsense_gets_an_answer_within_bounds();
     trace_free(&trace);
     return 0;

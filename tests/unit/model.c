@@ -32,7 +32,7 @@ static void smaller_gpu(void) {
     profile.block_gap_ns = 0;
 }
 
-static void the_figures_come_from_the_profile(void) {
+static void the_times_come_from_the_profile(void) {
     predict("stream a\nkernel a 100us blocks=21 threads=1024\nkernel a 100us\nkernel a 1us",
             smaller_gpu);
     EXPECT_EQUAL(times[0].end_ns - times[0].start_ns, 200 * US);
@@ -52,6 +52,14 @@ static void variables_take_effect(void) {
     EXPECT(times[1].call_start_ns > times[0].end_ns);
     predict("env CUDA_SCALE_LAUNCH_QUEUES=2x\nrepeat 5\nkernel default 1ms\nend", smaller_gpu);
     EXPECT(times[3].call_end_ns < times[0].end_ns && times[4].call_end_ns > times[0].end_ns);
+}
+
+/* 20,200 bytes and the reserved 1,024 would fit 11 times, but a block gets them in steps of 128. */
+static void shared_memory_comes_in_steps(void) {
+    predict("kernel default 1ms waves=1 smem=20200B", NULL);
+    EXPECT_EQUAL(scenario.steps.items[0].blocks, 10 * profile.gpu.sm_count);
+    predict(text("kernel default 1ms blocks=%d smem=20200B", 11 * profile.gpu.sm_count).s, NULL);
+    EXPECT_WITHIN(times[0].end_ns - times[0].start_ns, 2 * MS, 2.01 * MS);
 }
 
 enum { STREAMS = 4, LENGTH = 40 };
@@ -128,15 +136,15 @@ static void random_scenarios_end_and_keep_cudas_promises(void) {
 }
 
 /* Enough are due at once to fill the ring and spill into the heap, with many at equal times. */
-static void the_agenda_keeps_its_order(void) {
+static void the_event_queue_keeps_its_order(void) {
     enum { COUNT = 20 * RING_PLACES };
     EventQueue events = {0};
-    Event last = {.who = -1};
+    SimEvent last = {.who = -1};
     int added = 0;
     for (int taken = 0; taken < COUNT; taken++) {
         for (int more = 1 + (int)random_below(3); more > 0 && added < COUNT; more--)
             EXPECT(event_queue_add(&events, last.at_ns + (int64_t)random_below(50), 0, added++));
-        Event next;
+        SimEvent next;
         EXPECT(event_queue_take(&events, &next));
         EXPECT(next.at_ns > last.at_ns || (next.at_ns == last.at_ns && next.who > last.who));
         last = next;
@@ -146,9 +154,10 @@ static void the_agenda_keeps_its_order(void) {
 }
 
 int main(void) {
-    the_agenda_keeps_its_order();
-    the_figures_come_from_the_profile();
+    the_event_queue_keeps_its_order();
+    the_times_come_from_the_profile();
     variables_take_effect();
+    shared_memory_comes_in_steps();
     random_scenarios_end_and_keep_cudas_promises();
     scenario_free(&scenario);
     free(times);

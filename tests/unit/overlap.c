@@ -21,9 +21,9 @@ static int64_t active_throughout(const Trace *trace, int64_t from, int64_t to) {
     return active;
 }
 
-/* Looks at every window of `least` nanoseconds. */
-static OverlapMetrics brute_force(const Trace *trace, int64_t least) {
-    OverlapMetrics figures = {0};
+/* Looks at every window of `min_ns` nanoseconds. */
+static OverlapMetrics brute_force(const Trace *trace, int64_t min_ns) {
+    OverlapMetrics metrics = {0};
     bool overlapped[2 * HORIZON] = {false};
     int64_t first = HORIZON;
     int64_t last = -1;
@@ -31,18 +31,18 @@ static OverlapMetrics brute_force(const Trace *trace, int64_t least) {
         if (op->kind != OP_CALLBACK && op->device == 0) {
             first = MIN(first, op->start_ns);
             last = MAX(last, op->end_ns);
-            figures = (OverlapMetrics){.span_ns = last - first, .peak = 1};
+            metrics = (OverlapMetrics){.span_ns = last - first, .peak = 1};
         }
     }
     for (int64_t t = 0; t < HORIZON; t++) {
-        int64_t active = active_throughout(trace, t, t + least);
-        figures.peak = MAX(figures.peak, active);
-        figures.busy_ns += active_throughout(trace, t, t + 1) > 0;
-        for (int64_t i = 0; active >= 2 && i < least; i++)
+        int64_t active = active_throughout(trace, t, t + min_ns);
+        metrics.peak = MAX(metrics.peak, active);
+        metrics.busy_ns += active_throughout(trace, t, t + 1) > 0;
+        for (int64_t i = 0; active >= 2 && i < min_ns; i++)
             overlapped[t + i] = true;
-        figures.overlap_ns += overlapped[t];
+        metrics.overlap_ns += overlapped[t];
     }
-    return figures;
+    return metrics;
 }
 
 static void expect_same(OverlapMetrics got, OverlapMetrics wanted) {
@@ -62,17 +62,17 @@ static void agrees_with_brute_force(void) {
             OpKind kind = kinds[random_below(COUNT_OF(kinds))];
             add(&trace, kind, random_below(5) == 0, start, end);
         }
-        OverlapMetrics figures;
-        EXPECT_OK(overlap_exact(&trace, 0, &figures, &error));
-        expect_same(figures, brute_force(&trace, 1));
+        OverlapMetrics metrics;
+        EXPECT_OK(overlap_exact(&trace, 0, &metrics, &error));
+        expect_same(metrics, brute_force(&trace, 1));
         int64_t tick = 1 + random_below(6);
-        EXPECT_OK(overlap_resolved(&trace, 0, tick, &figures, &error));
-        expect_same(figures, brute_force(&trace, 2 * tick));
+        EXPECT_OK(overlap_resolved(&trace, 0, tick, &metrics, &error));
+        expect_same(metrics, brute_force(&trace, 2 * tick));
         trace_free(&trace);
     }
 }
 
-/* Kernels that really ran one after another, with each stamp up to a tick early. */
+/* Kernels that really ran one after another, with each timestamp up to a tick early. */
 static void a_coarse_clock_invents_no_overlap(void) {
     const int64_t tick = 1024;
     Trace trace = {0};
@@ -82,11 +82,11 @@ static void a_coarse_clock_invents_no_overlap(void) {
         now += tick + random_below(3000);
         add(&trace, OP_KERNEL, 0, start, now - random_below(tick));
     }
-    OverlapMetrics figures;
-    EXPECT_OK(overlap_exact(&trace, 0, &figures, &error));
-    EXPECT_EQUAL(figures.peak, 2);
-    EXPECT_OK(overlap_resolved(&trace, 0, tick, &figures, &error));
-    EXPECT(figures.peak == 1 && figures.overlap_ns == 0);
+    OverlapMetrics metrics;
+    EXPECT_OK(overlap_exact(&trace, 0, &metrics, &error));
+    EXPECT_EQUAL(metrics.peak, 2);
+    EXPECT_OK(overlap_resolved(&trace, 0, tick, &metrics, &error));
+    EXPECT(metrics.peak == 1 && metrics.overlap_ns == 0);
     trace_free(&trace);
 }
 
@@ -95,9 +95,9 @@ static void two_ticks_are_enough(void) {
         Trace trace = {0};
         add(&trace, OP_KERNEL, 0, 0, 10000);
         add(&trace, OP_KERNEL, 0, 10000 - shared, 20000);
-        OverlapMetrics figures;
-        EXPECT_OK(overlap_resolved(&trace, 0, 1024, &figures, &error));
-        expect_same(figures, shared == 2048 ? (OverlapMetrics){20000, 20000, 2048, 2}
+        OverlapMetrics metrics;
+        EXPECT_OK(overlap_resolved(&trace, 0, 1024, &metrics, &error));
+        expect_same(metrics, shared == 2048 ? (OverlapMetrics){20000, 20000, 2048, 2}
                                             : (OverlapMetrics){20000, 20000, 0, 1});
         trace_free(&trace);
     }

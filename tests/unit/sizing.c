@@ -64,9 +64,9 @@ static void grids_fill_their_share(const Gpu *gpu) {
 
 /* The largest are grid_saturation's two grids of 4.5 waves, and stream_priority's 32 waves. */
 static void every_block_has_a_stamp(const Gpu *gpu) {
-    int room = blocks_in_timeline(gpu, 2);
-    EXPECT(2 * blocks_for_waves(gpu, gpu->blocks_per_sm, 4.5) <= room);
-    EXPECT(blocks_for_waves(gpu, blocks_on_sm(gpu, 256, 0), 32) + 1 <= room);
+    int capacity = blocks_in_timeline(gpu, 2);
+    EXPECT(2 * blocks_for_waves(gpu, gpu->blocks_per_sm, 4.5) <= capacity);
+    EXPECT(blocks_for_waves(gpu, blocks_on_sm(gpu, 256, 0), 32) + 1 <= capacity);
 }
 
 static void just_so_many_blocks_fit(const Gpu *gpu) {

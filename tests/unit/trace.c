@@ -14,7 +14,7 @@ static int64_t maybe(int64_t value) {
 
 static Trace random_trace(int count) {
     Trace trace = {0};
-    EXPECT_OK(pairs_set(&trace.meta, "gpu", "A \"card\", perhaps", &error));
+    EXPECT_OK(pairs_set(&trace.meta, "gpu", "A \"GPU\", perhaps", &error));
     for (int i = 0; i < count; i++) {
         Op op = op_of_kind((OpKind)(OP_KERNEL + random_below(OP_HOST_WORK)));
         Text name = text("=f<%d, \"x\">()", (int)random_below(100));
@@ -45,7 +45,7 @@ static void every_field_comes_back(void) {
         EXPECT_OK(trace_write(&written, "trace.csv", &error));
         EXPECT_OK(trace_read(&read, "trace.csv", &error));
         EXPECT_EQUAL(read.meta.count, 1);
-        EXPECT_TEXT(pairs_get(&read.meta, "gpu"), "A \"card\", perhaps");
+        EXPECT_TEXT(pairs_get(&read.meta, "gpu"), "A \"GPU\", perhaps");
         EXPECT_EQUAL(read.op_count, written.op_count);
         for (size_t i = 0; i < read.op_count; i++) {
             EXPECT_TEXT(read.ops[i].name, written.ops[i].name);

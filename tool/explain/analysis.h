@@ -126,6 +126,17 @@ static inline int64_t length_of(const Op *op) {
     return op->end_ns - op->start_ns;
 }
 
+/* The nth to start. Those rows lie scattered, and without fetching them ahead `explain` takes a
+ * fifth longer on a million rows. */
+static inline int32_t nth_running(const Analysis *a, size_t n) {
+    int32_t ahead = a->running.rows[MIN(n + PREFETCH_DISTANCE, a->running.count - 1)];
+    __builtin_prefetch(&a->ops[ahead].call_start_ns);
+    __builtin_prefetch(&a->ops[ahead].end_ns);
+    __builtin_prefetch(&a->ops[ahead].kind);
+    __builtin_prefetch(&a->states[ahead]);
+    return a->running.rows[n];
+}
+
 static inline const Dependency *deps_of(const Analysis *a, int32_t row) {
     return a->deps + a->states[row].first_dep;
 }

@@ -26,7 +26,7 @@ const CauseInfo causes[CAUSE_COUNT] = {
         .is_plain_to_see = true},
     [CAUSE_HOST_SYNC] = {"host-sync", 'S', "handoff_gaps",
         .fix = "Launch all the work before you wait for any of it. Order streams with events, "
-               "which do not hold the host."},
+               "which do not block the host."},
     [CAUSE_IMPLICIT_SYNC] = {"implicit-sync", 'I', "implicit_sync",
         .fix = "Allocate before the launches and free after them, or use cudaMallocAsync and "
                "cudaFreeAsync."},
@@ -45,14 +45,14 @@ const CauseInfo causes[CAUSE_COUNT] = {
     [CAUSE_GPU_FULL] = {"gpu-full", 'G', "grid_saturation",
         .fix = "Only grids that need less can share the GPU. If these keep it usefully busy, "
                "streams have nothing to gain.",
-        .on_gpu = "for room on the SMs, which were busy with {work} and its {shape}",
-        .unseen = "for room on the SMs, which were busy with other grids",
+        .on_gpu = "for the SMs, which were busy with {work} and its {shape}",
+        .unseen = "for the SMs, which were busy with other grids",
         .take_turns = "grids",
         .waits_for_sms = true},
     [CAUSE_SHARED_MEMORY_SPLIT] = {"shared-memory-split", 'M', "grid_saturation",
         .fix = "Give the kernels one split, with cudaFuncAttributePreferredSharedMemoryCarveout, "
                "or launch the one that needs the most shared memory first.",
-        .on_gpu = "until {work} had left the SMs, although there was room: a larger split was "
+        .on_gpu = "until {work} had left the SMs, although its blocks fit: a larger split was "
                   "needed",
         .waits_for_sms = true},
     [CAUSE_KERNEL_LIMIT] = {"kernel-limit", 'K', "hardware_queues",
@@ -72,7 +72,7 @@ const CauseInfo causes[CAUSE_COUNT] = {
     [CAUSE_LAUNCH_QUEUE_FULL] = {"launch-queue-full", 'F', "launch_overhead",
         .fix = "Feed the streams in turn, launch less far ahead, or set "
                "CUDA_SCALE_LAUNCH_QUEUES=4x.",
-        .on_host = "{blocked}, until earlier work had made room in the queue"},
+        .on_host = "{blocked}, until earlier work had left the launch queue"},
     [CAUSE_DRIVER_LOCK] = {"driver-lock", 'V', "api_latency",
         .fix = "Make fewer calls, with graphs or fused kernels. More threads do not launch much "
                "faster than one.",

@@ -252,7 +252,7 @@ static bool mend_order(IssueOrder *o) {
     for (size_t s = 0; s < a->stream_count; s++)
         o->streams[s].next.count = 0;
     for (size_t i = 0; i < a->running.count; i++) {
-        int32_t row = a->running.rows[i];
+        int32_t row = nth_running(a, i);
         Frontier *last = &o->streams[a->states[row].stream].next;
         int32_t before = last->count > 0 ? last->deps[0].row : row;
         *last = (Frontier){{{row, CAUSE_NONE, true}}, 1};
@@ -300,7 +300,7 @@ static ReadyTime ready_time_by(const Analysis *a, int32_t row, int dep) {
 
 void find_ready_times(Analysis *a) {
     for (size_t i = 0; i < a->running.count; i++) {
-        int32_t row = a->running.rows[i];
+        int32_t row = nth_running(a, i);
         RowState *state = &a->states[row];
         state->last_dep = state->dep_count;
         int64_t due_ns = ready_time_by(a, row, state->last_dep).due_ns;

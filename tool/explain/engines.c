@@ -63,7 +63,7 @@ static void use(const Analysis *a, EngineHistory *engine, int32_t row) {
  * show, or else by the least that is usual. */
 static void find_staging(Analysis *a, const EngineHistory *engines) {
     for (size_t i = 0; i < a->running.count; i++) {
-        const Op *op = &a->ops[a->running.rows[i]];
+        const Op *op = &a->ops[nth_running(a, i)];
         RowState *state = &a->states[a->running.rows[i]];
         if (op->host_memory != MEMORY_PAGEABLE || state->awaited == NO_ROW ||
             op->bytes < MIN_RATE_BYTES || state->slowdown_cause != CAUSE_NONE)
@@ -82,7 +82,7 @@ void find_engines(Analysis *a) {
                                 {.last = NO_ROW, .best_ns_per_byte = HUGE_VAL}};
     int32_t callback = NO_ROW;
     for (size_t i = 0; i < a->running.count; i++) {
-        int32_t row = a->running.rows[i];
+        int32_t row = nth_running(a, i);
         const Op *op = &a->ops[row];
         if (op->kind == OP_CALLBACK) {
             blame(a, row, CAUSE_HOST_CALLBACK, follows(a, callback, op) ? callback : NO_ROW, true);

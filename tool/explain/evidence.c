@@ -29,7 +29,7 @@ Text stream_text(const Analysis *a, int32_t row) {
 
 static const char *kind_of(const Op *op) {
     if (op->kind == OP_COPY && (op->direction == COPY_H2D || op->direction == COPY_D2H))
-        return op->direction == COPY_H2D ? "upload" : "download";
+        return op->direction == COPY_H2D ? "H2D copy" : "D2H copy";
     return op_kinds[op->kind].display_word;
 }
 
@@ -90,7 +90,7 @@ static Text field_text(const Analysis *a, const char *field, int32_t row, int64_
     if (starts_with(field, "{gap}"))
         return time_text((double)gap_before_ns(a, row));
     if (starts_with(field, "{blocked}"))
-        return text("%s held the host for %s", call_text(a, row).s, TIME(call_length_of(op)));
+        return text("%s blocked the host for %s", call_text(a, row).s, TIME(call_length_of(op)));
     return call_text(a, row);
 }
 
@@ -155,7 +155,7 @@ static WaitTally tally_of(const Analysis *a, const Explanation *explanation, Cau
             count(&tally, &explanation->waits[w]);
     bool blocked_host = cause == CAUSE_PAGEABLE_COPY && tally.count > 0; /* which says more */
     for (size_t i = 0; !blocked_host && i < a->running.count; i++) {
-        int32_t row = a->running.rows[i];
+        int32_t row = nth_running(a, i);
         const RowState *state = &a->states[row];
         if (state->slowdown_cause == cause)
             count(&tally, &(Wait){a->ops[row].start_ns, a->ops[row].start_ns + state->slowdown_ns,
@@ -184,7 +184,7 @@ static int32_t longest_call(const Analysis *a, Cause cause) {
 /* For a cause that is only ever hidden behind another. */
 static Text hidden_dependency_text(const Analysis *a, Cause cause) {
     for (size_t i = 0; i < a->running.count; i++) {
-        int32_t row = a->running.rows[i];
+        int32_t row = nth_running(a, i);
         const Dependency *deps = deps_of(a, row);
         for (const Dependency *dep = deps; dep < deps + a->states[row].dep_count; dep++)
             if (dep->cause == cause)
@@ -202,7 +202,7 @@ static Text launch_rate_text(const Analysis *a) {
     double work_ns = 0;
     for (size_t i = 0; i < a->running.count; i++)
         work_ns += (double)length_of(&a->ops[a->running.rows[i]]);
-    return text("the host needed %s a call, for work of %s on average",
+    return text("the host needed %s per call, for work of %s on average",
                 TIME(call_ns / (double)MAX(a->all_calls.count, 1)),
                 TIME(work_ns / (double)a->running.count));
 }
@@ -285,7 +285,7 @@ Text harmless_wait_text(const Analysis *a, const Explanation *explanation) {
             continue;
         longest_ns = call_length_of(op);
         words =
-            text(" The span would be no shorter if %s had not held the host for %s (%s).",
+            text(" The span would be no shorter if %s had not blocked the host for %s (%s).",
                  call_text(a, call).s, TIME(longest_ns), causes[a->states[call].blocking_cause].id);
     }
     return words;

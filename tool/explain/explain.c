@@ -58,7 +58,7 @@ static bool survey_rows(Analysis *a, Error *error) {
 
 static void blame_the_rest(Analysis *a) {
     for (size_t i = 0; i < a->running.count; i++) {
-        int32_t row = a->running.rows[i];
+        int32_t row = nth_running(a, i);
         int64_t ordinary_ns = a->states[row].call == NO_ROW ? 0 : ORDINARY_DELAY_NS;
         if (!a->states[row].tentative && is_unexplained(a, row) &&
             a->ops[row].start_ns > ready_time(a, row).due_ns + ordinary_ns)
@@ -105,9 +105,9 @@ static bool judge_streams(const Analysis *a, Explanation *e, Error *error) {
     if (!times)
         return OUT_OF_MEMORY(error);
     double all_ns = 0;
-    const StreamTime *most = NULL;
+    const StreamTime *busiest = NULL;
     for (size_t i = 0; i < a->running.count; i++) {
-        int32_t row = a->running.rows[i];
+        int32_t row = nth_running(a, i);
         const Op *op = &a->ops[row];
         StreamTime *time = &times[a->states[row].stream];
         if (op->kind == OP_CALLBACK)
@@ -116,14 +116,14 @@ static bool judge_streams(const Analysis *a, Explanation *e, Error *error) {
         *time = (StreamTime){time->busy_ns + (double)MAX(op->end_ns - from_ns, 0),
                              MAX(from_ns, op->end_ns), row};
         all_ns += (double)length_of(op);
-        most = !most || time->busy_ns > most->busy_ns ? time : most;
+        busiest = !busiest || time->busy_ns > busiest->busy_ns ? time : busiest;
     }
     e->remark = text("The streams overlap about as well as their own order allows.");
-    if (most && most->busy_ns >= ONE_STREAM_SHARE * all_ns) {
+    if (busiest && busiest->busy_ns >= ONE_STREAM_SHARE * all_ns) {
         e->main_cause = CAUSE_SINGLE_STREAM;
-        e->remark =
-            text("%.0f%% of the work is in %s, which runs one operation at a time.",
-                 all_ns > 0 ? 100 * most->busy_ns / all_ns : 100, stream_text(a, most->row).s);
+        e->remark = text("%.0f%% of the work is in %s, which runs one operation at a time.",
+                         all_ns > 0 ? 100 * busiest->busy_ns / all_ns : 100,
+                         stream_text(a, busiest->row).s);
     }
     e->remark = text("%s%s", e->remark.s, harmless_wait_text(a, e).s);
     free(times);
@@ -136,7 +136,7 @@ static void list_missing(const Analysis *a, Explanation *e) {
     bool inferred = false;
     bool graphs = false;
     for (size_t i = 0; i < a->running.count; i++) {
-        const Op *op = &a->ops[a->running.rows[i]];
+        const Op *op = &a->ops[nth_running(a, i)];
         lacks_types |= a->streams[a->states[a->running.rows[i]].stream].type == 0;
         lacks_shapes |= op->kind == OP_KERNEL && (op->blocks == UNKNOWN || op->threads == UNKNOWN);
         int32_t call = a->states[a->running.rows[i]].call;

@@ -43,7 +43,7 @@ static int32_t own_previous(const Analysis *a, int32_t row) {
 static void measure_branches(const Forks *f) {
     const Analysis *a = f->a;
     for (size_t i = 0; i < a->running.count; i++) {
-        int32_t row = a->running.rows[i];
+        int32_t row = nth_running(a, i);
         int32_t previous = own_previous(a, row);
         Branch *own = branch_of(f, row);
         own->root = last_event(a, row);

@@ -185,7 +185,7 @@ void find_occupancy(Analysis *a) {
     int64_t at_limit_ns = UNKNOWN;
     double needed_ns[RESOURCES] = {0};
     for (size_t i = 0; i < a->running.count; i++) {
-        int32_t row = a->running.rows[i];
+        int32_t row = nth_running(a, i);
         const Op *op = &a->ops[row];
         if (op->kind != OP_KERNEL && op->kind != OP_MEMSET && op->direction != COPY_D2D)
             continue;

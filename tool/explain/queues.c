@@ -46,7 +46,7 @@ static int32_t find_ahead(const Analysis *a, size_t place) {
 
 void find_queues(Analysis *a) {
     for (size_t i = 0; i < a->running.count; i++) {
-        int32_t row = a->running.rows[i];
+        int32_t row = nth_running(a, i);
         const Op *op = &a->ops[row];
         if (a->states[row].call == NO_ROW || !is_unexplained(a, row))
             continue;

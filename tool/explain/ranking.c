@@ -11,7 +11,7 @@ typedef struct {
 static int32_t last_to_end(const Analysis *a) {
     int32_t last = NO_ROW;
     for (size_t i = 0; i < a->running.count; i++) {
-        const Op *op = &a->ops[a->running.rows[i]];
+        const Op *op = &a->ops[nth_running(a, i)];
         if (op->kind != OP_CALLBACK && (last == NO_ROW || op->end_ns > a->ops[last].end_ns))
             last = a->running.rows[i];
     }

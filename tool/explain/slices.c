@@ -44,7 +44,7 @@ static bool follow_stalls(Analysis *a, StreamStalls *streams, bool marks) {
     for (size_t s = 0; s < a->stream_count; s++)
         streams[s] = (StreamStalls){NO_ROW, 0, 0};
     for (size_t i = 0; i < a->running.count; i++) {
-        int32_t row = a->running.rows[i];
+        int32_t row = nth_running(a, i);
         StreamStalls *stream = &streams[a->states[row].stream];
         int64_t stretch = stretch_ns(a, stream->previous, row);
         int64_t ns = MAX(stretch, delay_ns(a, row));
@@ -65,7 +65,7 @@ static bool follow_stalls(Analysis *a, StreamStalls *streams, bool marks) {
 
 static void follow_other_processes(Analysis *a) {
     for (size_t i = 1; i < a->running.count; i++) {
-        int32_t row = a->running.rows[i];
+        int32_t row = nth_running(a, i);
         int32_t other = a->running.rows[i - 1];
         int64_t after_ns = a->ops[row].start_ns - a->ops[other].end_ns;
         if (a->ops[other].process == a->ops[row].process || after_ns < 0 ||

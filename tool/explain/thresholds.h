@@ -59,16 +59,16 @@
 #define MAX_LOAD_GAP_NS (60 * US) /* work that starts later waited for something else */
 
 /* ---- Occupancy and copy engines ---- */
-#define LARGE_GRID_WAVES 0.5  /* two larger grids do not fit side by side */
-#define COMPARABLE_PART 2     /* a later grid of this part of the largest is first in line */
-#define FRAGMENTED_SHARE 0.5  /* of the GPU in use: what is free may be in too small pieces */
-#define IDLE_ENGINE_PART 2    /* an engine that idled longer during a wait was not its cause */
-#define MIN_RATE_BYTES MIB    /* a smaller copy's time is latency, and tells no rate */
-#define PINNED_SPEEDUP 2      /* the least that pinning usually gains */
-#define PCIE4_SPEEDUP 3       /* likewise on a faster bus, */
-#define PCIE4_MAJOR 8         /* which GPUs have from this compute capability on */
-#define DEFAULT_CONNECTIONS 8 /* hardware queues, as CUDA documents them */
-#define MAX_HARDWARE_QUEUES 32
+#define LARGE_GRID_WAVES 0.5   /* two larger grids do not fit side by side */
+#define COMPARABLE_PART 2      /* a later grid of this part of the largest is first in line */
+#define FRAGMENTED_SHARE 0.5   /* of the GPU in use: what is free may be in too small pieces */
+#define IDLE_ENGINE_PART 2     /* an engine that idled longer during a wait was not its cause */
+#define MIN_RATE_BYTES MIB     /* a smaller copy's time is latency, and tells no rate */
+#define PINNED_SPEEDUP 2       /* the least that pinning usually gains */
+#define PCIE4_SPEEDUP 3        /* likewise on a faster bus, */
+#define PCIE4_MAJOR 8          /* which GPUs have from this compute capability on */
+#define DEFAULT_CONNECTIONS 8  /* hardware queues, as CUDA documents them */
+#define MAX_HARDWARE_QUEUES 32 /* the most that CUDA_DEVICE_MAX_CONNECTIONS gives */
 
 /* ---- Time slices, which last a millisecond or a few ---- */
 #define MIN_SLICE_NS (MS / 2)
@@ -86,7 +86,8 @@
 #define STARTS_SEARCHED 24      /* on each side, for the work ahead in a hardware queue */
 #define BLOCKERS_SEARCHED 64    /* for one that a replay has reached */
 #define MAX_RUNNING_GRIDS 256   /* twice the resident kernels of any GPU */
-#define ENGINE_PAUSES_KEPT 32
+#define ENGINE_PAUSES_KEPT 32   /* that a waiting copy is set against */
+#define PREFETCH_DISTANCE 16    /* rows, which is about the memory's latency */
 /* A call for one GPU may wait for another. With more GPUs than a host has, that is not examined. */
 #define MAX_COUPLED_DEVICES 16
 /* Sums of times along a chain must not overflow, nor the numbers of the dependencies. */

@@ -9,7 +9,7 @@ typedef struct {
     size_t capacity;
     int64_t least_launch_ns; /* launching takes a moment, which matters only if it adds up */
     int32_t *delayed;        /* from find_delayed_calls */
-} WaitList;
+} WaitCollector;
 
 /* The thread's latest call that was blocked or came late, up to `call`. It is either one of this
  * device's, which `seen` follows back, or one that only the whole trace's list has. */
@@ -20,7 +20,7 @@ static int32_t latest_delayed(const Analysis *a, int32_t call, int32_t seen) {
     return call_start(a, other) > call_start(a, seen) ? other : seen;
 }
 
-static int32_t delayed_up_to(const WaitList *list, int32_t seen) {
+static int32_t delayed_up_to(const WaitCollector *list, int32_t seen) {
     return seen == NO_ROW ? NO_ROW : list->delayed[list->a->states[seen].place];
 }
 
@@ -29,7 +29,7 @@ static int64_t shared_ns(const Wait *wait, int64_t from_ns, int64_t to_ns) {
 }
 
 /* What the thread mostly did while the stream waited for its call. The rest was launching. */
-static void blame_host(const WaitList *list, Wait *wait) {
+static void blame_host(const WaitCollector *list, Wait *wait) {
     const Analysis *a = list->a;
     int64_t totals[CAUSE_COUNT] = {0};
     int64_t longest[CAUSE_COUNT] = {0};
@@ -68,7 +68,7 @@ static void blame_host(const WaitList *list, Wait *wait) {
     wait->proved = causes[wait->cause].is_plain_to_see || a->states[wait->blocker].blocking_proved;
 }
 
-static bool add(WaitList *list, Wait wait) {
+static bool add(WaitCollector *list, Wait wait) {
     Explanation *e = list->explanation;
     if (wait.to_ns - wait.from_ns <=
         (wait.cause == CAUSE_LAUNCH_RATE ? list->least_launch_ns : HANDOFF_NS))
@@ -83,15 +83,15 @@ static bool add(WaitList *list, Wait wait) {
 
 /* In turn it waited for its call, for the work that it was told to, and for whatever came after.
  * Only the last of these is on the chain. */
-static bool add_waits(WaitList *list, int32_t row, int64_t idle_ns) {
+static bool add_waits(WaitCollector *list, int32_t row, int64_t idle_ns) {
     const Analysis *a = list->a;
     const RowState *state = &a->states[row];
     int64_t start_ns = a->ops[row].start_ns;
     ReadyTime ready = ready_time(a, row);
-    bool late = state->delay_cause != CAUSE_NONE;
+    bool is_delayed = state->delay_cause != CAUSE_NONE;
     bool by_callback = ready.dep && a->ops[ready.dep->row].kind == OP_CALLBACK;
     bool by_other = ready.dep && (!ready.dep->own || by_callback);
-    int64_t ready_ns = MAX(late ? MIN(ready.at_ns, start_ns) : start_ns, idle_ns);
+    int64_t ready_ns = MAX(is_delayed ? MIN(ready.at_ns, start_ns) : start_ns, idle_ns);
     int64_t called_ns =
         ready.dep || state->call == NO_ROW ? MAX(issued_ns(a, row), idle_ns) : ready_ns;
 
@@ -101,17 +101,18 @@ static bool add_waits(WaitList *list, int32_t row, int64_t idle_ns) {
                  NO_ROW,
                  CAUSE_NONE,
                  true,
-                 state->on_chain && !late && !ready.dep};
+                 state->on_chain && !is_delayed && !ready.dep};
     if (wait.to_ns - wait.from_ns > HANDOFF_NS)
         blame_host(list, &wait);
     if (!add(list, wait))
         return false;
     if (by_other && !add(list, (Wait){wait.to_ns, ready_ns, row, ready.dep->row,
                                       by_callback ? CAUSE_HOST_CALLBACK : ready.dep->cause, true,
-                                      state->on_chain && !late}))
+                                      state->on_chain && !is_delayed}))
         return false;
-    return !late || add(list, (Wait){ready_ns, start_ns, row, state->blocker, state->delay_cause,
-                                     state->delay_proved, state->on_chain});
+    return !is_delayed ||
+           add(list, (Wait){ready_ns, start_ns, row, state->blocker, state->delay_cause,
+                            state->delay_proved, state->on_chain});
 }
 
 /* A graph's kernel has a stream only by courtesy, so it counts from the node that it follows. */
@@ -125,8 +126,8 @@ static int64_t idle_since_ns(const Analysis *a, int32_t row, int64_t stream_idle
 }
 
 bool list_waits(const Analysis *a, Explanation *explanation, Error *error) {
-    WaitList list = {a, explanation, 0, MAX(a->span_ns / LAUNCH_RATE_PART, HANDOFF_NS),
-                     find_delayed_calls(a)};
+    WaitCollector list = {a, explanation, 0, MAX(a->span_ns / LAUNCH_RATE_PART, HANDOFF_NS),
+                          find_delayed_calls(a)};
     for (int c = 0; c < explanation->cost_count; c++)
         if (explanation->costs[c].cause == CAUSE_LAUNCH_RATE)
             list.least_launch_ns = HANDOFF_NS;
@@ -135,7 +136,7 @@ bool list_waits(const Analysis *a, Explanation *explanation, Error *error) {
     for (size_t s = 0; ok && s < a->stream_count; s++)
         idle_ns[s] = a->first_ns;
     for (size_t i = 0; ok && i < a->running.count; i++) {
-        int32_t row = a->running.rows[i];
+        int32_t row = nth_running(a, i);
         int64_t *idle = &idle_ns[a->states[row].stream];
         if (a->ops[row].kind == OP_CALLBACK)
             continue;

@@ -3,23 +3,23 @@
 
 #include <math.h>
 
-int engine_of(const Simulation *sim, Unit unit) {
-    return unit == DOWNLOAD_ENGINE && sim->profile->gpu.copy_engines > 1;
+int engine_of(const Simulation *sim, Executor executor) {
+    return executor == D2H_ENGINE && sim->profile->gpu.copy_engines > 1;
 }
 
 static double rate_of(const Simulation *sim, const Step *copy, bool both_ways) {
     const Profile *p = sim->profile;
-    bool up = copy->direction == COPY_H2D;
-    int64_t rate = up ? p->h2d_bytes_per_s : p->d2h_bytes_per_s;
-    if (copy->pageable && !(up && copy->bytes <= p->pageable_h2d_async_bytes))
-        rate = up ? p->pageable_h2d_bytes_per_s : p->pageable_d2h_bytes_per_s;
+    bool h2d = copy->direction == COPY_H2D;
+    int64_t rate = h2d ? p->h2d_bytes_per_s : p->d2h_bytes_per_s;
+    if (copy->pageable && !(h2d && copy->bytes <= p->pageable_h2d_async_bytes))
+        rate = h2d ? p->pageable_h2d_bytes_per_s : p->pageable_d2h_bytes_per_s;
     return (double)(both_ways ? MIN(rate, p->both_ways_bytes_per_s / 2) : rate) / 1e9;
 }
 
 /* A copy's end moves whenever the other engine starts or stops. */
 static void share_bus(Simulation *sim) {
     for (int e = 0; e < 2; e++) {
-        Engine *engine = &sim->engines[e];
+        CopyEngine *engine = &sim->engines[e];
         if (engine->copy == NONE)
             continue;
         if (sim->now_ns > engine->since_ns) {
@@ -43,10 +43,10 @@ static int64_t start_up_ns(const Profile *p) {
 
 /* An engine stays with its queue while that has a copy ready, and then takes the next in turn. */
 void engine_chooses(Simulation *sim, int index) {
-    Engine *engine = &sim->engines[index];
+    CopyEngine *engine = &sim->engines[index];
     for (int i = 0; engine->copy == NONE && i < sim->copy_connections; i++) {
         int queue = (engine->queue + i) % sim->copy_connections;
-        List *nodes = &sim->queues[(1 + index) * MAX_CONNECTIONS + queue].nodes;
+        NodeList *nodes = &sim->queues[(1 + index) * MAX_CONNECTIONS + queue].nodes;
         if (!is_ready(sim, nodes->first))
             continue;
         engine->queue = queue;
@@ -59,7 +59,7 @@ void engine_chooses(Simulation *sim, int index) {
 }
 
 void copy_ends(Simulation *sim, int index) {
-    Engine *engine = &sim->engines[index];
+    CopyEngine *engine = &sim->engines[index];
     int copy = engine->copy;
     if (copy == NONE || engine->end_ns != sim->now_ns)
         return; /* its end has moved since */

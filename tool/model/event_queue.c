@@ -1,12 +1,13 @@
 #include "event_queue.h"
 
 /* By time and then by serial. Branches here would be mispredicted half of the time. */
-static bool is_before(const Event *a, const Event *b) {
+static bool is_before(const SimEvent *a, const SimEvent *b) {
     return a->at_ns < b->at_ns + (a->serial < b->serial);
 }
 
-static bool heap_add(EventQueue *events, Event added) {
-    Event *items = array_grow(events->items, &events->capacity, events->count + 1, sizeof *items);
+static bool heap_add(EventQueue *events, SimEvent added) {
+    SimEvent *items =
+        array_grow(events->items, &events->capacity, events->count + 1, sizeof *items);
     if (!items)
         return false;
     events->items = items;
@@ -17,10 +18,10 @@ static bool heap_add(EventQueue *events, Event added) {
     return true;
 }
 
-static Event heap_take(EventQueue *events) {
-    Event *items = events->items;
-    Event next = items[0];
-    Event moved = items[--events->count];
+static SimEvent heap_take(EventQueue *events) {
+    SimEvent *items = events->items;
+    SimEvent next = items[0];
+    SimEvent moved = items[--events->count];
     size_t i = 0;
     for (size_t child = 1; child < events->count; child = 2 * i + 1) {
         child += child + 1 < events->count && is_before(&items[child + 1], &items[child]);
@@ -34,11 +35,11 @@ static Event heap_take(EventQueue *events) {
 }
 
 bool event_queue_add(EventQueue *events, int64_t at_ns, int what, int who) {
-    Event added = {at_ns, events->serial++, what, who};
+    SimEvent added = {at_ns, events->serial++, what, who};
     size_t first = events->first;
     if (events->end - first == RING_PLACES)
         return heap_add(events, added);
-    Event *ring = events->ring;
+    SimEvent *ring = events->ring;
     size_t i = events->end++;
     for (; i > first && at_ns < ring[(i - 1) % RING_PLACES].at_ns; i--)
         ring[i % RING_PLACES] = ring[(i - 1) % RING_PLACES];
@@ -46,8 +47,8 @@ bool event_queue_add(EventQueue *events, int64_t at_ns, int what, int who) {
     return true;
 }
 
-bool event_queue_take(EventQueue *events, Event *next) {
-    const Event *in_ring =
+bool event_queue_take(EventQueue *events, SimEvent *next) {
+    const SimEvent *in_ring =
         events->first < events->end ? &events->ring[events->first % RING_PLACES] : NULL;
     if (events->count > 0 && (!in_ring || is_before(&events->items[0], in_ring))) {
         *next = heap_take(events);

@@ -3,12 +3,12 @@
 
 #include <math.h>
 
-/* Uploads share one buffer, from their call until they end. */
+/* Pageable H2D copies share one buffer, from their call until they end. */
 static bool is_staged_at_once(const Simulation *sim, const Step *copy) {
     const Profile *p = sim->profile;
     if (copy->direction == COPY_H2D)
         return sim->staged_bytes + copy->bytes <= p->pageable_h2d_async_bytes ||
-               unit_of(sim, copy) == IN_QUEUE;
+               executor_of(sim, copy) == IN_QUEUE;
     return copy->bytes <= p->pageable_d2h_async_bytes;
 }
 
@@ -55,7 +55,7 @@ static int64_t call_ns(const Simulation *sim, const Step *step) {
 static int64_t contention_ns(const Simulation *sim, int thread, const Step *step, int64_t own_ns) {
     int others = 0;
     for (int t = 0; t < (int)sim->scenario->threads.count; t++) {
-        const Thread *other = &sim->threads[t];
+        const HostThread *other = &sim->threads[t];
         others += t != thread && other->alive && !other->retries &&
                   other->earliest_return_ns >= sim->now_ns &&
                   (other->calling == NONE || sim->steps[other->calling].kind != OP_HOST_WORK);
@@ -73,7 +73,7 @@ static int64_t contention_ns(const Simulation *sim, int thread, const Step *step
 /* The gaps in the profile last until the next kernel starts, so that part is taken off. */
 void host_wake(Simulation *sim, int thread) {
     const Profile *p = sim->profile;
-    const Thread *waiting = &sim->threads[thread];
+    const HostThread *waiting = &sim->threads[thread];
     OpKind kind = sim->steps[waiting->calling].kind;
     bool unmaps = kind == OP_FREE && maps_pages(&sim->steps[waiting->calling]);
     int64_t gap_ns = unmaps ? p->free_gap_ns : p->sync_gap_ns;
@@ -81,12 +81,12 @@ void host_wake(Simulation *sim, int thread) {
     if (kind != OP_COPY)
         at_ns = (unmaps ? at_ns : sim->nodes[waiting->awaited].source_ns) + gap_ns -
                 p->launch_to_start_ns;
-    schedule(sim, MAX(at_ns, waiting->earliest_return_ns), HOST_GOES_ON, thread);
+    schedule(sim, MAX(at_ns, waiting->earliest_return_ns), HOST_RESUMES, thread);
 }
 
 static void call(Simulation *sim, int thread) {
     const Profile *p = sim->profile;
-    Thread *me = &sim->threads[thread];
+    HostThread *me = &sim->threads[thread];
     const Step *step = &sim->steps[me->calling];
     int64_t ns = call_ns(sim, step);
     bool waits = waits_for_gpu(sim, step);
@@ -96,19 +96,20 @@ static void call(Simulation *sim, int thread) {
     if (step->kind == OP_GRAPH_LAUNCH)
         me->awaited = order_graph(sim, me->calling, arrives_ns);
     else if (step->kind != OP_HOST_WORK && step->kind != OP_MALLOC)
-        order_step(sim, me->calling, unit_of(sim, step) == NO_UNIT ? sim->now_ns : arrives_ns);
-    if (step->pageable && !waits && sim->nodes[me->calling].unit == UPLOAD_ENGINE) {
+        order_step(sim, me->calling,
+                   executor_of(sim, step) == NO_EXECUTOR ? sim->now_ns : arrives_ns);
+    if (step->pageable && !waits && sim->nodes[me->calling].executor == H2D_ENGINE) {
         sim->nodes[me->calling].staged = true;
         sim->staged_bytes += step->bytes;
     }
     if (waits)
         sim->nodes[me->awaited].thread = thread;
     else
-        schedule(sim, me->earliest_return_ns, HOST_GOES_ON, thread);
+        schedule(sim, me->earliest_return_ns, HOST_RESUMES, thread);
 }
 
 static bool start_next_call(Simulation *sim, int thread) {
-    Thread *me = &sim->threads[thread];
+    HostThread *me = &sim->threads[thread];
     if (me->calling != NONE)
         sim->times[me->calling].call_end_ns = sim->now_ns;
     size_t count = sim->scenario->steps.count;
@@ -123,11 +124,9 @@ static bool start_next_call(Simulation *sim, int thread) {
     return me->alive;
 }
 
-static bool holds_lock(const Simulation *sim, const Thread *thread) {
-    if (!thread->alive || thread->retries || thread->calling == NONE)
-        return false;
-    return sim->steps[thread->calling].kind == OP_FREE ||
-           sim->steps[thread->calling].kind == OP_MALLOC;
+static bool holds_lock(const Simulation *sim, const HostThread *thread) {
+    return thread->alive && !thread->retries && thread->calling != NONE &&
+           op_kinds[sim->steps[thread->calling].kind].allocates;
 }
 
 /* cudaMalloc and cudaFree keep the driver's lock throughout, so no other thread can make a call. */
@@ -144,13 +143,13 @@ static bool is_locked_out(const Simulation *sim, int thread) {
 static void release_lock(Simulation *sim) {
     for (int t = 0; t < (int)sim->scenario->threads.count; t++) {
         if (sim->threads[t].locked_out)
-            schedule(sim, sim->now_ns + sim->profile->sync_gap_ns, HOST_GOES_ON, t);
+            schedule(sim, sim->now_ns + sim->profile->sync_gap_ns, HOST_RESUMES, t);
         sim->threads[t].locked_out = false;
     }
 }
 
-void host_goes_on(Simulation *sim, int thread) {
-    Thread *me = &sim->threads[thread];
+void host_resumes(Simulation *sim, int thread) {
+    HostThread *me = &sim->threads[thread];
     if (holds_lock(sim, me))
         release_lock(sim);
     if (!me->retries && !start_next_call(sim, thread))

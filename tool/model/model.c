@@ -1,14 +1,15 @@
+/* The event loop, and the state that it starts from. */
 #include "simulation.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-void schedule(Simulation *sim, int64_t at_ns, EventKind what, int who) {
+void schedule(Simulation *sim, int64_t at_ns, SimEventKind what, int who) {
     sim->out_of_memory |= !event_queue_add(&sim->events, MAX(at_ns, sim->now_ns), (int)what, who);
 }
 
-void list_append(Simulation *sim, List *list, int node) {
+void list_append(Simulation *sim, NodeList *list, int node) {
     sim->nodes[node].next = NONE;
     if (list->first == NONE)
         list->first = node;
@@ -17,7 +18,7 @@ void list_append(Simulation *sim, List *list, int node) {
     list->last = node;
 }
 
-int list_take(Simulation *sim, List *list) {
+int list_take(Simulation *sim, NodeList *list) {
     int node = list->first;
     list->first = sim->nodes[node].next;
     return node;
@@ -46,58 +47,31 @@ static bool allocate(Simulation *sim) {
     size_t joins = 0;
     for (size_t i = 0; i < count; i++)
         joins += sim->steps[i].cold || sim->steps[i].kind == OP_GRAPH_LAUNCH;
-    size_t sms = (size_t)sim->profile->gpu.sm_count;
-    Dispatcher *dispatcher = &sim->dispatcher;
     sim->node_count = (int)count;
-    sim->nodes = array_new(count + joins + 1, sizeof(Node));
+    sim->nodes = array_new(count + joins + 1, sizeof(SimNode));
     sim->order.events = malloc((scenario->events.count + 1) * sizeof(int));
-    dispatcher->sms = calloc(sms, sizeof(Sm));
-    dispatcher->slowness = calloc(sms, sizeof(int));
-    dispatcher->offers = calloc(sms, sizeof(Run));
-    dispatcher->with_room = calloc((size_t)sim->profile->gpu.blocks_per_sm + 1, sizeof(int));
-    dispatcher->ending = calloc(sms, sizeof(Run));
-    dispatcher->run_of = calloc(sms, sizeof(int));
-    dispatcher->unplaced = calloc(count + 1, sizeof(int));
-    dispatcher->running = calloc(count + 1, sizeof(int));
-    return sim->nodes && sim->order.events && dispatcher->sms && dispatcher->offers &&
-           dispatcher->with_room && dispatcher->ending && dispatcher->slowness &&
-           dispatcher->run_of && dispatcher->unplaced && dispatcher->running;
+    sim->dispatcher = dispatcher_new(&sim->profile->gpu, count);
+    return sim->nodes && sim->order.events && sim->dispatcher;
 }
 
 static void start_idle(Simulation *sim) {
     for (int e = 0; e < (int)sim->scenario->events.count; e++)
         sim->order.events[e] = NONE;
     for (int s = 0; s <= MAX_STREAMS; s++)
-        sim->order.streams[s] = (Stream){NONE, NONE, false, false};
+        sim->order.streams[s] = (SimStream){NONE, NONE, false, false};
     sim->order.last_join = sim->order.last_load = NONE;
     for (int q = 0; q < QUEUE_COUNT; q++)
-        sim->queues[q] = (Queue){.nodes.first = NONE, .owner = NONE, .used = q == 0 ? 0 : -1};
-    for (int i = 0; i < 2; i++) {
-        sim->dispatcher.admitted[i].first = NONE;
-        sim->engines[i].copy = NONE;
-    }
-    for (int s = 0; s < sim->profile->gpu.sm_count; s++)
-        sim->dispatcher.slowness[s] = slowness_of(s);
-    sim->dispatcher.grid = sim->dispatcher.free_batch = sim->dispatcher.unadmitted.first = NONE;
+        sim->queues[q] =
+            (HardwareQueue){.nodes.first = NONE, .owner = NONE, .used = q == 0 ? 0 : -1};
+    sim->engines[0].copy = sim->engines[1].copy = NONE;
     for (int t = 0; t < (int)sim->scenario->threads.count; t++) {
-        sim->threads[t] = (Thread){.calling = NONE, .full_queue = NONE, .alive = true};
-        schedule(sim, 0, HOST_GOES_ON, t);
+        sim->threads[t] = (HostThread){.calling = NONE, .full_queue = NONE, .alive = true};
+        schedule(sim, 0, HOST_RESUMES, t);
     }
 }
 
 static void release(Simulation *sim) {
-    Dispatcher *dispatcher = &sim->dispatcher;
-    for (int b = 0; b < dispatcher->batch_count; b++)
-        free(dispatcher->batches[b]);
-    free((void *)dispatcher->batches);
-    free(dispatcher->sms);
-    free(dispatcher->slowness);
-    free(dispatcher->offers);
-    free(dispatcher->ending);
-    free(dispatcher->run_of);
-    free(dispatcher->with_room);
-    free(dispatcher->unplaced);
-    free(dispatcher->running);
+    dispatcher_free(sim->dispatcher);
     free(sim->order.events);
     free(sim->nodes);
     free(sim->edges);
@@ -105,11 +79,11 @@ static void release(Simulation *sim) {
     free(sim);
 }
 
-static void happen(Simulation *sim, const Event *next) {
+static void handle_event(Simulation *sim, const SimEvent *next) {
     sim->now_ns = next->at_ns;
-    switch ((EventKind)next->what) {
-    case HOST_GOES_ON:
-        host_goes_on(sim, next->who);
+    switch ((SimEventKind)next->what) {
+    case HOST_RESUMES:
+        host_resumes(sim, next->who);
         break;
     case NODE_READY:
         node_ready(sim, next->who);
@@ -148,8 +122,8 @@ bool model_predict(const Scenario *scenario, const Profile *profile, Times *time
     sim->out_of_memory = !allocate(sim);
     if (!sim->out_of_memory)
         start_idle(sim);
-    for (Event next; !sim->out_of_memory && event_queue_take(&sim->events, &next);)
-        happen(sim, &next);
+    for (SimEvent next; !sim->out_of_memory && event_queue_take(&sim->events, &next);)
+        handle_event(sim, &next);
     bool ok = sim->out_of_memory ? OUT_OF_MEMORY(error) : check_finished(sim, error);
     release(sim);
     return ok;

@@ -1,5 +1,5 @@
 /* A discrete-event model of how the driver and the GPU schedule a scenario. docs/scheduling.md
- * states its rules. It has no figure of any GPU: those come from the profile. */
+ * states its rules. It has no number of any GPU: those come from the profile. */
 #pragma once
 
 #include "profile.h"

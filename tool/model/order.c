@@ -1,65 +1,67 @@
 /* What a step waits for: its stream, events, the default stream and the whole device. */
 #include "simulation.h"
 
-static bool is_engine(int unit) {
-    return unit == UPLOAD_ENGINE || unit == DOWNLOAD_ENGINE;
+static bool is_engine(int executor) {
+    return executor == H2D_ENGINE || executor == D2H_ENGINE;
 }
 
 /* From the end of the work that `from` stands for, until `to` can start. */
-static int64_t gap_ns(const Simulation *sim, const Node *from, const Node *to, Link link) {
+static int64_t gap_ns(const Simulation *sim, const SimNode *from, const SimNode *to,
+                      EdgeKind link) {
     const Profile *p = sim->profile;
     const int64_t gaps[] = {p->stream_gap_ns, p->event_gap_ns, p->default_stream_gap_ns,
                             p->cold_gap_ns, p->graph_gap_ns};
-    if (to->unit == NO_UNIT)
+    if (to->executor == NO_EXECUTOR)
         return 0;
-    if (from->source == GRAPHS_START || (is_engine(from->source) && from->source == to->unit))
+    if (from->source == GRAPHS_START || (is_engine(from->source) && from->source == to->executor))
         return 0;
-    if (is_engine(from->source) || is_engine(to->unit))
+    if (is_engine(from->source) || is_engine(to->executor))
         return MAX(2 * p->copy_gap_ns - p->two_copies_gap_ns, 0) / 2;
     return gaps[link];
 }
 
-static void pass_on(Simulation *sim, const Node *from, Node *to, Link link) {
-    link = MAX(link, (Link)from->link);
+static void pass_on(Simulation *sim, const SimNode *from, SimNode *to, EdgeKind link) {
+    link = MAX(link, (EdgeKind)from->link);
     to->ready_ns = MAX(to->ready_ns, from->source_ns + gap_ns(sim, from, to, link));
-    if (to->unit == NO_UNIT && from->source_ns >= to->source_ns) {
+    if (to->executor == NO_EXECUTOR && from->source_ns >= to->source_ns) {
         to->source_ns = from->source_ns;
         to->source = from->source;
         to->link = (uint8_t)link;
     }
 }
 
-static void wait_for(Simulation *sim, int node, int earlier, Link link) {
+static void wait_for(Simulation *sim, int node, int earlier, EdgeKind link) {
     if (earlier == NONE)
         return;
-    Node *from = &sim->nodes[earlier];
+    SimNode *from = &sim->nodes[earlier];
     if (from->done) {
         pass_on(sim, from, &sim->nodes[node], link);
         return;
     }
-    Edge *edges = array_grow(sim->edges, &sim->edge_capacity, sim->edge_count + 1, sizeof *edges);
+    SimEdge *edges =
+        array_grow(sim->edges, &sim->edge_capacity, sim->edge_count + 1, sizeof *edges);
     if (!edges) {
         sim->out_of_memory = true;
         return;
     }
     sim->edges = edges;
-    edges[sim->edge_count] = (Edge){node, from->first_edge, (uint8_t)link};
+    edges[sim->edge_count] = (SimEdge){node, from->first_edge, (uint8_t)link};
     from->first_edge = (int)sim->edge_count++;
     sim->nodes[node].waits++;
 }
 
 void node_done(Simulation *sim, int node) {
-    Node *done = &sim->nodes[node];
+    SimNode *done = &sim->nodes[node];
     done->done = true;
-    if (done->unit != NO_UNIT) {
+    if (done->executor != NO_EXECUTOR) {
         done->source_ns = sim->now_ns;
-        done->source = done->unit;
+        done->source = done->executor;
     }
-    if (done->unit != NO_UNIT && done->unit != GRAPHS_START)
+    if (done->executor != NO_EXECUTOR && done->executor != GRAPHS_START)
         sim->times[node].end_ns = sim->now_ns;
     for (int e = done->first_edge; e != NONE; e = sim->edges[e].next) {
-        Node *to = &sim->nodes[sim->edges[e].to];
-        pass_on(sim, done, to, (Link)sim->edges[e].link);
+        SimNode *to = &sim->nodes[sim->edges[e].to];
+        pass_on(sim, done, to, (EdgeKind)sim->edges[e].link);
         if (--to->waits == 0)
             schedule(sim, to->ready_ns, NODE_READY, sim->edges[e].to);
     }
@@ -70,13 +72,13 @@ void node_done(Simulation *sim, int node) {
         host_wake(sim, done->thread);
 }
 
-static void open_node(Simulation *sim, int node, Unit unit, int64_t arrives_ns) {
-    sim->nodes[node] = (Node){.ready_ns = arrives_ns,
-                              .first_edge = NONE,
-                              .queue = NONE,
-                              .next = NONE,
-                              .thread = NONE,
-                              .unit = (uint8_t)unit};
+static void open_node(Simulation *sim, int node, Executor executor, int64_t arrives_ns) {
+    sim->nodes[node] = (SimNode){.ready_ns = arrives_ns,
+                                 .first_edge = NONE,
+                                 .queue = NONE,
+                                 .next = NONE,
+                                 .thread = NONE,
+                                 .executor = (uint8_t)executor};
 }
 
 static void close_node(Simulation *sim, int node) {
@@ -89,7 +91,7 @@ static bool is_blocking(const Simulation *sim, int stream) {
 }
 
 static void follow_stream(Simulation *sim, int node, int stream) {
-    Order *order = &sim->order;
+    StreamOrdering *order = &sim->order;
     wait_for(sim, node, order->streams[stream].last, SAME_STREAM);
     if (is_blocking(sim, stream) && sim->steps[node].kind != OP_SYNC)
         wait_for(sim, node, order->streams[DEFAULT_STREAM].last, BY_DEFAULT_STREAM);
@@ -98,8 +100,8 @@ static void follow_stream(Simulation *sim, int node, int stream) {
 }
 
 static void become_last(Simulation *sim, int node, int stream) {
-    Order *order = &sim->order;
-    Stream *mine = &order->streams[stream];
+    StreamOrdering *order = &sim->order;
+    SimStream *mine = &order->streams[stream];
     mine->last = node;
     while (stream == DEFAULT_STREAM && order->since_default_count > 0)
         order->streams[order->since_default[--order->since_default_count]].since_default = false;
@@ -112,10 +114,10 @@ static void become_last(Simulation *sim, int node, int stream) {
 }
 
 static void follow_device(Simulation *sim, int node) {
-    Order *order = &sim->order;
+    StreamOrdering *order = &sim->order;
     wait_for(sim, node, order->last_join, SAME_STREAM);
     while (order->since_join_count > 0) {
-        Stream *stream = &order->streams[order->since_join[--order->since_join_count]];
+        SimStream *stream = &order->streams[order->since_join[--order->since_join_count]];
         stream->since_join = false;
         wait_for(sim, node, stream->last, SAME_STREAM);
     }
@@ -125,7 +127,7 @@ static void follow_device(Simulation *sim, int node) {
 /* Loading a kernel waits on the GPU for all earlier work, and all later work waits for it. */
 static void load_kernel(Simulation *sim) {
     int load = sim->node_count++;
-    open_node(sim, load, NO_UNIT, sim->now_ns);
+    open_node(sim, load, NO_EXECUTOR, sim->now_ns);
     follow_device(sim, load);
     close_node(sim, load);
     sim->order.last_load = load;
@@ -142,12 +144,12 @@ void order_step(Simulation *sim, int node, int64_t arrives_ns) {
     const Step *step = &sim->steps[node];
     if (step->cold && sim->lazy_loading)
         load_kernel(sim);
-    open_node(sim, node, unit_of(sim, step), arrives_ns);
+    open_node(sim, node, executor_of(sim, step), arrives_ns);
     if (step->stream == NONE && step->event == NONE)
         follow_device(sim, node);
     if (step->stream != NONE)
         follow_stream(sim, node, step->stream);
-    if (sim->nodes[node].unit != NO_UNIT)
+    if (sim->nodes[node].executor != NO_EXECUTOR)
         wait_for(sim, node, sim->order.last_load, BY_LOADING);
     follow_event(sim, node, step);
     enqueue(sim, node);
@@ -158,14 +160,14 @@ void order_step(Simulation *sim, int node, int64_t arrives_ns) {
 
 /* A graph goes through a queue as a whole. Its nodes then wait only for each other. */
 int order_graph(Simulation *sim, int launch, int64_t arrives_ns) {
-    Stream *streams = sim->order.streams;
+    SimStream *streams = sim->order.streams;
     const Step *step = &sim->steps[launch];
     int end = sim->node_count++;
     order_step(sim, launch, arrives_ns);
-    open_node(sim, end, NO_UNIT, sim->now_ns);
+    open_node(sim, end, NO_EXECUTOR, sim->now_ns);
     for (int node = launch + 1; node <= launch + step->nodes; node++) {
         int *last = &streams[sim->steps[node].stream].graph_last;
-        open_node(sim, node, unit_of(sim, &sim->steps[node]), arrives_ns);
+        open_node(sim, node, executor_of(sim, &sim->steps[node]), arrives_ns);
         wait_for(sim, node, MAX(*last, launch), IN_GRAPH);
         follow_event(sim, node, &sim->steps[node]);
         close_node(sim, node);

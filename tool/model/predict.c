@@ -21,3 +21,31 @@ int predict_trace(Scenario *scenario, const char *gpu, Trace *trace, Error *erro
     free(times);
     return ok ? STATUS_DONE : STATUS_FAILED;
 }
+
+int model_caveats(const Scenario *scenario, const char *notes[MAX_CAVEATS]) {
+    static const char *const all[] = {
+        "Host threads: their calls interleave differently in each run.",
+        "Pageable copies: their rate varies with size, and the profile has one.",
+        "Graphs: all branches that are ready run at once, however many there are.",
+        "Memsets and d2d copies: each takes one block's place and has all the memory's bandwidth.",
+        "malloc and free: there is one cost for small buffers and one for large, and both vary.",
+        "Host functions: the time that their thread takes to wake varies widely.",
+        "Grids of very short blocks: how fast an SM can start blocks is left out.",
+    };
+    bool applies[COUNT_OF(all)] = {false};
+    for (size_t i = 0; i < scenario->steps.count; i++) {
+        const Step *step = &scenario->steps.items[i];
+        applies[0] |= step->thread > 0;
+        applies[1] |= step->pageable;
+        applies[2] |= step->in_graph;
+        applies[3] |= step->kind == OP_MEMSET || step->direction == COPY_D2D;
+        applies[4] |= step->kind == OP_MALLOC;
+        applies[5] |= step->kind == OP_CALLBACK;
+        applies[6] |= step->blocks > 1 && step->ns < 3 * US;
+    }
+    int count = 0;
+    for (int i = 0; i < COUNT_OF(all); i++)
+        if (applies[i])
+            notes[count++] = all[i];
+    return count;
+}

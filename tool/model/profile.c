@@ -13,7 +13,7 @@ const char *const default_gpu = "h200";
 /* What a scenario may use: each OpKind, and these. */
 enum {
     ALWAYS = OP_NONE,
-    THREADS = OP_HOST_WORK + 1,
+    THREADS = OP_KIND_COUNT,
     PAGEABLE,
     ACROSS_BUS,
     D2D,
@@ -22,11 +22,11 @@ enum {
     USE_COUNT
 };
 
-#define KEY(name, least, use, experiment) {#name, offsetof(Profile, name), least, use, #experiment}
+#define KEY(name, min, use, experiment) {#name, offsetof(Profile, name), min, use, #experiment}
 static const struct {
     const char *name;
     size_t offset;
-    int least, use;
+    int min, use;
     const char *experiment;
 } keys[] = {
     KEY(launch_call_ns, 0, ALWAYS, api_latency),
@@ -108,6 +108,37 @@ static bool read_splits(Profile *profile, const char *list) {
     return last >= 0;
 }
 
+/* A sweep writes a median as it comes, but a small fraction or three decimals are more likely
+ * another unit or a thousands separator. Only the gap between blocks can be a few dozen ns. */
+static bool is_doubtful(const char *key, const char *cell, double value) {
+    const char *point = strchr(cell, '.');
+    if (!point || (strcmp(key, "block_gap_ns") == 0 && value >= 10 && value < 100))
+        return false;
+    return (value < 100 && value != floor(value)) ||
+           (value < 1000 && value > 0 && strspn(point + 1, "0123456789") == 3);
+}
+
+/* A key that the scenario does not use may be missing or out of range, but must be a number. */
+static bool read_key(Profile *profile, const Pairs *pairs, const char *file, int k, bool is_used,
+                     Error *error) {
+    const char *key = keys[k].name;
+    const char *cell = pairs_get(pairs, key);
+    if (!cell[0])
+        return !is_used || refuse(pairs, file, key, keys[k].experiment, error);
+    double value = 0;
+    double max = ends_with(key, "_per_s") ? 1e15 : 1e9;
+    if (!parse_number(cell, &value) || is_doubtful(key, cell, value) ||
+        (is_used && (value < keys[k].min || value > max)))
+        return FAIL(error,
+                    "%s: %s cannot be '%.80s'. It needs a whole number%s from %d to %.0f, with no "
+                    "unit and no thousands separator",
+                    file, key, cell, ends_with(key, "_ns") ? " of nanoseconds" : "", keys[k].min,
+                    max);
+    if (is_used)
+        *(int64_t *)((char *)profile + keys[k].offset) = llround(value);
+    return true;
+}
+
 static bool read_keys(Profile *profile, const Pairs *pairs, const char *file,
                       const Scenario *scenario, Error *error) {
     bool uses[USE_COUNT] = {false};
@@ -115,16 +146,9 @@ static bool read_keys(Profile *profile, const Pairs *pairs, const char *file,
     const char *bad = read_gpu(pairs, &profile->gpu);
     if (bad)
         return refuse(pairs, file, bad, "api_latency", error);
-    for (int k = 0; k < COUNT_OF(keys); k++) {
-        double value = 0;
-        double most = ends_with(keys[k].name, "_per_s") ? 1e15 : 1e9;
-        if (!uses[keys[k].use])
-            continue;
-        if (!parse_number(pairs_get(pairs, keys[k].name), &value) || value < keys[k].least ||
-            value > most)
-            return refuse(pairs, file, keys[k].name, keys[k].experiment, error);
-        *(int64_t *)((char *)profile + keys[k].offset) = llround(value);
-    }
+    for (int k = 0; k < COUNT_OF(keys); k++)
+        if (!read_key(profile, pairs, file, k, uses[keys[k].use], error))
+            return false;
     const char *key = "shared_split_steps_bytes";
     return read_splits(profile, pairs_get(pairs, key)) ||
            refuse(pairs, file, key, "grid_saturation", error);

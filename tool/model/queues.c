@@ -1,26 +1,27 @@
-/* The hardware queues. Each hands its work on in order, so one that waits holds up the rest. */
+/* The hardware queues. Each hands its work on in order, so one that waits delays the rest. */
 #include "simulation.h"
 
-/* A small upload can travel in the queue itself, and then needs no engine. */
-static bool travels_in_queue(const Simulation *sim, const Step *upload) {
-    enum { DOCUMENTED_BYTES = 64 * KIB }; /* up to which a pageable upload is always asynchronous */
-    int last = sim->order.streams[upload->stream].last;
-    if (upload->pageable)
-        return upload->bytes <= DOCUMENTED_BYTES;
-    return upload->bytes <= sim->profile->small_copy_bytes &&
-           (last == NONE || sim->nodes[last].done);
+/* A small H2D copy can travel in the queue itself, and then needs no engine. */
+static bool travels_in_queue(const Simulation *sim, const Step *copy) {
+    enum {
+        DOCUMENTED_BYTES = 64 * KIB
+    }; /* up to which a pageable H2D copy is always asynchronous */
+    int last = sim->order.streams[copy->stream].last;
+    if (copy->pageable)
+        return copy->bytes <= DOCUMENTED_BYTES;
+    return copy->bytes <= sim->profile->small_copy_bytes && (last == NONE || sim->nodes[last].done);
 }
 
-Unit unit_of(const Simulation *sim, const Step *step) {
+Executor executor_of(const Simulation *sim, const Step *step) {
     if (step->direction == COPY_H2D)
-        return travels_in_queue(sim, step) ? IN_QUEUE : UPLOAD_ENGINE;
+        return travels_in_queue(sim, step) ? IN_QUEUE : H2D_ENGINE;
     if (step->direction == COPY_D2H)
-        return DOWNLOAD_ENGINE;
+        return D2H_ENGINE;
     if (step->kind == OP_CALLBACK)
         return HOST_FUNCTIONS;
     if (step->kind == OP_GRAPH_LAUNCH)
         return GRAPHS_START;
-    return step_is_work(step) ? SMS : NO_UNIT;
+    return step_is_work(step) ? SMS : NO_EXECUTOR;
 }
 
 /* A copy leaves its queue only when it ends. Anything else leaves as it is handed on. */
@@ -32,11 +33,11 @@ static bool is_idle(const Simulation *sim, int queue) {
 /* A stream keeps its queue until another stream uses it. It then takes an idle one if there is
  * one, and otherwise the one that was used longest ago. */
 int queue_of(const Simulation *sim, const Step *step) {
-    Unit unit = unit_of(sim, step);
-    if (unit == NO_UNIT)
+    Executor executor = executor_of(sim, step);
+    if (executor == NO_EXECUTOR)
         return NONE;
-    bool copies = unit == UPLOAD_ENGINE || unit == DOWNLOAD_ENGINE;
-    int first = copies ? (1 + engine_of(sim, unit)) * MAX_CONNECTIONS : 0;
+    bool copies = executor == H2D_ENGINE || executor == D2H_ENGINE;
+    int first = copies ? (1 + engine_of(sim, executor)) * MAX_CONNECTIONS : 0;
     int count = copies ? sim->copy_connections : sim->connections;
     int best = first;
     for (int q = first; q < first + count && step->stream != DEFAULT_STREAM; q++) {
@@ -53,7 +54,7 @@ void enqueue(Simulation *sim, int node) {
     int index = sim->nodes[node].queue = queue_of(sim, &sim->steps[node]);
     if (index == NONE)
         return;
-    Queue *queue = &sim->queues[index];
+    HardwareQueue *queue = &sim->queues[index];
     list_append(sim, &queue->nodes, node);
     queue->unfinished++;
     queue->owner = sim->steps[node].stream;
@@ -68,7 +69,7 @@ void leave_queue(Simulation *sim, int node) {
     for (int t = 0; t < (int)sim->scenario->threads.count; t++) {
         if (sim->threads[t].full_queue == queue) {
             sim->threads[t].full_queue = NONE;
-            schedule(sim, sim->now_ns, HOST_GOES_ON, t);
+            schedule(sim, sim->now_ns, HOST_RESUMES, t);
         }
     }
 }
@@ -89,7 +90,7 @@ static int64_t host_function_start_ns(const Simulation *sim) {
 static void start(Simulation *sim, int node) {
     const Step *step = &sim->steps[node];
     Times *times = &sim->times[node];
-    switch (sim->nodes[node].unit) {
+    switch (sim->nodes[node].executor) {
     case SMS:
         grid_arrives(sim, node);
         break;
@@ -112,14 +113,14 @@ static void start(Simulation *sim, int node) {
 
 void node_ready(Simulation *sim, int node) {
     int queue = sim->nodes[node].queue;
-    if (sim->nodes[node].unit == NO_UNIT) {
+    if (sim->nodes[node].executor == NO_EXECUTOR) {
         node_done(sim, node);
     } else if (queue == NONE) {
         start(sim, node);
     } else if (queue >= MAX_CONNECTIONS) {
         engine_chooses(sim, queue / MAX_CONNECTIONS - 1);
     } else {
-        List *nodes = &sim->queues[queue].nodes;
+        NodeList *nodes = &sim->queues[queue].nodes;
         while (is_ready(sim, nodes->first))
             start(sim, list_take(sim, nodes));
     }

@@ -6,7 +6,6 @@
 
 #include "event_queue.h"
 #include "model.h"
-#include "sm.h"
 
 /* A step on its way through the GPU. Nodes past the last step only join others. */
 typedef struct {
@@ -14,41 +13,41 @@ typedef struct {
     int64_t source_ns; /* when the work that it stands for ended */
     int waits;         /* for this many that are not done */
     int first_edge;
-    int queue, next; /* its hardware queue or NONE, and what follows it there or in a later list */
-    int thread;      /* the host thread that waits for it, or NONE */
-    uint8_t link;    /* how it passes on what it waited for: a Link */
-    uint8_t unit;    /* what runs it: a Unit */
-    uint8_t source;  /* the Unit that ran the work that it stands for */
+    int queue, next;  /* its hardware queue or NONE, and what follows it there or in a later list */
+    int thread;       /* the host thread that waits for it, or NONE */
+    uint8_t link;     /* how it passes on what it waited for: an EdgeKind */
+    uint8_t executor; /* what runs it: an Executor */
+    uint8_t source;   /* the Executor that ran the work that it stands for */
     bool done;
-    bool staged; /* it takes room in the driver's buffer for pageable uploads */
-} Node;
+    bool staged; /* it is in the driver's staging buffer for pageable H2D copies */
+} SimNode;
 
 typedef enum {
-    NO_UNIT,
+    NO_EXECUTOR,
     SMS,
-    UPLOAD_ENGINE,
-    DOWNLOAD_ENGINE,
+    H2D_ENGINE,
+    D2H_ENGINE,
     IN_QUEUE,
     GRAPHS_START,
     HOST_FUNCTIONS
-} Unit;
-typedef enum { SAME_STREAM, BY_EVENT, BY_DEFAULT_STREAM, BY_LOADING, IN_GRAPH } Link;
+} Executor;
+typedef enum { SAME_STREAM, BY_EVENT, BY_DEFAULT_STREAM, BY_LOADING, IN_GRAPH } EdgeKind;
 
 typedef struct {
     int to, next;
     uint8_t link;
-} Edge;
+} SimEdge;
 
 typedef struct {
     int first, last;
-} List;
+} NodeList;
 
 typedef struct {
-    List nodes;
+    NodeList nodes;
     int unfinished;
     int owner;    /* the stream that used it last, or NONE */
     int64_t used; /* when that was, in calls */
-} Queue;
+} HardwareQueue;
 
 /* Each connection has a queue for kernels and one for each copy engine. */
 enum { MAX_CONNECTIONS = 32, QUEUE_KINDS = 3, QUEUE_COUNT = QUEUE_KINDS * MAX_CONNECTIONS };
@@ -56,69 +55,38 @@ enum { MAX_CONNECTIONS = 32, QUEUE_KINDS = 3, QUEUE_COUNT = QUEUE_KINDS * MAX_CO
 typedef struct {
     int last;                       /* its latest node */
     int graph_last;                 /* likewise within the graph being launched */
-    bool since_default, since_join; /* it is in these lists of the Order */
-} Stream;
+    bool since_default, since_join; /* it is in these lists of the StreamOrdering */
+} SimStream;
 
 typedef struct {
-    Stream streams[MAX_STREAMS + 1];
+    SimStream streams[MAX_STREAMS + 1];
     int *events;
     int since_default[MAX_STREAMS + 1], since_default_count; /* blocking streams with new work */
     int since_join[MAX_STREAMS + 1], since_join_count;       /* any streams with new work */
     int last_join;                                           /* waits for the whole device */
     int last_load;                                           /* of a cold kernel */
-} Order;
+} StreamOrdering;
 
 typedef struct {
     size_t next;    /* step */
     int calling;    /* the step whose call has not returned, or NONE */
     int awaited;    /* the node that ends that step's work */
-    int full_queue; /* the queue in which it waits for room, or NONE */
+    int full_queue; /* the queue that is too full for its launch, or NONE */
     int64_t earliest_return_ns;
     bool alive, retries; /* it has yet to make a call that had to wait */
     bool locked_out;     /* that was for another thread's cudaMalloc or cudaFree */
-} Thread;
+} HostThread;
 
-/* A batch's blocks on one SM. */
-typedef struct {
-    int sm, blocks;
-} Run;
-
-/* Blocks of one grid that were placed at one moment, and so end together. */
-typedef struct {
-    int index, next_free; /* in Dispatcher.batches */
-    int grid, blocks, run_count;
-    Shape shape;
-    Run runs[];
-} Batch;
-
-typedef struct {
-    Sm *sms;
-    int *slowness;           /* of each SM */
-    Run *offers, *ending;    /* scratch space, one for each SM */
-    int *run_of, runs_noted; /* where each SM may be among so many first runs of `batch` */
-    int *with_room;          /* scratch space: how many SMs have room for 0, 1, ... blocks */
-    Batch **batches;
-    size_t batch_capacity;
-    int batch_count, free_batch;
-    int *unplaced, *running; /* each grid's blocks that wait, and its batches that run */
-    List unadmitted;
-    List admitted[2]; /* with blocks to place, by priority, high first */
-    int resident, resident_high;
-    bool draining; /* no grid is admitted until none is resident */
-    int grid; /* the first in line or NONE, with its shape and its batch of this moment or NULL */
-    Shape shape;
-    Batch *batch;
-    int64_t batch_until_ns;
-} Dispatcher;
+typedef struct Dispatcher Dispatcher;
 
 typedef struct {
     int copy;  /* or NONE */
     int queue; /* the one that it served last */
     double bytes_left, bytes_per_ns;
     int64_t since_ns, end_ns;
-} Engine;
+} CopyEngine;
 
-typedef enum { HOST_GOES_ON, NODE_READY, NODE_ENDS, BLOCKS_END, COPY_ENDS } EventKind;
+typedef enum { HOST_RESUMES, NODE_READY, NODE_ENDS, BLOCKS_END, COPY_ENDS } SimEventKind;
 
 typedef struct {
     const Scenario *scenario;
@@ -130,29 +98,29 @@ typedef struct {
 
     int64_t now_ns;
     EventQueue events;
-    Node *nodes;
+    SimNode *nodes;
     int node_count;
-    Edge *edges;
+    SimEdge *edges;
     size_t edge_count, edge_capacity;
     bool out_of_memory;
 
-    Thread threads[MAX_HOST_THREADS];
-    Order order;
-    Queue queues[QUEUE_COUNT];
+    HostThread threads[MAX_HOST_THREADS];
+    StreamOrdering order;
+    HardwareQueue queues[QUEUE_COUNT];
     int64_t queue_uses;
-    Dispatcher dispatcher;
-    Engine engines[2];
+    Dispatcher *dispatcher;
+    CopyEngine engines[2];
     int64_t staged_bytes;
     int64_t host_functions_free_ns; /* 0 until one has run */
 } Simulation;
 
 /* ---- model.c ---- */
-void schedule(Simulation *sim, int64_t at_ns, EventKind what, int who);
-void list_append(Simulation *sim, List *list, int node);
-int list_take(Simulation *sim, List *list);
+void schedule(Simulation *sim, int64_t at_ns, SimEventKind what, int who);
+void list_append(Simulation *sim, NodeList *list, int node);
+int list_take(Simulation *sim, NodeList *list);
 
 /* ---- host.c ---- */
-void host_goes_on(Simulation *sim, int thread);
+void host_resumes(Simulation *sim, int thread);
 void host_wake(Simulation *sim, int thread);
 
 /* ---- order.c ---- */
@@ -161,7 +129,7 @@ int order_graph(Simulation *sim, int launch, int64_t arrives_ns); /* gives the n
 void node_done(Simulation *sim, int node);
 
 /* ---- queues.c ---- */
-Unit unit_of(const Simulation *sim, const Step *step);
+Executor executor_of(const Simulation *sim, const Step *step);
 int queue_of(const Simulation *sim, const Step *step);
 void enqueue(Simulation *sim, int node);
 void node_ready(Simulation *sim, int node);
@@ -169,14 +137,12 @@ void leave_queue(Simulation *sim, int node);
 bool is_ready(const Simulation *sim, int node);
 
 /* ---- blocks.c ---- */
+Dispatcher *dispatcher_new(const Gpu *gpu, size_t steps); /* NULL if memory runs out */
+void dispatcher_free(Dispatcher *d);
 void grid_arrives(Simulation *sim, int grid);
 void blocks_end(Simulation *sim, int index);
 
-/* ---- batches.c ---- */
-/* So many blocks of the first grid in line start in these runs, of which no two share an SM. */
-void blocks_start(Simulation *sim, const Run *runs, int count, int blocks);
-
 /* ---- engines.c ---- */
-int engine_of(const Simulation *sim, Unit unit);
+int engine_of(const Simulation *sim, Executor executor);
 void engine_chooses(Simulation *sim, int index);
 void copy_ends(Simulation *sim, int index);

@@ -1,6 +1,6 @@
 #include "sm.h"
 
-#include "sizing.h"
+#include "occupancy.h"
 
 #include <math.h>
 
@@ -9,10 +9,6 @@ static int split_for(const Profile *profile, int64_t bytes) {
     while (s + 1 < profile->split_count && profile->splits[s] < bytes)
         s++;
     return profile->splits[s];
-}
-
-static uint64_t reciprocal_of(int divisor) {
-    return (UINT64_C(1) << RECIPROCAL_BITS) / (uint64_t)MAX(divisor, 1) + 1;
 }
 
 static int64_t block_ns(const Profile *p, const Step *step) {
@@ -26,20 +22,19 @@ static int64_t block_ns(const Profile *p, const Step *step) {
 /* A kernel needs a split that holds as many of its blocks as fit on an SM. One that needs little
  * asks for more: the reserved part of four times as many blocks.
  * The driver runs a memset or a d2d copy as a kernel, which counts as one small block here. */
-Shape shape_of(const Profile *profile, const Step *step) {
+BlockShape shape_of(const Profile *profile, const Step *step) {
     const Gpu *gpu = &profile->gpu;
     bool kernel = step->kind == OP_KERNEL;
     int threads = kernel ? step->threads : gpu->warp_size;
-    Shape shape = {.threads = threads_of_block(gpu, threads),
-                   .shared_bytes = step->shared_bytes + gpu->shared_bytes_reserved,
-                   .per_sm = MAX(blocks_on_sm(gpu, threads, step->shared_bytes), 1),
-                   .ns = MAX(block_ns(profile, step), 1)};
+    BlockOccupancy block = block_occupancy(gpu, threads, 0, step->shared_bytes);
+    BlockShape shape = {.threads = (int)block.threads,
+                        .shared_bytes = (int)block.shared_bytes,
+                        .per_sm = MAX(block.blocks_per_sm, 1),
+                        .ns = MAX(block_ns(profile, step), 1)};
     int64_t spare = (int64_t)MIN(4 * shape.per_sm, gpu->blocks_per_sm) * gpu->shared_bytes_reserved;
-    shape.least_split = kernel ? split_for(profile, (int64_t)shape.per_sm * shape.shared_bytes) : 0;
-    shape.own_split = MAX(shape.least_split, split_for(profile, spare));
+    shape.min_split = kernel ? split_for(profile, (int64_t)shape.per_sm * shape.shared_bytes) : 0;
+    shape.own_split = MAX(shape.min_split, split_for(profile, spare));
     shape.lag_scale = (int)lround(256 * sqrt(shape.per_sm / 8.0));
-    shape.by_threads = reciprocal_of(shape.threads);
-    shape.by_bytes = reciprocal_of(shape.shared_bytes);
     return shape;
 }
 

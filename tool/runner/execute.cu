@@ -108,7 +108,7 @@ static bool link_streams(size_t launch, cudaStream_t first, bool fork, cudaEvent
     return true;
 }
 
-/* Each launch gets a graph of its own, since a second replay would overwrite the stamps. */
+/* Each launch gets a graph of its own, since a second replay would overwrite the timestamps. */
 static bool capture(size_t launch, cudaEvent_t link, Error *error) {
     const Step *step = &scenario->steps.items[launch];
     cudaStream_t first = streams[step[1].stream];
@@ -154,16 +154,16 @@ static bool create_streams(Error *error) {
     return true;
 }
 
-static bool create_buffers(int down, Error *error) {
-    TransferBytes bytes = transfer_bytes(scenario, down);
+static bool create_buffers(int d2h, Error *error) {
+    TransferBytes bytes = transfer_bytes(scenario, d2h);
     if (bytes.device > 0)
-        TRY(cudaMalloc((void **)&on_device[down], (size_t)bytes.device));
+        TRY(cudaMalloc((void **)&on_device[d2h], (size_t)bytes.device));
     if (bytes.pinned > 0)
-        TRY(cudaMallocHost((void **)&pinned[down], (size_t)bytes.pinned));
-    pageable[down] = (char *)malloc((size_t)bytes.pageable + 1);
-    if (!pageable[down])
+        TRY(cudaMallocHost((void **)&pinned[d2h], (size_t)bytes.pinned));
+    pageable[d2h] = (char *)malloc((size_t)bytes.pageable + 1);
+    if (!pageable[d2h])
         return OUT_OF_MEMORY(error);
-    memset(pageable[down], 1, (size_t)bytes.pageable);
+    memset(pageable[d2h], 1, (size_t)bytes.pageable);
     return true;
 }
 
@@ -200,8 +200,9 @@ bool execute_open(const Scenario *wanted, const int64_t totals[TOTAL_COUNT], con
     TRY(cudaFuncGetAttributes(&attributes, spin));
     origin.registers = attributes.numRegs;
     origin.device = device;
-    Room room = {(int)totals[STEPS] + 1, (int)totals[TRANSFERS], (int)totals[BLOCKS] + 1};
-    return timeline_open_with(room, gpu, device, error) && create_streams(error) &&
+    TimelineCapacity capacity = {(int)totals[STEPS] + 1, (int)totals[TRANSFERS],
+                                 (int)totals[BLOCKS] + 1};
+    return timeline_open_with(capacity, gpu, device, error) && create_streams(error) &&
            create_buffers(0, error) && create_buffers(1, error) &&
            (totals[GRAPHS] == 0 || capture_all(error));
 }

@@ -1,5 +1,5 @@
-/* Issues a scenario's calls on the current GPU, through the timing helper. One scenario a process,
- * and what is set up for it lasts as long as the process. */
+/* Issues a scenario's calls on the current GPU, through the timing helper. One scenario per
+ * process, and what is set up for it lasts as long as the process. */
 #pragma once
 
 #include "gpu/plain_c.h"

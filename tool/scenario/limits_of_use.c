@@ -27,25 +27,25 @@ const Limits predict_limits = {"predict",
                                 [COLD] = MAX_COLD_KERNELS,
                                 [TIME_NS] = 3600 * SECOND}};
 
-static Text limit_text(Total total, int64_t most) {
+static Text limit_text(Total total, int64_t max) {
     static const char *const things[] = {
         "operations", "blocks",  "copies and memsets", "",
         "events",     "mallocs", "graph launches",     "cold kernels"};
     if (total == TIME_NS)
-        return text("%s of work in all", time_text((double)most).s);
+        return text("%s of work in all", time_text((double)max).s);
     if (total == BYTES)
-        return text("%s of copies and memsets in all", size_text((double)most).s);
-    return text("%lld %s", (long long)most, things[total]);
+        return text("%s of copies and memsets in all", size_text((double)max).s);
+    return text("%lld %s", (long long)max, things[total]);
 }
 
 /* Also gives the kernel's time on an empty GPU. */
 static bool fit_grid(Step *kernel, const Gpu *gpu, int64_t *ns, Error *error) {
     if (kernel->threads > gpu->threads_per_block)
-        return FAIL(error, "%s allows at most %d threads a block", gpu->name,
+        return FAIL(error, "%s allows at most %d threads per block", gpu->name,
                     gpu->threads_per_block);
     int per_sm = blocks_on_sm(gpu, kernel->threads, kernel->shared_bytes);
     if (kernel->shared_bytes > gpu->shared_bytes_per_block || per_sm < 1)
-        return FAIL(error, "%s allows at most %s of shared memory a block", gpu->name,
+        return FAIL(error, "%s allows at most %s of shared memory per block", gpu->name,
                     size_text(gpu->shared_bytes_per_block).s);
     double wave = (double)per_sm * gpu->sm_count;
     if (kernel->waves * wave > MAX_BLOCKS_IN_GRID)
@@ -75,19 +75,19 @@ static bool add_step(Step *step, const Gpu *gpu, const Limits *limits, int64_t *
     totals[COLD] += step->cold;
     totals[TIME_NS] += ns;
     for (int t = 0; t < TOTAL_COUNT; t++)
-        if (totals[t] > limits->most[t])
+        if (totals[t] > limits->max[t])
             return FAIL(error, "the scenario passes the limit for %s, which is %s", limits->command,
-                        limit_text((Total)t, limits->most[t]).s);
+                        limit_text((Total)t, limits->max[t]).s);
     return true;
 }
 
-TransferBytes transfer_bytes(const Scenario *scenario, bool down) {
+TransferBytes transfer_bytes(const Scenario *scenario, bool d2h) {
     TransferBytes bytes = {0};
     for (size_t i = 0; i < scenario->steps.count; i++) {
         const Step *step = &scenario->steps.items[i];
-        bool with_host = step->direction == (down ? COPY_D2H : COPY_H2D);
+        bool with_host = step->direction == (d2h ? COPY_D2H : COPY_H2D);
         int64_t *on_host = step->pageable ? &bytes.pageable : &bytes.pinned;
-        if (with_host || step->direction == COPY_D2D || (step->kind == OP_MEMSET && !down))
+        if (with_host || step->direction == COPY_D2D || (step->kind == OP_MEMSET && !d2h))
             bytes.device = MAX(bytes.device, step->bytes);
         if (with_host)
             *on_host = MAX(*on_host, step->bytes);
@@ -99,8 +99,8 @@ TransferBytes transfer_bytes(const Scenario *scenario, bool down) {
  * Linux may end this or another program instead. */
 static bool fit_beside_host(const Scenario *scenario, const Gpu *gpu, Error *error) {
     int64_t needed = 0;
-    for (int down = 0; down < 2; down++) {
-        TransferBytes bytes = transfer_bytes(scenario, down);
+    for (int d2h = 0; d2h < 2; d2h++) {
+        TransferBytes bytes = transfer_bytes(scenario, d2h);
         needed += bytes.device + bytes.pinned + bytes.pageable;
     }
     return needed <= gpu->memory_bytes / 2 ||

@@ -1,4 +1,4 @@
-/* How much a scenario may ask for. docs/scenarios.md lists the same figures. */
+/* How much a scenario may ask for. docs/scenarios.md lists the same numbers. */
 #pragma once
 
 #include "scenario.h"
@@ -33,17 +33,17 @@ typedef enum {
 
 typedef struct {
     const char *command;
-    int64_t most[TOTAL_COUNT];
+    int64_t max[TOTAL_COUNT];
 } Limits;
 
 extern const Limits run_limits, predict_limits;
 
 /* All transfers of one direction share their memory: its content does not matter. These are the
- * bytes for uploads and memsets, or with `down` for downloads. A device copy uses both. */
+ * bytes for H2D copies and memsets, or with `d2h` for D2H copies. A device copy uses both. */
 typedef struct {
     int64_t device, pinned, pageable;
 } TransferBytes;
-TransferBytes transfer_bytes(const Scenario *scenario, bool down);
+TransferBytes transfer_bytes(const Scenario *scenario, bool d2h);
 
 /* Sizes the grids for the GPU, checks that they can be launched, and adds the scenario up.
  * With no GPU it checks what can be known without one. */

@@ -170,7 +170,7 @@ bool outcome_judge(const Scenario *scenario, const Times *times, const Expectati
             if (step_matches(&scenario->steps.items[i], expectation->first, expectation->kind))
                 longest = MAX(longest, times[i].call_end_ns - times[i].call_start_ns);
         judgement->met = (longest >= expectation->ns) == (expectation->kind == EXPECT_BLOCKS);
-        judgement->found = text("the host was held for %s, against %s",
+        judgement->found = text("the host was blocked for %s, against %s",
                                 time_text((double)longest).s, time_text((double)expectation->ns).s);
         return true;
     }

@@ -40,7 +40,7 @@ typedef struct {
     const CapturedGraph *launched; /* by the statement being read */
     Steps nodes;
     NameStates events, buffers;
-    int64_t allocated_bytes[MAX_HOST_THREADS], most_allocated_bytes[MAX_HOST_THREADS];
+    int64_t allocated_bytes[MAX_HOST_THREADS], peak_allocated_bytes[MAX_HOST_THREADS];
     char subjects[MAX_EXPECTATIONS][2][LONGEST_NAME + 1]; /* looked up once all is read */
 } ScenarioReader;
 

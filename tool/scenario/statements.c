@@ -141,12 +141,12 @@ static bool read_malloc(ScenarioReader *reader, Step *step) {
     buffer->made = true;
     buffer->bytes = step->bytes;
     int64_t now = reader->allocated_bytes[reader->thread] += step->bytes;
-    reader->most_allocated_bytes[reader->thread] =
-        MAX(reader->most_allocated_bytes[reader->thread], now);
-    int64_t most = 0;
+    reader->peak_allocated_bytes[reader->thread] =
+        MAX(reader->peak_allocated_bytes[reader->thread], now);
+    int64_t peak = 0;
     for (int t = 0; t < MAX_HOST_THREADS; t++)
-        most += reader->most_allocated_bytes[t];
-    return most <= MAX_ALLOCATED ||
+        peak += reader->peak_allocated_bytes[t];
+    return peak <= MAX_ALLOCATED ||
            MISTAKE(reader, "the scenario passes the limit of %s allocated at once",
                    size_text((double)MAX_ALLOCATED).s);
 }
