@@ -5,6 +5,7 @@
 #include "render/perfetto.h"
 #include "render/trace_view.h"
 #include "render/words.h"
+#include "trace_file.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -170,19 +171,8 @@ static bool write_trace(const Pipeline *pipeline, Error *error) {
         return true;
     if (!is_dash(name))
         return trace_write(&pipeline->trace, name, error);
-    Path folder;
-    if (!make_scratch_folder(&folder, error))
-        return false;
-    Path copy = path("%s/trace.csv", folder.s);
-    char *content = NULL;
-    size_t size = 0;
-    bool ok =
-        trace_write(&pipeline->trace, copy.s, error) && read_file(copy.s, &content, &size, error);
-    remove_folder(folder.s);
-    if (ok)
-        fwrite(content, 1, size, pipeline->stdout_file);
-    free(content);
-    return ok && flush(pipeline->stdout_file, error);
+    trace_print(&pipeline->trace, pipeline->stdout_file);
+    return flush(pipeline->stdout_file, error);
 }
 
 static bool write_perfetto(const Pipeline *pipeline, const TraceView *view, Error *error) {
