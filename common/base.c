@@ -31,6 +31,11 @@ void *array_grow(void *items, size_t *capacity, size_t count, size_t item_size) 
 
 void array_sort(void *items, size_t count, size_t item_size,
                 int (*compare)(const void *, const void *)) {
-    if (count > 1)
-        qsort(items, count, item_size, compare);
+    const char *bytes = items;
+    for (size_t i = 1; i < count; i++) {
+        if (compare(bytes + (i - 1) * item_size, bytes + i * item_size) > 0) {
+            qsort(items, count, item_size, compare);
+            return;
+        }
+    }
 }

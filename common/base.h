@@ -37,6 +37,7 @@ void *array_new(size_t count, size_t item_size); /* as calloc */
  * Returns NULL when memory runs out, and the old array is then still the caller's. */
 void *array_grow(void *items, size_t *capacity, size_t count, size_t item_size);
 
-/* As qsort, but safe for an empty array, which may be NULL. */
+/* As qsort, but safe for an empty array, and quick for one that is in order already, as a
+ * profiler's calls mostly are. */
 void array_sort(void *items, size_t count, size_t item_size,
                 int (*compare)(const void *, const void *));

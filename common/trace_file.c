@@ -114,14 +114,15 @@ static const char *word_for(const TraceColumn *column, int value) {
 }
 
 static void write_cell(CsvWriter *writer, const TraceColumn *column, const void *field) {
-    if (column->type == CELL_TEXT)
+    if (column->type == CELL_TEXT) {
         csv_put(writer, *(const char *const *)field);
-    else if (column->type == CELL_WORD)
-        csv_put(writer, word_for(column, *(const uint8_t *)field));
-    else if (*(const int64_t *)field == UNKNOWN)
-        csv_put(writer, "");
-    else
+    } else if (column->type != CELL_WORD && *(const int64_t *)field != UNKNOWN) {
         csv_put_integer(writer, *(const int64_t *)field);
+    } else {
+        csv_put(writer, "");
+        if (column->type == CELL_WORD) /* it needs no quotes */
+            fputs(word_for(column, *(const uint8_t *)field), writer->file);
+    }
 }
 
 static void print_rows(const TraceFileFormat *format, const Pairs *meta, const void *rows,

@@ -197,6 +197,7 @@ static int by_place(const void *left, const void *right) {
                                       : ORDER_OF(a->row, b->row);
 }
 
+/* The calls are sorted already, so where all work has a call of its own, the places are too. */
 static void find_places(const Assembler *assembler, RowPlace *places) {
     const Trace *trace = assembler->trace;
     for (int32_t row = 0; (size_t)row < trace->op_count; row++) {
@@ -248,7 +249,7 @@ static bool count_from_zero(Trace *trace, Error *error) {
 
 bool arrange_rows(Assembler *assembler, Error *error) {
     Trace *trace = assembler->trace;
-    RowPlace *places = calloc(trace->op_count + 1, sizeof *places);
+    RowPlace *places = array_new(trace->op_count + 1, sizeof *places);
     if (!places)
         return OUT_OF_MEMORY(error);
     find_places(assembler, places);

@@ -84,6 +84,7 @@ static bool add_name(LogReader *reader, Error *error) {
 
 static bool add_entry(LogReader *reader, const LogEntry *entry, Error *error) {
     Assembler *assembler = &reader->assembler;
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): name_count is the bound
     const char *name = entry->name < reader->name_count ? reader->names[entry->name] : NULL;
     if ((entry->kind == LOG_CALL || entry->kind == LOG_WORK) &&
         (entry->start_ns <= 0 || entry->end_ns <= 0 || !name)) {
@@ -124,7 +125,8 @@ static bool is_valid(const LogEntry *entry) {
         return false;
     return entry->kind >= LOG_NAME && entry->kind <= LOG_END &&
            entry->extra_bytes <= MAX_LOGGED_TEXT && entry->host_memory <= MEMORY_MANAGED &&
-           entry->detail <= (entry->kind == LOG_STREAM ? STREAM_PER_THREAD : COPY_PEER);
+           (entry->kind == LOG_STREAM ? entry->detail <= STREAM_PER_THREAD
+                                      : entry->detail <= COPY_PEER);
 }
 
 /* A log that is cut off gives all that is whole. */
