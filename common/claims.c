@@ -113,7 +113,8 @@ static Text in_unit_of(const char *name, double value) {
     if (has_unit && ends_with(name, "bytes"))
         return size_text(value);
     if (has_unit && ends_with(name, "bytes_per_s"))
-        return text("%.1f GB/s", value / 1e9);    return text(has_unit && value == floor(value) ? "%.0f" : "%.2f", value);
+        return text("%.1f GB/s", value / 1e9);
+    return text(has_unit && value == floor(value) ? "%.0f" : "%.2f", value);
 }
 
 bool claim_sentence(CasePair pair, const char *pattern, Text *sentence, Error *error) {
