@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 void error_set(Error *error, const char *format, ...) {
     Error fresh; /* an argument may be the old message */
@@ -27,6 +28,15 @@ void *array_grow(void *items, size_t *capacity, size_t count, size_t item_size) 
     if (grown)
         *capacity = wanted;
     return grown;
+}
+
+bool array_reserve(void *items_variable, size_t *capacity, size_t count, size_t item_size) {
+    void *items = NULL;
+    memcpy((void *)&items, items_variable, sizeof items);
+    items = array_grow(items, capacity, count, item_size);
+    if (items)
+        memcpy(items_variable, (void *)&items, sizeof items);
+    return items != NULL;
 }
 
 void array_sort(void *items, size_t count, size_t item_size,

@@ -37,6 +37,14 @@ void *array_new(size_t count, size_t item_size); /* as calloc */
  * Returns NULL when memory runs out, and the old array is then still the caller's. */
 void *array_grow(void *items, size_t *capacity, size_t count, size_t item_size);
 
+/* The same, for the variable that holds the array. Each is false when memory runs out. APPEND adds
+ * its last argument as an item, and counts it. */
+bool array_reserve(void *items_variable, size_t *capacity, size_t count, size_t item_size);
+#define RESERVE(items, capacity, count)                                                            \
+    array_reserve((void *)&(items), &(capacity), (size_t)(count), sizeof *(items))
+#define APPEND(items, count, capacity, ...)                                                        \
+    (RESERVE(items, capacity, (count) + 1) && ((items)[count] = (__VA_ARGS__), ++(count) > 0))
+
 /* As qsort, but safe for an empty array, and quick for one that is in order already, as a
  * profiler's calls mostly are. */
 void array_sort(void *items, size_t count, size_t item_size,

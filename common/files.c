@@ -190,3 +190,9 @@ void output_discard(Output *output) {
     unlink(output->temporary.s);
     forget(output->temporary.s);
 }
+
+bool output_finish(Output *output, bool written, Error *error) {
+    if (!written && output->file)
+        output_discard(output);
+    return written && output_close(output, error);
+}

@@ -41,6 +41,7 @@ typedef struct {
 bool output_open(Output *output, const char *name, Error *error);
 bool output_close(Output *output, Error *error);
 void output_discard(Output *output);
+bool output_finish(Output *output, bool written, Error *error); /* closes, or else discards */
 
 /* For a signal handler that ends the program: the file of each open Output, and each scratch
  * folder. */

@@ -21,7 +21,7 @@ foreach(source IN LISTS sources)
     add_executable(${program} ${source})
     target_include_directories(${program} PRIVATE .)
     if(source MATCHES "\\.c$")
-      target_link_libraries(${program} PRIVATE tool)
+      target_link_libraries(${program} PRIVATE tool_commands)
     else()
       target_link_libraries(${program} PRIVATE gpu)
     endif()
@@ -29,12 +29,18 @@ foreach(source IN LISTS sources)
   endif()
 endforeach()
 
+# Each layer is linked whole with only those below it, so a call that points up fails the build.
+foreach(layer IN LISTS layers ITEMS common)
+  add_executable(link_${layer} link_layer.c $<TARGET_OBJECTS:${layer}>)
+  target_link_libraries(link_${layer} PRIVATE ${layer})
+endforeach()
+
 foreach(source IN ITEMS model/generate.c model/score.c causes/plant.c causes/confusion.c
                         record/agree.c import/pytorch_trace.c ../benchmarks/table_row.c ../benchmarks/stopwatch.c)
   get_filename_component(program "${source}" NAME_WE)
   add_executable(${program} ${source})
   target_include_directories(${program} PRIVATE .)
-  target_link_libraries(${program} PRIVATE tool)
+  target_link_libraries(${program} PRIVATE tool_commands)
 endforeach()
 
 # Without libFuzzer the harnesses are still compiled, so that they keep up with the code.
@@ -46,7 +52,7 @@ foreach(reader IN ITEMS scenario trace)
   else()
     add_library(fuzz_${reader} OBJECT fuzz/${reader}.c)
   endif()
-  target_link_libraries(fuzz_${reader} PRIVATE tool)
+  target_link_libraries(fuzz_${reader} PRIVATE tool_commands)
 endforeach()
 
 if(HAVE_CUDA)

@@ -69,17 +69,6 @@ static int32_t name_number(Assembler *assembler, const char *name, bool of_call)
 
 /* ---- Records ---- */
 
-/* Appends to one of the assembler's arrays, or returns from the calling function. */
-#define APPEND(assembler, what, item, error)                                                       \
-    do {                                                                                           \
-        void *grown = array_grow((assembler)->what##s, &(assembler)->what##_capacity,              \
-                                 (assembler)->what##_count + 1, sizeof(item));                     \
-        if (!grown)                                                                                \
-            return OUT_OF_MEMORY(error);                                                           \
-        (assembler)->what##s = grown;                                                              \
-        (assembler)->what##s[(assembler)->what##_count++] = (item);                                \
-    } while (0)
-
 SyncRecord sync_record(int64_t process, int64_t correlation) {
     return (SyncRecord){process, correlation, UNKNOWN, UNKNOWN, UNKNOWN,
                         UNKNOWN, UNKNOWN,     UNKNOWN, UNKNOWN};
@@ -100,8 +89,8 @@ bool assemble_call(Assembler *assembler, const HostCall *call, Error *error) {
                        NO_CALL_ROW};
     if (kept.name < 0)
         return OUT_OF_MEMORY(error);
-    APPEND(assembler, call, kept, error);
-    return true;
+    return APPEND(assembler->calls, assembler->call_count, assembler->call_capacity, kept) ||
+           OUT_OF_MEMORY(error);
 }
 
 bool assemble_work(Assembler *assembler, const Op *work, Error *error) {
@@ -121,18 +110,19 @@ bool assemble_work(Assembler *assembler, const Op *work, Error *error) {
 }
 
 bool assemble_sync(Assembler *assembler, const SyncRecord *sync, Error *error) {
-    APPEND(assembler, sync, *sync, error);
-    return true;
+    return APPEND(assembler->syncs, assembler->sync_count, assembler->sync_capacity, *sync) ||
+           OUT_OF_MEMORY(error);
 }
 
 bool assemble_stream(Assembler *assembler, const StreamRecord *stream, Error *error) {
-    APPEND(assembler, stream, *stream, error);
-    return true;
+    return APPEND(assembler->streams, assembler->stream_count, assembler->stream_capacity,
+                  *stream) ||
+           OUT_OF_MEMORY(error);
 }
 
 bool assemble_gpu(Assembler *assembler, const GpuRecord *gpu, Error *error) {
-    APPEND(assembler, gpu, *gpu, error);
-    return true;
+    return APPEND(assembler->gpus, assembler->gpu_count, assembler->gpu_capacity, *gpu) ||
+           OUT_OF_MEMORY(error);
 }
 
 /* ---- The GPU. A trace describes one, and a profiler lists all that the host has ---- */
