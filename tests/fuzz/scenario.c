@@ -1,7 +1,7 @@
 /* For libFuzzer: any bytes as a scenario, parsed and fitted to a GPU. */
 #include "fuzz.h"
 
-#include "scenario/limits_of_use.h"
+#include "scenario/resource_limits.h"
 
 #include <stdlib.h>
 #include <string.h>

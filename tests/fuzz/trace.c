@@ -1,9 +1,9 @@
 /* For libFuzzer: any bytes as a trace of any format, explained and written out again. */
 #include "fuzz.h"
 
+#include "explain/kernel_name.h"
 #include "files.h"
 #include "import/import.h"
-#include "kernel_name.h"
 #include "render/perfetto.h"
 #include "render/trace_view.h"
 

@@ -1,6 +1,6 @@
 /* Sets the model against measured scenarios, and fails if it misses its targets. */
 #include "files.h"
-#include "model/predict.h"
+#include "model/model.h"
 #include "options.h"
 #include "overlap.h"
 #include "verdict.h"

@@ -2,7 +2,7 @@
 
 #include "check.h"
 #include "explain/overview.h"
-#include "model/predict.h"
+#include "model/model.h"
 
 #include <time.h>
 

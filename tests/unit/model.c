@@ -2,7 +2,7 @@
 
 #include "check.h"
 #include "model/event_queue.h"
-#include "scenario/limits_of_use.h"
+#include "scenario/resource_limits.h"
 
 static Error error;
 static Scenario scenario;

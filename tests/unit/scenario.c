@@ -1,4 +1,4 @@
-#include "scenario/limits_of_use.h"
+#include "scenario/resource_limits.h"
 
 #include "check.h"
 #include "files.h"

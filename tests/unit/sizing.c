@@ -2,7 +2,7 @@
 #include "sizing.h"
 
 #include "check.h"
-#include "scenario/limits_of_use.h"
+#include "scenario/resource_limits.h"
 
 #include <math.h>
 

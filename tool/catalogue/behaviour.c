@@ -1,7 +1,7 @@
 #include "behaviour.h"
 
 #include "files.h"
-#include "scenario/limits_of_use.h"
+#include "scenario/resource_limits.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -7,20 +7,14 @@
 
 /* Met if all expectations are. */
 static bool judge(const Scenario *scenario, const Trace *trace, Judgement *all, Error *error) {
-    int64_t tick_ns = 1;
-    parse_integer(pairs_get(&trace->meta, "timer_tick_ns"), &tick_ns);
-    Times *times = unknown_times(scenario);
-    bool ok = times ? outcome_from_trace(scenario, trace, times, error) : OUT_OF_MEMORY(error);
+    Judgement each[MAX_EXPECTATIONS];
+    bool ok = outcome_judge(scenario, trace, each, error);
     *all = (Judgement){.met = true};
-    for (int e = 0; ok && all->met && e < scenario->expectation_count; e++) {
-        Judgement one;
-        ok = outcome_judge(scenario, times, &scenario->expectations[e], tick_ns, &one, error);
-        if (ok && (e == 0 || !one.met))
-            *all = (Judgement){one.met, text("\u201Cexpect %s\u201D is %s: %s.",
-                                             scenario->expectations[e].words,
-                                             one.met ? "met" : "not met", one.found.s)};
-    }
-    free(times);
+    for (int e = 0; ok && all->met && e < scenario->expectation_count; e++)
+        if (e == 0 || !each[e].met)
+            *all = (Judgement){each[e].met, text("\u201Cexpect %s\u201D is %s: %s.",
+                                                 scenario->expectations[e].words,
+                                                 each[e].met ? "met" : "not met", each[e].found.s)};
     return ok;
 }
 

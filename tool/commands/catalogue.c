@@ -1,8 +1,7 @@
 /* `catalogue`: runs each reported behaviour in scenarios/, broken and fixed. To a sweep it is one
  * more experiment. It links no CUDA library, and measures through scenario_runner. */
 #include "measure.h"
-#include "model/predict.h"
-#include "model/profile.h"
+#include "model/model.h"
 #include "options.h"
 #include "process.h"
 #include "render/catalogue_tables.h"

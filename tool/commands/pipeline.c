@@ -147,18 +147,8 @@ static bool judge(const Pipeline *pipeline, TraceView *view, Error *error) {
     view->scenario = scenario;
     if (strcmp(source_word(&view->overviews[0].trace->meta), "predicted") == 0)
         view->caveat_count = model_caveats(scenario, view->caveats);
-    if (scenario->expectation_count == 0)
-        return true;
-    int64_t tick_ns = 1;
-    parse_integer(pairs_get(&pipeline->trace.meta, "timer_tick_ns"), &tick_ns);
-    Times *times = unknown_times(scenario);
-    bool ok =
-        times ? outcome_from_trace(scenario, &pipeline->trace, times, error) : OUT_OF_MEMORY(error);
-    for (int e = 0; ok && e < scenario->expectation_count; e++)
-        ok = outcome_judge(scenario, times, &scenario->expectations[e], tick_ns,
-                           &view->judgements[e], error);
-    free(times);
-    return ok;
+    return scenario->expectation_count == 0 ||
+           outcome_judge(scenario, &pipeline->trace, view->judgements, error);
 }
 
 static bool flush(FILE *file, Error *error) {

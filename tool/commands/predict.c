@@ -1,10 +1,9 @@
 #include "commands.h"
 
 #include "import/import.h"
-#include "model/predict.h"
+#include "model/model.h"
 #include "pipeline.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -23,12 +22,8 @@ static bool read_measurement(const Scenario *scenario, const char *file, Trace *
             strcmp(pairs_get(&trace->meta, set->key), set->value) != 0)
             return FAIL(error, "%s was not measured with %s=%s", file, set->key, set->value);
     }
-    Times *times = unknown_times(scenario);
-    bool ok = times ? outcome_from_trace(scenario, trace, times, error) ||
-                          FAIL(error, "%s is not a run of this scenario: %s", file, error->message)
-                    : OUT_OF_MEMORY(error);
-    free(times);
-    return ok;
+    return outcome_check(scenario, trace, error) ||
+           FAIL(error, "%s is not a run of this scenario: %s", file, error->message);
 }
 
 int predict_main(int argc, char **argv) {

@@ -2,11 +2,11 @@
 
 #include "import/input.h"
 #include "measure.h"
-#include "model/predict.h"
+#include "model/model.h"
 #include "pipeline.h"
 #include "process.h"
 #include "results.h"
-#include "scenario/limits_of_use.h"
+#include "scenario/resource_limits.h"
 
 static int measure(Measurement *run, Pipeline *pipeline) {
     run->name = input_name(pipeline->input);

@@ -5,6 +5,9 @@
 #include "profile.h"
 #include "scenario/outcome.h"
 
+/* Fits the scenario to the GPU, and fills a zeroed trace. Returns an exit status. */
+int predict_trace(Scenario *scenario, const char *gpu, Trace *trace, Error *error);
+
 /* The scenario has been fitted to the profile's GPU, and `times` starts as unknown_times. */
 bool model_predict(const Scenario *scenario, const Profile *profile, Times *times, Error *error);
 

@@ -1,6 +1,7 @@
-#include "predict.h"
+/* A scenario and a profile, as a predicted trace. */
+#include "model.h"
 
-#include "scenario/limits_of_use.h"
+#include "scenario/resource_limits.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 #include "timeline_data.h"
 
 #include "csv.h"
+#include "explain/kernel_name.h"
 #include "fold.h"
-#include "kernel_name.h"
 #include "words.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "trace_view.h"
 
+#include "explain/kernel_name.h"
 #include "json.h"
-#include "kernel_name.h"
 #include "terminal.h"
 #include "words.h"
 

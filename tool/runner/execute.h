@@ -5,8 +5,8 @@
 #include "gpu/plain_c.h"
 
 extern "C" {
-#include "scenario/limits_of_use.h"
 #include "scenario/outcome.h"
+#include "scenario/resource_limits.h"
 }
 
 /* Creates the streams, events, buffers and graphs. The scenario has been fitted to the GPU, and

@@ -105,80 +105,87 @@ static bool is_row_of(const Scenario *scenario, const Step *step, const Op *op) 
             op->end_ns - op->start_ns >= step->ns - step->ns / 100 - 2 * US);
 }
 
-bool outcome_from_trace(const Scenario *scenario, const Trace *trace, Times *times, Error *error) {
+static size_t first_step_row(const Trace *trace) {
     size_t row = 0;
     while (row < trace->op_count && trace->ops[row].kind == OP_STREAM_CREATE)
         row++;
+    return row;
+}
+
+bool outcome_check(const Scenario *scenario, const Trace *trace, Error *error) {
+    size_t row = first_step_row(trace);
     for (size_t i = 0; i < scenario->steps.count; i++) {
         const Step *step = &scenario->steps.items[i];
-        if (!has_row(step))
-            continue;
-        const Op *op = row < trace->op_count ? &trace->ops[row++] : NULL;
-        if (!op || !is_row_of(scenario, step, op))
+        if (has_row(step) &&
+            (row == trace->op_count || !is_row_of(scenario, step, &trace->ops[row++])))
             return FAIL(error, "its rows do not match %s:%d", scenario->name, step->line);
-        times[i] = (Times){op->call_start_ns, op->call_end_ns, op->start_ns, op->end_ns};
     }
     return row == trace->op_count ||
            FAIL(error, "it has more rows than %s has operations", scenario->name);
 }
 
+/* A row that belongs to an expectation's first subject, its second, or both. */
 typedef struct {
-    int64_t start_ns, end_ns;
+    const Op *op;
     bool first, second;
-} FilteredWork;
+} SubjectRow;
 
 static int by_start(const void *left, const void *right) {
-    int64_t a = ((const FilteredWork *)left)->start_ns;
-    int64_t b = ((const FilteredWork *)right)->start_ns;
-    return (a > b) - (a < b);
+    return ORDER_OF(((const SubjectRow *)left)->op->start_ns,
+                    ((const SubjectRow *)right)->op->start_ns);
 }
 
-/* The longest that an operation of one subject runs beside another operation of the other. */
-static bool longest_overlap(const Scenario *scenario, const Times *times,
-                            const Expectation *expectation, int64_t *longest, Error *error) {
-    FilteredWork *work = malloc((scenario->steps.count + 1) * sizeof *work);
-    if (!work)
-        return OUT_OF_MEMORY(error);
-    size_t count = 0;
-    for (size_t i = 0; i < scenario->steps.count; i++) {
-        const Step *step = &scenario->steps.items[i];
-        work[count] = (FilteredWork){times[i].start_ns, times[i].end_ns,
-                                     step_matches(step, expectation->first, expectation->kind),
-                                     step_matches(step, expectation->second, expectation->kind)};
-        count += work[count].first || work[count].second;
-    }
-    qsort(work, count, sizeof *work, by_start);
+/* By the longest that an operation of one subject runs beside another operation of the other. */
+static Judgement judge_overlap(const Expectation *expectation, SubjectRow *rows, size_t count,
+                               int64_t tick_ns) {
+    array_sort(rows, count, sizeof *rows, by_start);
     int64_t first_end = UNKNOWN;
     int64_t second_end = UNKNOWN;
-    *longest = 0;
-    for (const FilteredWork *s = work; s < work + count; s++) {
+    int64_t longest = 0;
+    for (const SubjectRow *s = rows; s < rows + count; s++) {
         int64_t other_end = MAX(s->first ? second_end : UNKNOWN, s->second ? first_end : UNKNOWN);
-        if (other_end > s->start_ns)
-            *longest = MAX(*longest, MIN(other_end, s->end_ns) - s->start_ns);
-        first_end = s->first ? MAX(first_end, s->end_ns) : first_end;
-        second_end = s->second ? MAX(second_end, s->end_ns) : second_end;
+        if (other_end > s->op->start_ns)
+            longest = MAX(longest, MIN(other_end, s->op->end_ns) - s->op->start_ns);
+        first_end = s->first ? MAX(first_end, s->op->end_ns) : first_end;
+        second_end = s->second ? MAX(second_end, s->op->end_ns) : second_end;
     }
-    free(work);
-    return true;
+    bool overlaps = longest >= MAX(resolution_ns(tick_ns), 1);
+    return (Judgement){overlaps == (expectation->kind == EXPECT_OVERLAPS),
+                       overlaps ? text("two ran together for %s", time_text((double)longest).s)
+                                : text("no two ran together")};
 }
 
-bool outcome_judge(const Scenario *scenario, const Times *times, const Expectation *expectation,
-                   int64_t tick_ns, Judgement *judgement, Error *error) {
+static Judgement judge_calls(const Expectation *expectation, const SubjectRow *rows, size_t count) {
     int64_t longest = 0;
-    if (expectation->kind == EXPECT_BLOCKS || expectation->kind == EXPECT_RETURNS) {
-        for (size_t i = 0; i < scenario->steps.count; i++)
-            if (step_matches(&scenario->steps.items[i], expectation->first, expectation->kind))
-                longest = MAX(longest, times[i].call_end_ns - times[i].call_start_ns);
-        judgement->met = (longest >= expectation->ns) == (expectation->kind == EXPECT_BLOCKS);
-        judgement->found = text("the host was blocked for %s, against %s",
-                                time_text((double)longest).s, time_text((double)expectation->ns).s);
-        return true;
+    for (const SubjectRow *s = rows; s < rows + count; s++)
+        longest = MAX(longest, s->op->call_end_ns - s->op->call_start_ns);
+    return (Judgement){(longest >= expectation->ns) == (expectation->kind == EXPECT_BLOCKS),
+                       text("the host was blocked for %s, against %s", time_text((double)longest).s,
+                            time_text((double)expectation->ns).s)};
+}
+
+bool outcome_judge(const Scenario *scenario, const Trace *trace, Judgement *judgements,
+                   Error *error) {
+    int64_t tick_ns = 1;
+    parse_integer(pairs_get(&trace->meta, "timer_tick_ns"), &tick_ns);
+    SubjectRow *rows = calloc(scenario->steps.count, sizeof *rows);
+    bool ok = rows ? outcome_check(scenario, trace, error) : OUT_OF_MEMORY(error);
+    for (int e = 0; ok && e < scenario->expectation_count; e++) {
+        const Expectation *expectation = &scenario->expectations[e];
+        const Op *op = trace->ops + first_step_row(trace);
+        size_t count = 0;
+        for (size_t i = 0; i < scenario->steps.count; i++) {
+            const Step *step = &scenario->steps.items[i];
+            rows[count] =
+                (SubjectRow){op, step_matches(step, expectation->first, expectation->kind),
+                             step_matches(step, expectation->second, expectation->kind)};
+            count += rows[count].first || rows[count].second;
+            op += has_row(step);
+        }
+        judgements[e] = expectation->kind >= EXPECT_BLOCKS
+                            ? judge_calls(expectation, rows, count)
+                            : judge_overlap(expectation, rows, count, tick_ns);
     }
-    if (!longest_overlap(scenario, times, expectation, &longest, error))
-        return false;
-    bool overlaps = longest >= MAX(resolution_ns(tick_ns), 1);
-    judgement->met = overlaps == (expectation->kind == EXPECT_OVERLAPS);
-    judgement->found = overlaps ? text("two ran together for %s", time_text((double)longest).s)
-                                : text("no two ran together");
-    return true;
+    free(rows);
+    return ok;
 }

@@ -21,14 +21,15 @@ typedef struct {
 bool outcome_to_trace(const Scenario *scenario, const Times *times, Origin origin, Trace *trace,
                       Error *error);
 
-/* The reverse. Fails unless the trace has the scenario's steps. */
-bool outcome_from_trace(const Scenario *scenario, const Trace *trace, Times *times, Error *error);
+/* Fails unless the trace has those rows. */
+bool outcome_check(const Scenario *scenario, const Trace *trace, Error *error);
 
 typedef struct {
     bool met;
     Text found; /* what happened, in words */
 } Judgement;
 
-/* Work overlaps only if it does so for two ticks. */
-bool outcome_judge(const Scenario *scenario, const Times *times, const Expectation *expectation,
-                   int64_t tick_ns, Judgement *judgement, Error *error);
+/* Checks the trace likewise, and gives a judgement for each expectation. Work overlaps only if it
+ * does so for two ticks of the trace's timer. */
+bool outcome_judge(const Scenario *scenario, const Trace *trace, Judgement *judgements,
+                   Error *error);

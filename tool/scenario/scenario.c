@@ -3,7 +3,7 @@
 
 #include "encoding.h"
 #include "files.h"
-#include "limits_of_use.h"
+#include "resource_limits.h"
 
 #include <stdlib.h>
 #include <string.h>

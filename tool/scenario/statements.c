@@ -1,7 +1,7 @@
 /* The table of statements, and the reading of those that become calls. */
 #include "reader.h"
 
-#include "limits_of_use.h"
+#include "resource_limits.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,6 +1,6 @@
 #include "reader.h"
 
-#include "limits_of_use.h"
+#include "resource_limits.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "limits_of_use.h"
+#include "resource_limits.h"
 
 #include "sizing.h"
 

@@ -1,2 +1,0 @@
-/* The module's former place. Include "explain/kernel_name.h". */
-#include "../tool/explain/kernel_name.h"
