@@ -11,31 +11,21 @@ root=$(CDPATH='' cd -- "$(dirname -- "$(readlink -f -- "$0" 2>/dev/null || echo 
 
 install=false measure=false recorded=false evidence="" building=""
 
-all_experiments() {
-    experiment_names
-    echo catalogue
-}
-
 # check_value OPTION VALUE
 check_value() {
-    local name
+    local name known
     [[ -n $2 && $2 != --* ]] || die 2 "$1 needs a value"
     case $1 in
     --device) [[ $2 =~ ^([0-9]{1,4}|all)$ ]] || die 2 "--device needs a GPU's number, such as 0, or 'all', not '$2'" ;;
     --time-limit) [[ $2 =~ ^[1-9][0-9]{0,8}$ ]] || die 2 "--time-limit needs whole seconds, not '$2'" ;;
     --only)
+        known="$(experiment_names | xargs) catalogue"
         while read -r name; do
-            [ -z "$name" ] || all_experiments | grep -qxF -- "$name" ||
-                die 2 "there is no experiment '$name'. There are: $(all_experiments | xargs)"
+            [ -z "$name" ] || [[ " $known " == *" $name "* ]] ||
+                die 2 "there is no experiment '$name'. There are: $known"
         done <<<"${2//[, ]/$'\n'}"
         ;;
     esac
-}
-
-usage() {
-    echo "usage: ${speaker:-run_all.sh} [options]"$'\n'
-    cat "$root/scripts/sweep_help.txt"
-    all_experiments | sed 's/^/  /'
 }
 
 version() {
@@ -54,7 +44,7 @@ check_options() {
         --resume) if [[ -n ${2:-} && $2 != -* ]]; then shift; fi ;;
         --only | --device | --out | --time-limit) check_value "$1" "${2:-}" && shift ;;
         --only=* | --device=* | --out=* | --time-limit=* | --resume=*) check_value "${1%%=*}" "${1#*=}" ;;
-        --help | -h) usage && exit 0 ;;
+        --help | -h) sweep_usage "${speaker:-run_all.sh}" && exit 0 ;;
         --version) version && exit 0 ;;
         *) die 2 "there is no option $1. See --help." ;;
         esac

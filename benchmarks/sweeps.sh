@@ -3,6 +3,11 @@
 
 first_three=(launch_order kernel_duration grid_saturation)
 
+# value_of KEY FILE
+value_of() {
+    sed -n "s/\r\$//; s/^$1,//p" "$2" 2>/dev/null
+}
+
 machine_of() {
     local file=$1/machine.csv
     echo "$(value_of gpu "$file"), $(value_of cpu "$file"), $(value_of cpu_cores "$file") cores, $(value_of date "$file")"

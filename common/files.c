@@ -151,6 +151,14 @@ bool write_file(const char *name, const void *content, size_t size, Error *error
     return output_close(&output, error);
 }
 
+bool copy_file(const char *from, const char *to, Error *error) {
+    char *content = NULL;
+    size_t size = 0;
+    bool ok = read_file(from, &content, &size, error) && write_file(to, content, size, error);
+    free(content);
+    return ok;
+}
+
 bool make_scratch_folder(Path *folder, Error *error) {
     const char *scratch = getenv("TMPDIR");
     *folder = path("%s/streamscope-XXXXXX", scratch && scratch[0] ? scratch : "/tmp");

@@ -30,6 +30,7 @@ void remove_folder(const char *name);
 bool read_file(const char *name, char **content, size_t *size, Error *error);
 bool read_file_up_to(const char *name, size_t most, char **content, size_t *size, Error *error);
 bool write_file(const char *name, const void *content, size_t size, Error *error);
+bool copy_file(const char *from, const char *to, Error *error);
 
 /* Writes under a temporary name. output_close gives the file its real name if every write
  * succeeded, and otherwise removes it. */

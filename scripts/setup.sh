@@ -16,9 +16,11 @@ experiment_names() {
     done
 }
 
-# value_of KEY FILE
-value_of() {
-    sed -n "s/\r\$//; s/^$1,//p" "$2" 2>/dev/null
+# sweep_usage COMMAND
+sweep_usage() {
+    echo "usage: $1 [options]"$'\n'
+    cat "$root/scripts/sweep_help.txt"
+    { experiment_names && echo catalogue; } | sed 's/^/  /'
 }
 
 # have COMMAND, or have HEADER.h for a library
@@ -32,7 +34,7 @@ have() {
 
 # For reading other programs' traces. Everything else builds without them.
 # shellcheck disable=SC2034 # the callers use it
-import_libraries=(yajl/yajl_parse.h zlib.h sqlite3.h libiberty/demangle.h)
+import_libraries=(yajl/yajl_parse.h zlib.h sqlite3.h)
 
 have_nvcc() {
     local toolkit
@@ -78,9 +80,6 @@ package_of() {
     sqlite3.h:dnf*) echo sqlite-devel ;;
     sqlite3:apt*) echo sqlite3 ;;
     sqlite3*) echo sqlite ;;
-    libiberty/*:apt*) echo libiberty-dev ;;
-    libiberty/*:dnf*) echo binutils-devel ;;
-    libiberty/*) echo binutils ;;
     *) echo "$1" ;;
     esac
 }

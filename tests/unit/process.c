@@ -19,17 +19,15 @@ static ChildProcess shell(ChildProcess child, const char *script) {
 static void expect_captured(ChildProcess child, const char *script, const char *wanted) {
     child = shell(child, script);
     EXPECT_TEXT(child.captured, wanted);
-    free(child.captured);
 }
 
 static void test_streams_and_statuses(void) {
     const ChildProcess both = {.output = CHILD_CAPTURE, .errors = CHILD_CAPTURE, .folder = "/"};
     expect_captured(both, "cat; pwd; printf 'a\\0b' >&2", "/\nab");
     expect_captured((ChildProcess){.output = CHILD_DISCARD, .errors = CHILD_CAPTURE},
-                    "echo out; echo err >&2", "err\n");
+                    "echo out; echo err >&2", "err");
     ChildProcess talker = shell(both, "yes | head -c 5000000; echo last");
-    EXPECT(ends_with(talker.captured, "y\nlast\n"));
-    free(talker.captured);
+    EXPECT(ends_with(talker.captured, "y\nlast"));
     EXPECT_EQUAL(shell((ChildProcess){0}, "exit 3").status, 3);
     ChildProcess killed = shell((ChildProcess){0}, "kill -KILL $$");
     EXPECT(killed.signal == SIGKILL && killed.status == 128 + SIGKILL && !killed.timed_out);
@@ -85,10 +83,10 @@ static void test_stop_signals(void) {
         EXPECT_OK(make_folders("written", &error));
         int status = signal_a_writer(signals[i], SIG_DFL, false);
         EXPECT(WIFSIGNALED(status) && WTERMSIG(status) == signals[i]);
-        expect_captured(lister, "ls -A written", "1\n");
+        expect_captured(lister, "ls -A written", "1");
         status = signal_a_writer(signals[i], SIG_DFL, true);
         EXPECT(WIFEXITED(status) && WEXITSTATUS(status) == 1);
-        expect_captured(lister, "ls -A written", "0\n1\n2\n");
+        expect_captured(lister, "ls -A written", "0\n1\n2");
         EXPECT_EQUAL(signal_a_writer(signals[i], SIG_IGN, false), 0);
     }
     EXPECT_EQUAL(signal_a_writer(SIGHUP, SIG_IGN, true), 0);

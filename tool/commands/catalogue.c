@@ -1,13 +1,11 @@
 /* `catalogue`: runs each reported behaviour in scenarios/, broken and fixed. To a sweep it is one
  * more experiment. It links no CUDA library, and measures through scenario_runner. */
+#include "commands.h"
 #include "measure.h"
 #include "model/model.h"
-#include "options.h"
 #include "process.h"
 #include "render/catalogue_tables.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_TABLE_COLUMNS = 8 };
@@ -34,7 +32,7 @@ static bool parse(int argc, char **argv, int *status) {
          "run nothing, and print the outcomes in the results folders A,B as Markdown"},
     };
     const Command command = {
-        "catalogue",
+        command_name.s,
         "Does this GPU show what people have reported, and do their fixes "
         "work?\nPrints a summary as CSV on stdout, and the findings on stderr.",
         NULL, options, COUNT_OF(options)};
@@ -48,24 +46,21 @@ static bool parse(int argc, char **argv, int *status) {
     return true;
 }
 
-/* A damaged catalogue must not pass for one that was not recorded. */
-static bool read_whole_sweep(StoredSweep *sweep, const char *name, Error *error) {
-    bool ok = stored_sweep_read(sweep, name, error);
-    for (size_t i = 0; ok && i < sweep->count; i++)
-        ok = stored_is_readable(&sweep->experiments[i]) ||
-             FAIL(error, "%s", sweep->experiments[i].problem.message);
-    return ok;
-}
-
 static bool print_table(Error *error) {
     StoredSweep sweeps[MAX_TABLE_COLUMNS] = {0};
     Path names = path("%s", table);
     int count = 0;
     bool ok = true;
-    for (char *name = strtok(names.s, ","); ok && name; name = strtok(NULL, ","))
+    for (char *name = strtok(names.s, ","); ok && name; name = strtok(NULL, ",")) {
+        StoredSweep *sweep = &sweeps[count];
         ok = count < MAX_TABLE_COLUMNS
-                 ? read_whole_sweep(&sweeps[count++], name, error)
+                 ? stored_sweep_read(&sweeps[count++], name, error)
                  : FAIL(error, "--table takes up to %d folders", MAX_TABLE_COLUMNS);
+        /* A damaged catalogue must not pass for one that was not recorded. */
+        for (size_t i = 0; ok && i < sweep->count; i++)
+            ok = stored_is_readable(&sweep->experiments[i]) ||
+                 FAIL(error, "%s", sweep->experiments[i].problem.message);
+    }
     if (ok)
         write_outcomes_markdown(stdout, &catalogue.behaviours, sweeps, count);
     for (int s = 0; s < count; s++)
@@ -140,17 +135,16 @@ static bool run_behaviour(size_t index, Error *error) {
 }
 
 /* A trace has the GPU's limits, but not its memory, driver or toolkit. */
-static bool write_machine(const char *file_name, Error *error) {
+static bool write_machine(Error *error) {
     Path program = path("%s/gpu_info", own_folder().s);
     Text option = text("--device=%d", device);
     ChildProcess child = {.words = (const char *[]){program.s, option.s, NULL},
                           .output = CHILD_CAPTURE};
-    bool ok =
-        process_run(&child, error) && not_stopped(error) &&
-        (child.status == STATUS_DONE || FAIL(error, "gpu_info could not describe the machine")) &&
-        write_file(file_name, child.captured, strlen(child.captured), error);
-    free(child.captured);
-    return ok;
+    Path file = path("%s/machine.csv", out);
+    return path_exists(file.s) || (process_run(&child, error) && not_stopped(error) &&
+                                   (child.status == STATUS_DONE ||
+                                    FAIL(error, "gpu_info could not describe the machine")) &&
+                                   write_captured(&child, file.s, error));
 }
 
 static bool save(Error *error) {
@@ -158,9 +152,7 @@ static bool save(Error *error) {
     if (!output_open(&output, path("%s/behaviours.csv", folder.partial.s).s, error))
         return false;
     write_behaviours_csv(output.file, &catalogue);
-    Path machine = path("%s/machine.csv", out);
-    return output_close(&output, error) &&
-           (profile || path_exists(machine.s) || write_machine(machine.s, error)) &&
+    return output_close(&output, error) && (profile || write_machine(error)) &&
            results_folder_finish(&folder, &catalogue.results, error);
 }
 
@@ -211,19 +203,17 @@ static int run(Error *error) {
 
 int main(int argc, char **argv) {
     int status = STATUS_DONE;
+    command_name = text("catalogue");
     if (!parse(argc, argv, &status))
         return status;
     Error error;
     status = run(&error);
-    if (status == STATUS_DONE && (fflush(stdout) != 0 || ferror(stdout))) {
-        error_set(&error, "cannot print: %s", strerror(errno));
+    if (status == STATUS_DONE && !flush_output(stdout, &error))
         status = STATUS_FAILED;
-    }
-    if (status != STATUS_DONE) {
-        fputs("catalogue: ", stderr);
-        print_plain(stderr, error.message);
-        fputs(status == STATUS_NO_GPU ? "\nWithout a GPU, use --predict.\n" : "\n", stderr);
-    }
+    if (status != STATUS_DONE)
+        complain(status, "%s", error.message);
+    if (status == STATUS_NO_GPU)
+        fputs("Without a GPU, use --predict.\n", stderr);
     behaviours_free(&catalogue.behaviours);
     return status;
 }

@@ -1,7 +1,6 @@
 #include "commands.h"
 
 #include "gnuplot.h"
-#include "options.h"
 #include "process.h"
 #include "render/compare.h"
 #include "render/words.h"
@@ -20,14 +19,6 @@ typedef struct {
 } CompareOptions;
 
 static const char generator[] = "streamscope compare";
-static const char usual_page[] = "compare.html";
-
-static int complain(const char *message, int status) {
-    fflush(stdout);
-    print_plain(stderr, path("%s: %s", generator, message).s);
-    fputc('\n', stderr);
-    return status;
-}
 
 /* From the root, and without ".", ".." or spare slashes. A link keeps the name that was typed. */
 static Path whole_path(const char *folder) {
@@ -65,13 +56,15 @@ static Text shortened(const char *label) {
 }
 
 /* Labels each by the end of its path: as many names for all as it takes to tell them apart. */
-static bool label_inputs(SweepInput *inputs, size_t count, Error *error) {
+static bool label_inputs(SweepInput *inputs, const char *const *folders, size_t count,
+                         Error *error) {
     Path *paths = calloc(count, sizeof *paths);
     if (!paths)
         return OUT_OF_MEMORY(error);
     int depth = 1;
     for (size_t i = 0; i < count; i++) {
-        paths[i] = whole_path(inputs[i].folder);
+        inputs[i].folder = folders[i];
+        paths[i] = whole_path(folders[i]);
         for (size_t j = 0; j < i && !inputs[i].repeated; j++) {
             inputs[i].repeated = strcmp(paths[i].s, paths[j].s) == 0;
             while (!inputs[i].repeated &&
@@ -107,40 +100,35 @@ static bool may_write_page(const char *file_name, Error *error) {
                 file_name);
 }
 
-static void draw_plot(const Gnuplot *gnuplot, const Comparison *comparison, OverlayPlot *plot) {
+static void draw_plot(const Comparison *comparison, OverlayPlot *plot) {
     const char *data = "overlay.csv";
     Error *error = &plot->error;
     Output output;
-    bool ok = output_open(&output, path("%s/%s", gnuplot->folder.s, data).s, error);
-    if (ok && !overlay_write_data(output.file, comparison, plot, error))
-        output_discard(&output);
-    else if (ok && output_close(&output, error) &&
-             gnuplot_draw_file(gnuplot, "overlay", &data, 1, plot->picture.s, error))
-        return;
-    if (not_stopped(NULL))
-        complain(path("cannot draw '%s' of %s: %s",
-                      table_cell(&plot->experiment->plots, plot->row, "title"),
-                      plot->experiment->name.s, error->message)
-                     .s,
-                 STATUS_DONE);
+    bool ok =
+        output_open(&output, gnuplot_file(data).s, error) &&
+        output_finish(&output, overlay_write_data(output.file, comparison, plot, error), error) &&
+        gnuplot_draw("overlay", &data, 1, plot->picture.s, NULL, error);
+    if (!ok && not_stopped(NULL))
+        complain(STATUS_DONE, "cannot draw '%s' of %s: %s",
+                 table_cell(&plot->experiment->plots, plot->row, "title"), plot->experiment->name.s,
+                 error->message);
 }
 
 /* The pictures stay in gnuplot's scratch folder. The caller frees *plots. */
-static bool draw_plots(const Gnuplot *gnuplot, const Comparison *comparison, OverlayPlot **plots,
-                       size_t *count, Error *error) {
+static bool draw_plots(const Comparison *comparison, OverlayPlot **plots, size_t *count,
+                       Error *error) {
     size_t capacity = 0;
     for (size_t e = 0; e < comparison->set->experiment_count; e++) {
         const ComparedExperiment *experiment = &comparison->set->experiments[e];
         for (size_t row = 0; row < experiment->plots.rows && not_stopped(NULL); row++) {
             if (!overlay_is_possible(experiment, row))
                 continue;
-            OverlayPlot *grown = array_grow(*plots, &capacity, *count + 1, sizeof *grown);
-            if (!grown)
+            if (!RESERVE(*plots, capacity, *count + 1))
                 return OUT_OF_MEMORY(error);
-            *plots = grown;
-            grown[*count] = (OverlayPlot){
-                experiment, row, .picture = path("%s/overlay%zu.svg", gnuplot->folder.s, *count)};
-            draw_plot(gnuplot, comparison, &grown[(*count)++]);
+            OverlayPlot *plot = &(*plots)[(*count)++];
+            *plot =
+                (OverlayPlot){experiment, row, .picture = gnuplot_file(text("%zu.svg", *count).s)};
+            draw_plot(comparison, plot);
         }
     }
     return true;
@@ -151,35 +139,27 @@ static bool write_page(const Comparison *comparison, bool no_plots, const char *
                        Error *error) {
     CompareView view = {.all = true, .page = true};
     Output output;
-    Gnuplot gnuplot;
-    Error no_scratch;
+    Error trouble = {NO_GNUPLOT};
     catch_stop_signals(true);
     if (!may_write_page(file_name, error) || !output_open(&output, file_name, error))
         return false;
-    if (no_plots || comparison->set->count < 2)
+    if (no_plots || comparison->set->count < 2) {
         view.why_no_plots = "it was written with --no-plots";
-    else if (!gnuplot_is_installed())
-        view.why_no_plots =
-            "gnuplot is not installed or does not start (package gnuplot-nox or gnuplot)";
-    else if (!gnuplot_open(&gnuplot, &no_scratch))
-        view.why_no_plots = no_scratch.message;
-    if (view.why_no_plots && !no_plots && comparison->set->count >= 2)
-        complain(path("%s, so the page has no plots", view.why_no_plots).s, STATUS_DONE);
+    } else if (!gnuplot_is_installed() || !gnuplot_open(&trouble)) {
+        view.why_no_plots = trouble.message;
+        complain(STATUS_DONE, "%s, so the page has no plots", trouble.message);
+    }
     OverlayPlot *plots = NULL;
     TableModel model = {0};
-    bool ok =
-        view.why_no_plots || draw_plots(&gnuplot, comparison, &plots, &view.plot_count, error);
+    bool ok = view.why_no_plots || draw_plots(comparison, &plots, &view.plot_count, error);
     view.plots = plots;
     ok = ok && compare_tables(&model, comparison, &view, error) &&
          table_write_html(output.file, &model, generator, "Sweeps compared", error) &&
          not_stopped(error);
-    if (!view.why_no_plots)
-        gnuplot_close(&gnuplot);
+    gnuplot_close();
     table_model_free(&model);
     free(plots);
-    if (!ok)
-        output_discard(&output);
-    return ok && output_close(&output, error);
+    return output_finish(&output, ok, error);
 }
 
 static bool print_tables(const Comparison *comparison, const CompareOptions *options,
@@ -199,45 +179,39 @@ static bool print_tables(const Comparison *comparison, const CompareOptions *opt
 /* Text comes before the page, which is slow. A page that nobody named does not decide the status.
  */
 static int show(const Comparison *comparison, const CompareOptions *options) {
-    const char *page = options->page ? options->page : usual_page;
+    const char *page = options->page ? options->page : "compare.html";
     bool failed = !comparison->compared || comparison->set->empty_count > 0 ||
                   (options->fail_on_regression && comparison->regression);
     Error error;
     if (!options->json && !print_tables(comparison, options, NULL, &error))
-        return complain(error.message, STATUS_FAILED);
+        return complain(STATUS_FAILED, "%s", error.message);
     if (!write_page(comparison, options->no_plots, page, &error)) {
-        complain(path("no page was written: %s", error.message).s, STATUS_FAILED);
+        complain(STATUS_FAILED, "no page was written: %s", error.message);
         failed = failed || options->page || !not_stopped(NULL);
         page = NULL;
     }
-    if (options->json && !print_tables(comparison, options, page, &error))
-        return complain(error.message, STATUS_FAILED);
-    if (!options->json && page) {
-        fputs("\nPage: ", stdout);
-        print_plain(stdout, page);
-        putchar('\n');
-    }
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return complain("cannot print the comparison", STATUS_FAILED);
+    if (!options->json && page)
+        print_plain_line(stdout, "\nPage: ", page);
+    if ((options->json && !print_tables(comparison, options, page, &error)) ||
+        !flush_output(stdout, &error))
+        return complain(STATUS_FAILED, "%s", error.message);
     return failed ? STATUS_FAILED : STATUS_DONE;
 }
 
 static int compare(const char *const *folders, size_t count, const CompareOptions *options) {
     if (count < 2)
-        return complain("it takes two folders or more. See 'streamscope compare --help'.",
-                        STATUS_USAGE);
+        return complain(STATUS_USAGE,
+                        "it takes two folders or more. See 'streamscope compare --help'.");
     SweepInput *inputs = calloc(count, sizeof *inputs);
-    if (!inputs)
-        return complain("out of memory", STATUS_FAILED);
-    for (size_t i = 0; i < count; i++)
-        inputs[i].folder = folders[i];
     Error error;
     SweepSet set = {0};
     Comparison comparison = {0};
-    bool ok = (!options->page || may_write_page(options->page, &error)) &&
-              label_inputs(inputs, count, &error) && sweep_set_read(&set, inputs, count, &error) &&
+    bool ok = (inputs || OUT_OF_MEMORY(&error)) &&
+              (!options->page || may_write_page(options->page, &error)) &&
+              label_inputs(inputs, folders, count, &error) &&
+              sweep_set_read(&set, inputs, count, &error) &&
               comparison_make(&comparison, &set, options->threshold, &error);
-    int status = ok ? show(&comparison, options) : complain(error.message, STATUS_USAGE);
+    int status = ok ? show(&comparison, options) : complain(STATUS_USAGE, "%s", error.message);
     comparison_free(&comparison);
     sweep_set_free(&set);
     free(inputs);
@@ -257,7 +231,7 @@ int compare_main(int argc, char **argv) {
         {"no-plots", OPTION_FLAG, &chosen.no_plots, 0, 0, "write the page without running gnuplot"},
     };
     const Command command = {
-        "streamscope compare",
+        command_name.s,
         "Sets sweeps side by side, here and on a page with overlaid curves. Each key metric is\n"
         "the same, better, worse or too noisy to call. The first folder is the baseline. Of three\n"
         "or more it also names the odd one out. A folder without results makes the status 1.",
@@ -266,7 +240,7 @@ int compare_main(int argc, char **argv) {
     int count = 0;
     int status = STATUS_DONE;
     if (!folders)
-        return complain("out of memory", STATUS_FAILED);
+        return complain(STATUS_FAILED, "out of memory");
     if (options_parse_many(&command, argc, argv, folders, &count, &status))
         status = compare(folders, (size_t)count, &chosen);
     free((void *)folders);

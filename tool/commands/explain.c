@@ -1,13 +1,11 @@
-#include "commands.h"
-
 #include "import/import.h"
 #include "pipeline.h"
 
 int explain_main(int argc, char **argv) {
-    Pipeline pipeline = {.command = "streamscope explain", .options.device = ALL_DEVICES};
+    Pipeline pipeline = {.device = ALL_DEVICES};
     const Option options[] = {TRACE_OPTIONS(pipeline)};
     const Command command = {
-        pipeline.command,
+        command_name.s,
         "Shows a trace's timeline, and says why its work waited. It needs no GPU.\n"
         "TRACE is streamscope's own CSV, PyTorch's JSON (plain or gzipped), or Nsight Systems'\n"
         "SQLite export or cuda_gpu_trace CSV. - is stdin.",

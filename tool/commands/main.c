@@ -2,7 +2,6 @@
 #include "commands.h"
 #include "process.h"
 
-#include <stdio.h>
 #include <string.h>
 
 static const struct {
@@ -31,6 +30,7 @@ static void print_usage(FILE *file) {
 int main(int argc, char **argv) {
     catch_stop_signals(false);
     const char *first = argc > 1 ? argv[1] : "";
+    command_name = text("streamscope %s", first);
     for (int i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(first, commands[i].name) == 0)
             return commands[i].run(argc - 1, argv + 1);

@@ -3,24 +3,14 @@
 #include "overlap.h"
 #include "process.h"
 #include "results.h"
+#include "scenario/scenario.h"
 
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-typedef struct {
-    const Measurement *wanted;
-    Path runner, folder;
-} RunnerJob;
-
-static bool find_runner(Path *runner, Error *error) {
-    *runner = path("%s/scenario_runner", own_folder().s);
-    return access(runner->s, X_OK) == 0 ||
-           FAIL(error,
-                "needs an NVIDIA GPU and a build with the CUDA toolkit, and %s is not there. "
-                "'streamscope predict' needs neither",
-                runner->s);
+static Path runner_file(void) {
+    return path("%s/scenario_runner", own_folder().s);
 }
 
 /* A runner that fails has said why, so unless that was captured the error stays empty. */
@@ -32,7 +22,7 @@ static int runner_status(const ChildProcess *runner, Error *error) {
     } else if (runner->signal) {
         if (not_stopped(error))
             error_set(error, "the measuring process died: %s", strsignal(runner->signal));
-    } else if (runner->status != STATUS_DONE && runner->captured) {
+    } else if (runner->status != STATUS_DONE && runner->errors == CHILD_CAPTURE) {
         const char *start = strstr(runner->captured, speaker);
         start = start ? start + strlen(speaker) : runner->captured;
         error_set(error, "%.*s", (int)strcspn(start, "\n"),
@@ -41,50 +31,41 @@ static int runner_status(const ChildProcess *runner, Error *error) {
     return runner->signal ? STATUS_FAILED : runner->status;
 }
 
-static int start_runner(const RunnerJob *run, int first, Error *error) {
-    const Measurement *wanted = run->wanted;
-    const Pairs *settings = wanted->settings;
-    const Path fixed[] = {run->runner,
-                          path("--out=%s", run->folder.s),
-                          path("--first=%d", first),
-                          path("--last=%d", wanted->repeats),
-                          path("--device=%d", wanted->device),
-                          path("--name=%s", wanted->name),
-                          path("%s/scenario", run->folder.s)};
-    Path *sets = calloc(settings->count + 1, sizeof *sets);
-    const char **words =
-        (const char **)calloc(COUNT_OF(fixed) + settings->count + 1, sizeof *words);
-    for (int i = 0; words && i < COUNT_OF(fixed); i++)
-        words[i] = fixed[i].s;
-    for (size_t i = 0; words && sets && i < settings->count; i++) {
-        sets[i] = path("--set=%s=%s", settings->items[i].key, settings->items[i].value);
-        words[COUNT_OF(fixed) + i] = sets[i].s;
-    }
+static int start_runner(const Measurement *wanted, const char *folder, int first, Error *error) {
+    enum { FIXED = 7 };
+    Path arguments[FIXED + MAX_PARAMETERS] = {runner_file(),
+                                              path("--out=%s", folder),
+                                              path("--first=%d", first),
+                                              path("--last=%d", wanted->repeats),
+                                              path("--device=%d", wanted->device),
+                                              path("--name=%s", wanted->name),
+                                              path("%s/scenario", folder)};
+    const Pair *settings = wanted->settings->items;
+    for (size_t i = 0; i < wanted->settings->count && i < MAX_PARAMETERS; i++)
+        arguments[FIXED + i] = path("--set=%s=%s", settings[i].key, settings[i].value);
+    const char *words[COUNT_OF(arguments) + 1] = {NULL};
+    for (int i = 0; i < COUNT_OF(arguments) && arguments[i].s[0]; i++)
+        words[i] = arguments[i].s;
     ChildProcess runner = {.words = words, .errors = wanted->quiet ? CHILD_CAPTURE : CHILD_INHERIT};
-    bool ran = ((words && sets) || OUT_OF_MEMORY(error)) && process_run(&runner, error);
-    int status = ran ? runner_status(&runner, error) : STATUS_FAILED;
-    free(runner.captured);
-    free((void *)words);
-    free(sets);
-    return status;
+    return process_run(&runner, error) ? runner_status(&runner, error) : STATUS_FAILED;
 }
 
-static Path repeat_file(const RunnerJob *run, int repeat) {
-    return path("%s/%d.csv", run->folder.s, repeat);
+static Path repeat_file(const char *folder, int repeat) {
+    return path("%s/%d.csv", folder, repeat);
 }
 
 const char *trace_disturbance(const Trace *trace) {
     return pairs_get(&trace->meta, "warning_disturbed");
 }
 
-static bool keep_median(const RunnerJob *run, Trace *median, Error *error) {
-    const Measurement *wanted = run->wanted;
+static bool keep_median(const Measurement *wanted, const char *folder, Trace *median,
+                        Error *error) {
     double spans[MAX_REPEATS] = {0};
     Text disturbance = text("%s", ""); /* of any repeat */
     for (int r = 0; r < wanted->repeats; r++) {
         Trace trace = {0};
         OverlapMetrics metrics;
-        bool ok = trace_read(&trace, repeat_file(run, r + 1).s, error) &&
+        bool ok = trace_read(&trace, repeat_file(folder, r + 1).s, error) &&
                   overlap_exact(&trace, wanted->device, &metrics, error) &&
                   (!wanted->inspect || wanted->inspect(&trace, r, wanted->context, error));
         if (!disturbance.s[0])
@@ -96,34 +77,34 @@ static bool keep_median(const RunnerJob *run, Trace *median, Error *error) {
     }
     int middle = (int)median_index(spans, (size_t)wanted->repeats);
     Spread spread = spread_of(spans, (size_t)wanted->repeats);
-    return trace_read(median, repeat_file(run, middle + 1).s, error) &&
+    return trace_read(median, repeat_file(folder, middle + 1).s, error) &&
            (!disturbance.s[0] || trace_warn(median, "disturbed", disturbance.s, error)) &&
            pairs_set_number(&median->meta, "repeats", wanted->repeats, error) &&
            pairs_set_number(&median->meta, "q1_span_ns", spread.q1, error) &&
            pairs_set_number(&median->meta, "q3_span_ns", spread.q3, error);
 }
 
-/* A process has only so many cold kernels, so it may leave some repeats to the next. */
-static int measure_in_folder(const RunnerJob *run, Trace *median, Error *error) {
-    const char *source = run->wanted->source;
-    if (!write_file(path("%s/scenario", run->folder.s).s, source, strlen(source), error))
-        return STATUS_FAILED;
-    for (int repeat = 1; repeat <= run->wanted->repeats && not_stopped(error); repeat++) {
-        int status = path_exists(repeat_file(run, repeat).s) ? STATUS_DONE
-                                                             : start_runner(run, repeat, error);
-        if (status != STATUS_DONE)
-            return status;
-    }
-    return not_stopped(error) && keep_median(run, median, error) ? STATUS_DONE : STATUS_FAILED;
-}
-
-int measure_scenario(const Measurement *measurement, Trace *median, Error *error) {
-    RunnerJob run = {.wanted = measurement};
-    if (!find_runner(&run.runner, error))
+int measure_scenario(const Measurement *wanted, Trace *median, Error *error) {
+    if (access(runner_file().s, X_OK) != 0) {
+        error_set(error,
+                  "needs an NVIDIA GPU and a build with the CUDA toolkit, and %s is not there. "
+                  "'streamscope predict' needs neither",
+                  runner_file().s);
         return STATUS_NO_GPU;
-    if (!make_scratch_folder(&run.folder, error))
+    }
+    Path folder;
+    if (!make_scratch_folder(&folder, error))
         return STATUS_FAILED;
-    int status = measure_in_folder(&run, median, error);
-    remove_folder(run.folder.s);
+    bool written =
+        write_file(path("%s/scenario", folder.s).s, wanted->source, strlen(wanted->source), error);
+    int status = written ? STATUS_DONE : STATUS_FAILED;
+    /* A process has only so many cold kernels, so it may leave some repeats to the next. */
+    for (int r = 1; status == STATUS_DONE && r <= wanted->repeats && not_stopped(error); r++)
+        if (!path_exists(repeat_file(folder.s, r).s))
+            status = start_runner(wanted, folder.s, r, error);
+    if (status == STATUS_DONE &&
+        !(not_stopped(error) && keep_median(wanted, folder.s, median, error)))
+        status = STATUS_FAILED;
+    remove_folder(folder.s);
     return status;
 }

@@ -15,7 +15,7 @@ typedef struct {
 
 /* Fills a zeroed trace with the repeat of the median span, and returns an exit status. The caller
  * catches the stop signals (process.h), so that the runner can stop between two repeats. */
-int measure_scenario(const Measurement *measurement, Trace *median, Error *error);
+int measure_scenario(const Measurement *wanted, Trace *median, Error *error);
 
 /* A sentence on what disturbed a measured trace, or "". */
 const char *trace_disturbance(const Trace *trace);

@@ -7,7 +7,6 @@
 #include "render/words.h"
 #include "trace_file.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -38,10 +37,10 @@ static bool check_output(const char *name, const char *const *inputs, int input_
 }
 
 /* Two spellings of a name that does not exist yet lead to one temporary file. */
-static bool try_outputs(const OutputOptions *options, const char *const *inputs, int input_count,
-                        Error *error) {
+static bool try_outputs(Pipeline *pipeline, const char *const *inputs, int input_count) {
+    Error *error = &pipeline->error;
     static const char *const flags[] = {"-o", "--plot", "--perfetto"};
-    const char *names[] = {options->trace_file, options->plot_file, options->perfetto_file};
+    const char *names[] = {pipeline->trace_file, pipeline->plot_file, pipeline->perfetto_file};
     Output files[COUNT_OF(names)] = {0};
     bool ok = true;
     for (int f = 0; ok && f < COUNT_OF(names); f++) {
@@ -52,28 +51,26 @@ static bool try_outputs(const OutputOptions *options, const char *const *inputs,
                 ok = FAIL(error, "%s and %s name the same file", flags[other], flags[f]);
     }
     for (int f = 0; f < COUNT_OF(names); f++)
-        if (files[f].file)
-            output_discard(&files[f]);
+        output_finish(&files[f], false, error);
     return ok;
 }
 
 bool pipeline_check(Pipeline *pipeline, const char *const *inputs, int input_count) {
-    const OutputOptions *options = &pipeline->options;
     Error *error = &pipeline->error;
-    bool trace = is_dash(options->trace_file);
-    bool perfetto = is_dash(options->perfetto_file);
-    if (trace + perfetto + (options->json && !pipeline->text_file) > 1)
+    bool trace = is_dash(pipeline->trace_file);
+    bool perfetto = is_dash(pipeline->perfetto_file);
+    if (trace + perfetto + (pipeline->json && !pipeline->text_file) > 1)
         return FAIL(error, "%s and %s would both write to stdout: name a file in place of a -",
                     trace ? "-o -" : "--json", perfetto ? "--perfetto -" : "--json");
-    if (options->plot_file && !gnuplot_can_write(options->plot_file))
+    if (pipeline->plot_file && !gnuplot_format(pipeline->plot_file))
         return FAIL(error, "--plot needs a name that ends in .svg or .png, not '%s'",
-                    options->plot_file);
-    if (options->window.to_ns > 0 && length_of(options->window) <= 0)
+                    pipeline->plot_file);
+    if (pipeline->window.to_ns > 0 && length_of(pipeline->window) <= 0)
         return FAIL(error, "--to must be later than --from");
     if (!pipeline->text_file)
         pipeline->text_file = trace || perfetto ? stderr : stdout;
     pipeline->stdout_file = trace || perfetto ? stdout : NULL;
-    pipeline->checked = try_outputs(options, inputs, input_count, error);
+    pipeline->checked = try_outputs(pipeline, inputs, input_count);
     return pipeline->checked;
 }
 
@@ -81,7 +78,6 @@ bool pipeline_load_scenario(Pipeline *pipeline, const char *gpu, const char *aga
     Error *error = &pipeline->error;
     Path profile = path("%s/profile.csv", gpu ? gpu : "");
     const char *inputs[] = {pipeline->input, against, gpu, profile.s};
-    pipeline->options.device = ALL_DEVICES;
     if (is_dash(pipeline->input) && is_dash(against))
         return FAIL(error, "the scenario and --against cannot both come from stdin");
     if (!pipeline_check(pipeline, inputs, COUNT_OF(inputs)))
@@ -112,7 +108,6 @@ static bool add_label(const Pipeline *pipeline, Trace *trace, Error *error) {
 }
 
 static bool analyse(const Pipeline *pipeline, TraceView *view, Error *error) {
-    const OutputOptions *options = &pipeline->options;
     bool other_first = strcmp(source_word(&pipeline->other.meta), "predicted") == 0;
     view->count = pipeline->other.op_count > 0 ? 2 : 1;
     view->main = &view->overviews[other_first];
@@ -123,9 +118,9 @@ static bool analyse(const Pipeline *pipeline, TraceView *view, Error *error) {
             return false;
         length_ns = MAX(length_ns, view->overviews[n].length_ns);
     }
-    view->chain = options->chain;
-    view->window_given = options->window.from_ns > 0 || options->window.to_ns > 0;
-    view->window = options->window;
+    view->chain = pipeline->chain;
+    view->window_given = pipeline->window.from_ns > 0 || pipeline->window.to_ns > 0;
+    view->window = pipeline->window;
     if (view->window.to_ns == 0 || view->window.to_ns > length_ns)
         view->window.to_ns = length_ns;
     bool ok = view->window.from_ns == 0 || view->window.from_ns < length_ns ||
@@ -133,10 +128,10 @@ static bool analyse(const Pipeline *pipeline, TraceView *view, Error *error) {
                    moment_text(length_ns, 1).s);
     for (Overview *overview = view->overviews; ok && overview < view->overviews + view->count;
          overview++)
-        ok = (options->device == ALL_DEVICES ||
-              overview_keep_device(overview, options->device, error)) &&
-             (options->crop ? overview_run_within(overview, view->window, error)
-                            : overview_run(overview, error));
+        ok = (pipeline->device == ALL_DEVICES ||
+              overview_keep_device(overview, pipeline->device, error)) &&
+             (pipeline->crop ? overview_run_within(overview, view->window, error)
+                             : overview_run(overview, error));
     return ok;
 }
 
@@ -151,50 +146,39 @@ static bool judge(const Pipeline *pipeline, TraceView *view, Error *error) {
            outcome_judge(scenario, &pipeline->trace, view->judgements, error);
 }
 
-static bool flush(FILE *file, Error *error) {
-    return (fflush(file) == 0 && !ferror(file)) || FAIL(error, "cannot print: %s", strerror(errno));
-}
-
 static bool write_trace(const Pipeline *pipeline, Error *error) {
-    const char *name = pipeline->options.trace_file;
+    const char *name = pipeline->trace_file;
     if (!name || !trace_work(&pipeline->trace, 0))
         return true;
     if (!is_dash(name))
         return trace_write(&pipeline->trace, name, error);
     trace_print(&pipeline->trace, pipeline->stdout_file);
-    return flush(pipeline->stdout_file, error);
+    return flush_output(pipeline->stdout_file, error);
 }
 
 static bool write_perfetto(const Pipeline *pipeline, const TraceView *view, Error *error) {
-    const char *name = pipeline->options.perfetto_file;
+    const char *name = pipeline->perfetto_file;
     Output output;
     if (is_dash(name))
         return perfetto_write(pipeline->stdout_file, view->main, view->window, error) &&
-               flush(pipeline->stdout_file, error);
-    if (!name || !output_open(&output, name, error))
-        return !name;
-    if (perfetto_write(output.file, view->main, view->window, error))
-        return output_close(&output, error);
-    output_discard(&output);
-    return false;
+               flush_output(pipeline->stdout_file, error);
+    return !name ||
+           (output_open(&output, name, error) &&
+            output_finish(&output, perfetto_write(output.file, view->main, view->window, error),
+                          error));
 }
 
 static bool write_plot(const char *name, const TraceView *view, Error *error) {
-    Gnuplot gnuplot;
     if (!gnuplot_is_installed())
         return FAIL(error, "--plot needs gnuplot (package gnuplot-nox or gnuplot), which is not "
                            "installed or does not start");
-    if (!gnuplot_open(&gnuplot, error))
-        return false;
-    static const char *const inputs[GNUPLOT_MAX_ARGUMENTS] = {"1", "2", "3", "4",
-                                                              "5", "6", "7", "8"};
     TimelinePanel panels[GNUPLOT_MAX_ARGUMENTS];
     int count = trace_view_panels(view, panels, COUNT_OF(panels));
-    bool ok = true;
+    bool ok = gnuplot_open(error);
     for (int p = 0; ok && p < count; p++)
-        ok = gnuplot_add_panel(&gnuplot, &panels[p], inputs[p], error);
-    ok = ok && gnuplot_draw_file(&gnuplot, "timeline", inputs, count, name, error);
-    gnuplot_close(&gnuplot);
+        ok = gnuplot_add_panel(&panels[p], gnuplot_inputs[p], error);
+    ok = ok && gnuplot_draw("timeline", gnuplot_inputs, count, name, NULL, error);
+    gnuplot_close();
     return ok;
 }
 
@@ -203,7 +187,7 @@ static bool print(FILE *file, const TraceView *view, bool json, Error *error) {
     if (json)
         trace_view_write_warnings(stderr, view);
     bool ok = (json ? trace_view_write_json : trace_view_write_text)(file, view, error) &&
-              flush(file, error);
+              flush_output(file, error);
     if (!json)
         trace_view_write_warnings(stderr, view);
     return ok;
@@ -213,7 +197,6 @@ static bool print(FILE *file, const TraceView *view, bool json, Error *error) {
  * come before the text, since a reader may close the pipe early, and one that fails costs no text.
  */
 static int write_outputs(Pipeline *pipeline, TraceView *view) {
-    const OutputOptions *options = &pipeline->options;
     const char *name = input_name(pipeline->input);
     Error *error = &pipeline->error;
     if (!add_label(pipeline, &pipeline->trace, error) ||
@@ -227,8 +210,8 @@ static int write_outputs(Pipeline *pipeline, TraceView *view) {
     if (!judge(pipeline, view, error))
         return STATUS_FAILED;
     ok = ok && write_perfetto(pipeline, view, error) &&
-         (!options->plot_file || write_plot(options->plot_file, view, error));
-    ok = print(pipeline->text_file, view, options->json, error) && ok;
+         (!pipeline->plot_file || write_plot(pipeline->plot_file, view, error));
+    ok = print(pipeline->text_file, view, pipeline->json, error) && ok;
     for (int e = 0; ok && e < pipeline->scenario.expectation_count; e++)
         ok = view->judgements[e].met || FAIL(error, "%s:%d: the expectation is not met", name,
                                              pipeline->scenario.expectations[e].line);
@@ -240,7 +223,7 @@ int pipeline_finish(Pipeline *pipeline, int status) {
     if (status == STATUS_DONE && pipeline->checked)
         status = write_outputs(pipeline, &view);
     if (pipeline->error.message[0])
-        pipeline_complain(pipeline, pipeline->error.message);
+        complain(status, "%s", pipeline->error.message);
     for (int n = 0; n < view.count; n++)
         overview_free(&view.overviews[n]);
     trace_free(&pipeline->trace);
@@ -249,10 +232,4 @@ int pipeline_finish(Pipeline *pipeline, int status) {
     pairs_free(&pipeline->settings);
     free(pipeline->source);
     return status;
-}
-
-void pipeline_complain(const Pipeline *pipeline, const char *message) {
-    fprintf(stderr, "%s: ", pipeline->command);
-    print_plain(stderr, message);
-    fputc('\n', stderr);
 }

@@ -1,27 +1,23 @@
 /* The one path of explain, record, predict and run from a trace to files, a plot, and text or JSON.
- * A command sets `command` in a zeroed Pipeline, parses its options into it, and calls
+ * A command parses its options into a Pipeline that is zeroed but for ALL_DEVICES, and calls
  * pipeline_check or pipeline_load_scenario. It then fills the trace, and returns pipeline_finish.
  */
 #pragma once
 
+#include "commands.h"
 #include "explain/overview.h"
-#include "options.h"
 #include "scenario/scenario.h"
 
 enum { ALL_DEVICES = -1 };
 #define MAX_TRACE_NS (30 * 24 * 3600 * SECOND) /* the longest that can be explained */
 
 typedef struct {
+    const char *input; /* the file or program that the trace comes from */
     const char *trace_file, *plot_file, *perfetto_file;
     bool json, chain, crop;
     int device;    /* or ALL_DEVICES. A scenario has only one */
     Window window; /* a `to_ns` of 0 is the end */
-} OutputOptions;
 
-typedef struct {
-    const char *command;
-    const char *input; /* the file or program that the trace comes from */
-    OutputOptions options;
     bool checked;
     FILE *text_file;   /* of text or JSON. pipeline_check chooses it, unless it is set */
     FILE *stdout_file; /* of an output named "-". The check leaves NULL if there is none */
@@ -36,21 +32,21 @@ typedef struct {
 } Pipeline;
 
 // clang-format off
-#define OUTPUT_OPTIONS(o) \
-    {"o", OPTION_FILE, (void *)&(o).trace_file, 0, 0, "write the trace as CSV; - is stdout"}, \
-    {"plot", OPTION_FILE, (void *)&(o).plot_file, 0, 0, "draw the timeline, as .svg or .png"}, \
-    {"perfetto", OPTION_FILE, (void *)&(o).perfetto_file, 0, 0, "write the trace as JSON for ui.perfetto.dev; - is stdout"}, \
-    {"json", OPTION_FLAG, &(o).json, 0, 0, "print one JSON object instead of text"}, \
-    {"chain", OPTION_FLAG, &(o).chain, 0, 0, "list the waits that lead to the last operation"}, \
-    {"from", OPTION_TIME, &(o).window.from_ns, 0, MAX_TRACE_NS, "where the timeline starts"}, \
-    {"to", OPTION_TIME, &(o).window.to_ns, 1, MAX_TRACE_NS, "where it ends"}
+#define OUTPUT_OPTIONS(p) \
+    {"o", OPTION_FILE, (void *)&(p).trace_file, 0, 0, "write the trace as CSV; - is stdout"}, \
+    {"plot", OPTION_FILE, (void *)&(p).plot_file, 0, 0, "draw the timeline, as .svg or .png"}, \
+    {"perfetto", OPTION_FILE, (void *)&(p).perfetto_file, 0, 0, "write the trace as JSON for ui.perfetto.dev; - is stdout"}, \
+    {"json", OPTION_FLAG, &(p).json, 0, 0, "print one JSON object instead of text"}, \
+    {"chain", OPTION_FLAG, &(p).chain, 0, 0, "list the waits that lead to the last operation"}, \
+    {"from", OPTION_TIME, &(p).window.from_ns, 0, MAX_TRACE_NS, "where the timeline starts"}, \
+    {"to", OPTION_TIME, &(p).window.to_ns, 1, MAX_TRACE_NS, "where it ends"}
 #define TRACE_OPTIONS(p) \
-    {"device", OPTION_COUNT, &(p).options.device, 0, INT16_MAX, "show only this one of the GPUs"}, \
-    OUTPUT_OPTIONS((p).options), \
-    {"crop", OPTION_FLAG, &(p).options.crop, 0, 0, "explain only the work that starts between --from and --to"}
+    {"device", OPTION_COUNT, &(p).device, 0, INT16_MAX, "show only this one of the GPUs"}, \
+    OUTPUT_OPTIONS(p), \
+    {"crop", OPTION_FLAG, &(p).crop, 0, 0, "explain only the work that starts between --from and --to"}
 #define SCENARIO_OPTIONS(p) \
     {"set", OPTION_PAIRS, &(p).settings, 0, 0, "override a parameter; may be given many times"}, \
-    OUTPUT_OPTIONS((p).options)
+    OUTPUT_OPTIONS(p)
 // clang-format on
 
 /* Checks the options, and that the outputs can be written and are none of the files that the
@@ -64,4 +60,3 @@ bool pipeline_load_scenario(Pipeline *pipeline, const char *gpu, const char *aga
  * there is one, frees everything, and returns the exit status, in which an expectation that is not
  * met is a failure. */
 int pipeline_finish(Pipeline *pipeline, int status);
-void pipeline_complain(const Pipeline *pipeline, const char *message);

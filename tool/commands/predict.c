@@ -1,5 +1,3 @@
-#include "commands.h"
-
 #include "import/import.h"
 #include "model/model.h"
 #include "pipeline.h"
@@ -27,7 +25,7 @@ static bool read_measurement(const Scenario *scenario, const char *file, Trace *
 }
 
 int predict_main(int argc, char **argv) {
-    Pipeline pipeline = {.command = "streamscope predict"};
+    Pipeline pipeline = {.device = ALL_DEVICES};
     const char *gpu = default_gpu;
     const char *against = NULL;
     const Option options[] = {
@@ -38,7 +36,7 @@ int predict_main(int argc, char **argv) {
         SCENARIO_OPTIONS(pipeline),
     };
     const Command command = {
-        pipeline.command,
+        command_name.s,
         "Predicts a scenario's timeline from a GPU's profile. It needs no GPU. - is stdin.",
         "FILE.scn", options, COUNT_OF(options)};
     int status = STATUS_DONE;

@@ -194,8 +194,8 @@ bool process_start(ChildProcess *child, Error *error) {
     signal(SIGCHLD, SIG_DFL); /* if that were ignored, there would be no status to wait for */
     fflush(NULL);
     child->companion = child->link = -1;
-    child->captured = captures ? calloc(MAX_CAPTURED + 1, 1) : NULL;
-    child->capture_file = child->captured ? open_capture_file() : -1;
+    child->captured = "";
+    child->capture_file = captures ? open_capture_file() : -1;
     int reason = captures && child->capture_file < 0 ? errno : spawn(child, &mask);
     if (reason == 0 && child->role != CHILD_HELPER)
         start_companion(child, &mask);
@@ -203,22 +203,24 @@ bool process_start(ChildProcess *child, Error *error) {
     if (reason == 0)
         return true;
     close(child->capture_file);
-    free(child->captured);
-    child->captured = NULL;
     child->status = reason == ENOENT ? 127 : 126;
     return FAIL(error, "cannot start %s: %s", child->words[0], strerror(reason));
 }
 
 /* Keeps the end, since the reason for a failure comes last. */
-static void read_captured(int file, char *captured) {
+static const char *read_captured(int file) {
+    static char captured[MAX_CAPTURED + 1];
     off_t size = lseek(file, 0, SEEK_END);
     ssize_t count = pread(file, captured, MAX_CAPTURED, MAX(size - MAX_CAPTURED, 0));
     char *end = captured;
     for (ssize_t i = 0; i < count; i++)
         if (captured[i])
             *end++ = captured[i];
+    while (end > captured && end[-1] == '\n')
+        end--;
     *end = '\0';
     close(file);
+    return captured;
 }
 
 static int wait_status(pid_t pid) {
@@ -240,8 +242,8 @@ void process_wait(ChildProcess *child) {
     child->status = child->signal ? 128 + child->signal : WEXITSTATUS(outcome);
     child->timed_out = child->role == CHILD_GROUP ? WEXITSTATUS(of_companion) != 0
                                                   : child->time_limit_s && child->signal == SIGALRM;
-    if (child->captured)
-        read_captured(child->capture_file, child->captured);
+    if (child->capture_file >= 0)
+        child->captured = read_captured(child->capture_file);
     for (int i = 0; child->role == CHILD_FOREGROUND && i < COUNT_OF(relayed); i++)
         signal(relayed[i], before_relay[i]);
 }
@@ -251,4 +253,12 @@ bool process_run(ChildProcess *child, Error *error) {
         return false;
     process_wait(child);
     return true;
+}
+
+bool write_captured(const ChildProcess *child, const char *file_name, Error *error) {
+    Output output;
+    if (!output_open(&output, file_name, error))
+        return false;
+    fprintf(output.file, "%s\n", child->captured);
+    return output_close(&output, error);
 }

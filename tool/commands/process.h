@@ -39,7 +39,8 @@ typedef struct {
     int status; /* as a shell gives it: 128 + signal, or 126 or 127 if it did not start */
     int signal; /* that it died of, or 0 */
     bool timed_out;
-    char *captured; /* with CHILD_CAPTURE, a string once it has started. The caller frees it */
+    /* What was captured, without its last line ends, or else "". It lasts until the next wait. */
+    const char *captured;
 
     pid_t pid, companion; /* the rest is private */
     int capture_file, link;
@@ -50,3 +51,5 @@ typedef struct {
 bool process_start(ChildProcess *child, Error *error);
 void process_wait(ChildProcess *child);
 bool process_run(ChildProcess *child, Error *error); /* both */
+
+bool write_captured(const ChildProcess *child, const char *file_name, Error *error);

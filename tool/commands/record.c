@@ -1,5 +1,3 @@
-#include "commands.h"
-
 #include "pipeline.h"
 #include "process.h"
 #include "record/log.h"
@@ -29,11 +27,10 @@ static bool prepare(Path *folder, Error *error) {
                     INJECTION_VARIABLE, other);
     if (!make_scratch_folder(folder, error))
         return false;
-    char *absolute = realpath(folder->s, NULL); /* the program may change its folder */
-    bool ok = absolute && setenv(INJECTION_VARIABLE, library.s, 1) == 0 &&
-              setenv(LOG_FOLDER_VARIABLE, absolute, 1) == 0;
-    free(absolute);
-    return ok || OUT_OF_MEMORY(error);
+    Path absolute; /* the program may change its folder */
+    return (realpath(folder->s, absolute.s) && setenv(INJECTION_VARIABLE, library.s, 1) == 0 &&
+            setenv(LOG_FOLDER_VARIABLE, absolute.s, 1) == 0) ||
+           OUT_OF_MEMORY(error);
 }
 
 /* As execvp finds it. */
@@ -70,7 +67,7 @@ static bool say_why_nothing(Pipeline *pipeline, int processes) {
     static const char *const profilers[] = {"nsys", "ncu", "nvprof", "compute-sanitizer",
                                             "cuda-gdb"};
     for (int n = 0; trace_warning(&pipeline->trace, n); n++)
-        pipeline_complain(pipeline, trace_warning(&pipeline->trace, n));
+        complain(STATUS_FAILED, "%s", trace_warning(&pipeline->trace, n));
     for (int p = 0; p < COUNT_OF(profilers); p++)
         if (strcmp(program, profilers[p]) == 0)
             return FAIL(error,
@@ -92,17 +89,15 @@ static bool record(Pipeline *pipeline, ChildProcess *program) {
     signal(SIGPIPE, SIG_IGN); /* the exit status stays the program's */
     ok = ok && read_logs(folder.s, &pipeline->trace, &processes, error) &&
          (trace_work(&pipeline->trace, 0) || say_why_nothing(pipeline, processes));
-    if (folder.s[0])
-        remove_folder(folder.s);
+    remove_folder(folder.s);
     return ok;
 }
 
 int record_main(int argc, char **argv) {
-    Pipeline pipeline = {
-        .command = "streamscope record", .options.device = ALL_DEVICES, .text_file = stderr};
+    Pipeline pipeline = {.device = ALL_DEVICES, .text_file = stderr};
     const Option options[] = {TRACE_OPTIONS(pipeline)};
     const Command command = {
-        pipeline.command,
+        command_name.s,
         "Runs any CUDA program, and explains its trace. Write -- before it.\n"
         "All that this command prints goes to stderr, and the exit status is the program's.",
         "COMMAND...", options, COUNT_OF(options)};

@@ -1,64 +1,218 @@
+/* Each input of a plot is read, checked and written again before gnuplot sees it, since gnuplot
+ * would quietly misread a file that is cut off or that a spreadsheet has saved. */
 #include "commands.h"
 
-#include "options.h"
+#include "gnuplot.h"
 #include "process.h"
+#include "render/report_page.h"
 #include "render/report_text.h"
-#include "report_draw.h"
+#include "render/words.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
-static int complain(const char *message, int status) {
-    fputs("streamscope report: ", stderr);
-    print_plain(stderr, message);
-    fputc('\n', stderr);
-    return status;
+/* A row of an experiment's plots.csv. */
+typedef struct {
+    const char *sweep_folder;
+    const StoredResults *stored;
+    size_t row;
+    PlotKind kind;
+} StoredPlot;
+
+static const char *plot_cell(StoredPlot plot, const char *column) {
+    return table_cell(&plot.stored->plots, plot.row, column);
 }
 
-/* A plot that cannot be drawn costs only itself, and sets *status. */
-static bool prepare_plots(const StoredSweep *sweep, bool draw, ReportPlot *plot, int *status,
-                          Error *error) {
-    Gnuplot gnuplot;
-    catch_stop_signals(true); /* so that gnuplot's scratch folder is removed */
-    if (draw && !gnuplot_open(&gnuplot, error))
+static int by_id(const void *left, const void *right) {
+    return ORDER_OF(((const Op *)left)->id, ((const Op *)right)->id);
+}
+
+static bool read_nth_trace(StoredPlot plot, int n, Trace *trace, Error *error) {
+    Text file;
+    if (n == MAX_PLOT_TRACES || !stored_plot_input(plot.stored, plot.row, n, &file))
+        return FAIL(error, "'%s' is not a list of up to %d traces' names", plot_cell(plot, "data"),
+                    MAX_PLOT_TRACES);
+    Path name = path("%s/%s", plot.sweep_folder, file.s);
+    bool ok = (plot.kind == PLOT_OF_BLOCKS ? trace_read_blocks : trace_read)(trace, name.s, error);
+    array_sort(trace->ops, trace->op_count, sizeof *trace->ops, by_id);
+    return ok;
+}
+
+/* A control character in a picture's text would make its SVG invalid. */
+static bool copy_plain_pairs(Pairs *to, const Pairs *from, Error *error) {
+    for (const Pair *pair = from->items; pair < from->items + from->count; pair++)
+        if (!pairs_set(to, plain_text(pair->key).s, plain_text(pair->value).s, error))
+            return false;
+    return true;
+}
+
+static bool add_blocks(const Trace *trace, const char *name, Error *error) {
+    Trace plain = {.blocks = trace->blocks, .block_count = trace->block_count};
+    bool ok = copy_plain_pairs(&plain.meta, &trace->meta, error) &&
+              trace_write_blocks(&plain, gnuplot_file(name).s, error);
+    pairs_free(&plain.meta);
+    return ok;
+}
+
+/* It is explained on the way, so that it marks the waits. Of several devices, it shows the first.
+ */
+static bool add_timeline(const Trace *trace, const char *name, Error *error) {
+    Overview overview;
+    bool ok = overview_open(&overview, trace, error) &&
+              overview_keep_device(&overview, overview.devices[0].id, error) &&
+              overview_run(&overview, error);
+    TimelinePanel panel = {.overview = &overview,
+                           .window = {0, overview.length_ns},
+                           .remark = text("%s", pairs_get(&trace->meta, "remark")),
+                           .counts_launches = !trace_names_streams(trace)};
+    ok = ok && gnuplot_add_panel(&panel, name, error);
+    overview_free(&overview);
+    return ok;
+}
+
+static bool draw_traces(StoredPlot plot, const char *svg, const char *png, Error *error) {
+    bool ok = true;
+    int n = 0;
+    for (; ok && word_of(plot_cell(plot, "data"), n).s[0]; n++) {
+        Trace trace = {0};
+        ok = read_nth_trace(plot, n, &trace, error) &&
+             (plot.kind == PLOT_OF_BLOCKS ? add_blocks : add_timeline)(&trace, gnuplot_inputs[n],
+                                                                       error);
+        trace_free(&trace);
+    }
+    return ok && gnuplot_draw(plot_cell(plot, "script"), gnuplot_inputs, n, svg, png, error);
+}
+
+/* It gets a last column that is never empty: gnuplot 5.4 reads an earlier line's text in such a
+ * cell. */
+static bool add_summary(const Table *summary, Error *error) {
+    const CsvCells *header = &summary->reader.header;
+    Output output;
+    if (!output_open(&output, gnuplot_file("summary.csv").s, error))
         return false;
-    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++)
-        for (size_t row = 0; stored_is_readable(e) && row < e->plots.rows && not_stopped(NULL);
-             row++, plot++)
-            if (!prepare_plot(draw ? &gnuplot : NULL, sweep->folder, e, row, plot) &&
-                not_stopped(NULL))
-                *status = complain(
-                    path("cannot draw %s: %s", stored_plot_stem(e, row).s, plot->problem.message).s,
-                    STATUS_FAILED);
-    if (draw)
-        gnuplot_close(&gnuplot);
-    catch_stop_signals(false);
-    return not_stopped(NULL) || FAIL(error, "interrupted");
+    CsvWriter writer = {.file = output.file};
+    for (size_t c = 0; c < header->count; c++)
+        csv_put(&writer, lower_case(header->items[c]).s);
+    csv_put(&writer, "end of row");
+    csv_end_row(&writer);
+    for (size_t row = 0; row < summary->rows; row++) {
+        for (size_t c = 0; c < header->count; c++)
+            csv_put(&writer, plain_text(summary->cells[row * header->count + c]).s);
+        csv_put(&writer, "0");
+        csv_end_row(&writer);
+    }
+    return output_close(&output, error);
 }
 
-static int write_report(const Report *report, int status) {
+static bool draw_summary(StoredPlot plot, const char *svg, const char *png, Error *error) {
+    const char *arguments[] = {"summary.csv", plot_cell(plot, "data"), plot_cell(plot, "x_label"),
+                               plot_cell(plot, "y_label"), plot_cell(plot, "title")};
+    Pairs about = {0};
+    bool ok =
+        add_summary(&plot.stored->summary, error) &&
+        copy_plain_pairs(&about, &plot.stored->about, error) &&
+        pairs_write(&about, gnuplot_file("about.csv").s, error) &&
+        gnuplot_draw(plot_cell(plot, "script"), arguments, COUNT_OF(arguments), svg, png, error);
+    pairs_free(&about);
+    return ok;
+}
+
+static bool draw(StoredPlot plot, const char *svg, const char *png, Error *error) {
+    const char *name = plot_cell(plot, "name");
+    if (!is_plain_name(name))
+        return FAIL(error, "a plot's name may have only letters, digits, _ and -");
+    for (size_t earlier = 0; earlier < plot.row; earlier++)
+        if (strcmp(name, table_cell(&plot.stored->plots, earlier, "name")) == 0)
+            return FAIL(error, "two plots are named '%s'", name);
+    unlink(svg);
+    unlink(png);
+    return make_folders(path("%s/plots", plot.sweep_folder).s, error) &&
+           (plot.kind == PLOT_OF_SUMMARY ? draw_summary : draw_traces)(plot, svg, png, error);
+}
+
+static TimelineCause main_cause_of(const Explanation *explanation, const Trace *trace) {
+    TimelineCause found = {causes[explanation->main_cause].id, true,
+                           plain_text(pairs_get(&trace->meta, "label")), explanation->remark};
+    for (int i = 0; !found.evidence.s[0] && i < explanation->cost_count; i++) {
+        if (explanation->costs[i].cause == explanation->main_cause) {
+            found.evidence = explanation->costs[i].evidence;
+            found.proved = explanation->costs[i].proved || explanation->main_cause == CAUSE_UNKNOWN;
+        }
+    }
+    return found;
+}
+
+/* The evidence must name work as the picture above it does. */
+static void number_as_drawn(Trace *trace) {
+    int64_t count = 0;
+    bool keeps_ids = trace_names_streams(trace);
+    for (size_t i = 0; !keeps_ids && i < trace->op_count; i++)
+        trace->ops[i].id = op_is_work(&trace->ops[i]) ? ++count : UNKNOWN;
+}
+
+/* What is wrong with a trace is reported when it is drawn. */
+static void explain_nth_trace(StoredPlot plot, int n, TimelineCause *cause) {
+    Trace trace = {0};
+    Explanation explanation = {0};
+    Error ignored;
+    if (read_nth_trace(plot, n, &trace, &ignored) && trace_work(&trace, 0)) {
+        number_as_drawn(&trace);
+        if (explain(&trace, trace_work(&trace, 0)->device, &explanation, &ignored))
+            *cause = main_cause_of(&explanation, &trace);
+    }
+    explanation_free(&explanation);
+    trace_free(&trace);
+}
+
+/* Unless it is to draw, it takes the picture that was drawn earlier, if there is one. A plot that
+ * cannot be drawn costs only itself, and sets *status. */
+static void prepare_plot(StoredPlot plot, bool drawing, ReportPlot *prepared, int *status) {
+    Text stem = stored_plot_stem(plot.stored, plot.row);
+    Path svg = path("%s/%s.svg", plot.sweep_folder, stem.s);
+    Path png = path("%s/%s.png", plot.sweep_folder, stem.s);
+    for (int n = 0; plot.kind == PLOT_OF_TRACES && n < MAX_PLOT_TRACES; n++)
+        explain_nth_trace(plot, n, &prepared->causes[n]);
+    if (!drawing && !(is_plain_name(plot_cell(plot, "name")) && path_exists(svg.s)))
+        return;
+    bool ok = (!drawing || draw(plot, svg.s, png.s, &prepared->problem)) &&
+              read_file(svg.s, &prepared->svg, &prepared->svg_size, &prepared->problem);
+    if (!ok && not_stopped(NULL))
+        *status = complain(STATUS_FAILED, "cannot draw %s: %s", stem.s, prepared->problem.message);
+}
+
+static bool prepare_plots(const StoredSweep *sweep, bool drawing, ReportPlot *plots, int *status,
+                          Error *error) {
+    catch_stop_signals(true); /* so that gnuplot's scratch folder is removed */
+    bool ok = !drawing || gnuplot_open(error);
+    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++)
+        for (size_t row = 0;
+             ok && stored_is_readable(e) && row < e->plots.rows && not_stopped(NULL); row++)
+            prepare_plot((StoredPlot){sweep->folder, e, row, stored_plot_kind(e, row)}, drawing,
+                         plots++, status);
+    gnuplot_close();
+    catch_stop_signals(false);
+    return ok && (not_stopped(NULL) || FAIL(error, "interrupted"));
+}
+
+static bool write_report(const Report *report, Error *error) {
     const char *folder = report->sweep->folder;
     Path page = path("%s%sreport.html", folder, ends_with(folder, "/") ? "" : "/");
     Output output;
-    Error error;
-    bool opened = output_open(&output, page.s, &error);
+    bool opened = output_open(&output, page.s, error);
     if (opened)
         write_report_page(output.file, report);
-    bool saved = opened && output_close(&output, &error);
+    bool saved = output_finish(&output, opened, error);
     write_findings(stdout, report->sweep);
-    if (!saved)
-        return complain(error.message, STATUS_FAILED);
-    fputs("Report: ", stdout);
-    print_plain(stdout, page.s);
-    putchar('\n');
-    return status;
+    if (saved)
+        print_plain_line(stdout, "Report: ", page.s);
+    return saved && flush_output(stdout, error);
 }
 
 static int report_on(const StoredSweep *sweep, bool no_plots) {
     int status = STATUS_DONE;
     if (!no_plots && !gnuplot_is_installed()) {
-        status = complain("gnuplot is not installed or does not start (package gnuplot-nox or "
-                          "gnuplot), so nothing is drawn",
-                          STATUS_FAILED);
+        status = complain(STATUS_FAILED, NO_GNUPLOT ", so nothing is drawn");
         no_plots = true;
     }
     size_t count = 0;
@@ -66,11 +220,14 @@ static int report_on(const StoredSweep *sweep, bool no_plots) {
         count += sweep->experiments[i].plots.rows;
     ReportPlot *plots = calloc(count + 1, sizeof *plots);
     if (!plots)
-        return complain("out of memory", STATUS_FAILED);
+        return complain(STATUS_FAILED, "out of memory");
     Report report = {sweep, plots, no_plots && !is_folder(path("%s/plots", sweep->folder).s)};
     Error error;
-    bool ok = prepare_plots(sweep, !no_plots, plots, &status, &error);
-    status = ok ? write_report(&report, status) : complain(error.message, STATUS_FAILED);
+    if (!prepare_plots(sweep, !no_plots, plots, &status, &error) || !write_report(&report, &error))
+        status = complain(STATUS_FAILED, "%s", error.message);
+    for (size_t i = 0; i < sweep->count; i++)
+        if (!stored_is_readable(&sweep->experiments[i]))
+            status = complain(STATUS_USAGE, "%s", sweep->experiments[i].problem.message);
     for (size_t i = 0; i < count; i++)
         free(plots[i].svg);
     free(plots);
@@ -82,7 +239,7 @@ int report_main(int argc, char **argv) {
     const Option options[] = {
         {"no-plots", OPTION_FLAG, &no_plots, 0, 0, "write the page without running gnuplot"},
     };
-    const Command command = {"streamscope report",
+    const Command command = {command_name.s,
                              "Draws the plots of a results folder into DIR/plots, writes "
                              "DIR/report.html\nand prints the findings.",
                              "DIR", options, COUNT_OF(options)};
@@ -93,18 +250,9 @@ int report_main(int argc, char **argv) {
 
     StoredSweep sweep;
     Error error;
-    if (stored_sweep_read(&sweep, folder, &error)) {
-        status = report_on(&sweep, no_plots);
-        for (size_t i = 0; i < sweep.count; i++)
-            if (!stored_is_readable(&sweep.experiments[i]))
-                status = complain(sweep.experiments[i].problem.message, STATUS_USAGE);
-    } else {
-        status = complain(error.message, STATUS_USAGE);
-    }
+    status = stored_sweep_read(&sweep, folder, &error)
+                 ? report_on(&sweep, no_plots)
+                 : complain(STATUS_USAGE, "%s", error.message);
     stored_sweep_free(&sweep);
-    if (fflush(stdout) != 0 && status == STATUS_DONE) {
-        perror("streamscope report: cannot print the findings");
-        return STATUS_FAILED;
-    }
     return status;
 }

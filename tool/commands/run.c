@@ -1,5 +1,3 @@
-#include "commands.h"
-
 #include "import/input.h"
 #include "measure.h"
 #include "model/model.h"
@@ -8,20 +6,10 @@
 #include "results.h"
 #include "scenario/resource_limits.h"
 
-static int measure(Measurement *run, Pipeline *pipeline) {
-    run->name = input_name(pipeline->input);
-    run->source = pipeline->source;
-    run->settings = &pipeline->settings;
-    catch_stop_signals(true);
-    int status = measure_scenario(run, &pipeline->trace, &pipeline->error);
-    catch_stop_signals(false);
-    return status;
-}
-
 int run_main(int argc, char **argv) {
-    Pipeline pipeline = {.command = "streamscope run"};
+    Pipeline pipeline = {.device = ALL_DEVICES};
     const char *gpu = NULL;
-    Measurement run = {.repeats = 7};
+    Measurement run = {.settings = &pipeline.settings, .repeats = 7};
     bool predict = false;
     const Option options[] = {
         {"device", OPTION_COUNT, &run.device, 0, 1023, "the GPU's number"},
@@ -32,7 +20,7 @@ int run_main(int argc, char **argv) {
         SCENARIO_OPTIONS(pipeline),
     };
     const Command command = {
-        pipeline.command,
+        command_name.s,
         "Runs a scenario on the GPU, in a fresh process, and shows its median repeat. - is stdin.",
         "FILE.scn", options, COUNT_OF(options)};
     int status = STATUS_DONE;
@@ -45,5 +33,11 @@ int run_main(int argc, char **argv) {
     if (predict || gpu)
         status = predict_trace(&pipeline.scenario, gpu ? gpu : default_gpu, &pipeline.other,
                                &pipeline.error);
-    return pipeline_finish(&pipeline, status == STATUS_DONE ? measure(&run, &pipeline) : status);
+    run.name = input_name(pipeline.input);
+    run.source = pipeline.source;
+    catch_stop_signals(true);
+    if (status == STATUS_DONE)
+        status = measure_scenario(&run, &pipeline.trace, &pipeline.error);
+    catch_stop_signals(false);
+    return pipeline_finish(&pipeline, status);
 }

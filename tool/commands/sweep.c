@@ -1,8 +1,7 @@
-#include "commands.h"
-
 #include "sweep.h"
+
+#include "gnuplot.h"
 #include "sweep/folder.h"
-#include "text.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -19,24 +18,6 @@
 #define SCRIPT_VARIABLE "STREAMSCOPE_RUN_ALL"
 #define EVIDENCE_VARIABLE "STREAMSCOPE_GPU_EVIDENCE"
 
-typedef struct {
-    SweepRequest request;
-    bool install, measure, recorded, help, version;
-    Path script;      /* run_all.sh */
-    bool handed_over; /* by that script, which has installed what is missing and built this */
-} SweepOptions;
-
-bool sweep_fail(SweepJob *job, int status, const char *format, ...) {
-    Error fresh; /* an argument may be the old message */
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
-    va_end(arguments);
-    job->error = fresh;
-    job->status = status;
-    return false;
-}
-
 static Path shell_quoted(const char *word) {
     Path quoted = {""};
     for (; *word; word++) {
@@ -48,16 +29,15 @@ static Path shell_quoted(const char *word) {
 }
 
 Path sweep_resume_hint(const SweepJob *job) {
-    return path("What finished is kept. To do the rest: %s --resume %s", job->invocation.s,
+    return path("What finished is kept. To do the rest: %s --resume %s",
+                job->installed ? "streamscope sweep" : shell_quoted(job->script.s).s,
                 shell_quoted(job->out.s).s);
 }
 
 void print_plain_lines(FILE *file, const char *indent, const char *lines) {
     while (*lines) {
         size_t length = strcspn(lines, "\n");
-        fputs(indent, file);
-        print_plain(file, path("%.*s", (int)length, lines).s);
-        fputc('\n', file);
+        print_plain_line(file, indent, path("%.*s", (int)length, lines).s);
         lines += length + (lines[length] != '\0');
     }
 }
@@ -79,44 +59,45 @@ static Path absolute(const char *name) {
 }
 
 /* Above bin/ lies a build folder or an installed home folder, and both have run_all.sh. */
-static bool find_home(SweepJob *job, SweepOptions *options) {
+static bool find_home(SweepJob *job) {
     Path home = own_folder();
     home = path("%s", dirname(home.s));
-    options->handed_over = variable(SCRIPT_VARIABLE)[0];
-    options->script = options->handed_over ? path("%s", variable(SCRIPT_VARIABLE))
-                                           : path("%s/run_all.sh", home.s);
+    job->handed_over = variable(SCRIPT_VARIABLE)[0];
+    job->script =
+        job->handed_over ? path("%s", variable(SCRIPT_VARIABLE)) : path("%s/run_all.sh", home.s);
     unsetenv(SCRIPT_VARIABLE);
-    if (!realpath(options->script.s, job->root.s))
+    if (!realpath(job->script.s, job->root.s))
         return FAIL(&job->error,
                     "cannot find %s: %s. The sweep needs a whole build or installation, so link to "
                     "this program rather than copy it",
-                    options->script.s, strerror(errno));
+                    job->script.s, strerror(errno));
     job->root = path("%s", dirname(job->root.s));
     job->installed = !path_exists(path("%s/CMakeLists.txt", job->root.s).s);
+    if (job->handed_over && !job->installed)
+        command_name = text("%s", base_name(job->script.s));
     job->bin = job->installed ? path("%s/bin", job->root.s) : own_folder();
-    job->invocation = job->installed ? path("streamscope sweep") : shell_quoted(options->script.s);
     return setenv(BUILD_VARIABLE, home.s, !variable(BUILD_VARIABLE)[0]) == 0 ||
            OUT_OF_MEMORY(&job->error);
 }
 
 /* The shared parser knows neither a value that may be left out, nor one that is given twice. */
-static bool read_option(SweepJob *job, SweepOptions *options, char **argv, int *at) {
+static bool read_option(SweepJob *job, char **argv, int *at) {
     const struct {
         const char *name;
         bool *flag;
         Path *value;
-    } rows[] = {{"--install", &options->install, NULL},
-                {"--quick", &options->request.quick, NULL},
-                {"--only", NULL, &options->request.only},
-                {"--device", NULL, &options->request.device},
+    } rows[] = {{"--install", &job->install, NULL},
+                {"--quick", &job->request.quick, NULL},
+                {"--only", NULL, &job->request.only},
+                {"--device", NULL, &job->request.device},
                 {"--out", NULL, &job->out},
                 {"--resume", &job->resume, &job->out},
-                {"--measure", &options->measure, NULL},
-                {"--recorded", &options->recorded, NULL},
-                {"--time-limit", NULL, &options->request.time_limit},
-                {"--help", &options->help, NULL},
-                {"-h", &options->help, NULL},
-                {"--version", &options->version, NULL}};
+                {"--measure", &job->measure, NULL},
+                {"--recorded", &job->recorded, NULL},
+                {"--time-limit", NULL, &job->request.time_limit},
+                {"--help", &job->help, NULL},
+                {"-h", &job->help, NULL},
+                {"--version", &job->version, NULL}};
     const char *word = argv[*at];
     const char *equals = strchr(word, '=');
     Text name = text("%.*s", (int)strcspn(word, "="), word);
@@ -131,28 +112,10 @@ static bool read_option(SweepJob *job, SweepOptions *options, char **argv, int *
         *rows[row].flag = true;
     if (!rows[row].value || !given)
         return (rows[row].flag && !equals) || FAIL(&job->error, "%s needs a value", name.s);
-    *rows[row].value = rows[row].value == &options->request.only
-                           ? path("%s,%s", options->request.only.s, value)
+    *rows[row].value = rows[row].value == &job->request.only
+                           ? path("%s,%s", job->request.only.s, value)
                            : path("%s", value);
     *at += !equals;
-    return true;
-}
-
-static const char *speaker(const SweepJob *job, const SweepOptions *options) {
-    return options->handed_over && !job->installed ? base_name(options->script.s)
-                                                   : "streamscope sweep";
-}
-
-/* The text is a file, so that run_all.sh can show it before anything is built. */
-static bool print_help(SweepJob *job, const Pairs *known) {
-    char *help = NULL;
-    size_t size = 0;
-    if (!read_file(path("%s/scripts/sweep_help.txt", job->root.s).s, &help, &size, &job->error))
-        return false;
-    printf("usage: streamscope sweep [options]\n\n%s", help);
-    for (size_t i = 0; i < known->count; i++)
-        printf("  %s\n", known->items[i].key);
-    free(help);
     return true;
 }
 
@@ -173,11 +136,11 @@ static bool find_latest_run(SweepJob *job) {
 }
 
 /* Every failure here is one of usage. */
-static bool make_plan(SweepJob *job, const SweepOptions *options, const Pairs *known) {
+static bool make_plan(SweepJob *job) {
     Error *error = &job->error;
-    if (options->recorded && (options->measure || job->resume))
+    if (job->recorded && (job->measure || job->resume))
         return FAIL(error, "%s and --recorded exclude each other",
-                    options->measure ? "--measure" : "--resume");
+                    job->measure ? "--measure" : "--resume");
     if (job->out.s[0])
         job->out = absolute(job->out.s);
     if (job->resume && !((job->out.s[0] || find_latest_run(job)) &&
@@ -188,7 +151,7 @@ static bool make_plan(SweepJob *job, const SweepOptions *options, const Pairs *k
                     "%s exists and is not an empty folder. An earlier run is never overwritten: "
                     "choose another --out, or finish that one with --resume",
                     job->out.s);
-    return sweep_plan_make(&job->plan, options->request, known, job->resume ? job->out.s : NULL,
+    return sweep_plan_make(&job->plan, job->request, job->root.s, job->resume ? job->out.s : NULL,
                            error);
 }
 
@@ -217,19 +180,10 @@ bool sweep_ask_system(SweepJob *job, const char *function, const char *argument,
         return false;
     if (answer)
         *answer = path("%.*s", (int)strcspn(child.captured, "\n"), child.captured);
-    free(child.captured);
     return child.status == STATUS_DONE && not_stopped(NULL);
 }
 
-static bool has_gnuplot(void) {
-    ChildProcess gnuplot = {.words = (const char *[]){"gnuplot", "--version", NULL},
-                            .output = CHILD_DISCARD,
-                            .errors = CHILD_DISCARD,
-                            .time_limit_s = 10};
-    return process_run(&gnuplot, &(Error){""});
-}
-
-bool sweep_show(SweepJob *job, const char *command, const Path *arguments, int count) {
+bool sweep_show(SweepJob *job, const char *command, const Path *arguments, int count, bool plots) {
     Path self = path("%s/streamscope", own_folder().s);
     const char **words = (const char **)calloc((size_t)count + 4, sizeof *words);
     if (!words)
@@ -238,7 +192,7 @@ bool sweep_show(SweepJob *job, const char *command, const Path *arguments, int c
     words[1] = command;
     for (int i = 0; i < count; i++)
         words[2 + i] = arguments[i].s;
-    words[2 + count] = job->has_gnuplot ? NULL : "--no-plots";
+    words[2 + count] = plots ? NULL : "--no-plots";
     ChildProcess child = {.words = words};
     bool ran = process_run(&child, &job->error);
     free((void *)words);
@@ -250,11 +204,12 @@ bool sweep_show(SweepJob *job, const char *command, const Path *arguments, int c
 bool sweep_draw(SweepJob *job, const char *folder) {
     Path install_line;
     Path operand = path("%s", folder);
-    if (job->has_gnuplot)
+    bool has_gnuplot = gnuplot_is_installed();
+    if (has_gnuplot)
         puts("Drawing");
-    if (!sweep_show(job, "report", &operand, 1))
+    if (!sweep_show(job, "report", &operand, 1, has_gnuplot))
         return false;
-    if (!job->has_gnuplot && sweep_ask_system(job, "install_line", "gnuplot", &install_line))
+    if (!has_gnuplot && sweep_ask_system(job, "install_line", "gnuplot", &install_line))
         printf("gnuplot is not installed, so the report has no plots. To draw them, either type\n"
                "    %s\n"
                "or copy the folder to any machine with gnuplot and a build of streamscope (no GPU "
@@ -264,65 +219,65 @@ bool sweep_draw(SweepJob *job, const char *folder) {
     return not_stopped(NULL);
 }
 
-static bool draw_recordings(SweepJob *job, const SweepOptions *options) {
+static bool draw_recordings(SweepJob *job) {
     Path recording = path("%s/results/h200", job->root.s);
-    const Pairs *names = &job->plan.experiments;
+    const char *names = job->plan.experiments.s;
     bool any = false;
-    for (size_t i = 0; i < names->count; i++) {
-        if (sweep_has_result(recording.s, names->items[i].key))
+    for (int n = 0; n < job->plan.experiment_count; n++) {
+        if (sweep_has_result(recording.s, word_of(names, n).s))
             any = true;
         else
-            printf("%s has no recording: it needs a GPU.\n", names->items[i].key);
+            printf("%s has no recording: it needs a GPU.\n", word_of(names, n).s);
     }
     if (!any)
-        return sweep_fail(job, STATUS_NO_GPU, "there is no recording to draw");
-    return (job->installed || !options->handed_over ||
-            sweep_ask_system(job, options->recorded ? "build_without_cuda" : "build_all", NULL,
+        return SWEEP_FAIL(job, STATUS_NO_GPU, "there is no recording to draw");
+    return (job->installed || !job->handed_over ||
+            sweep_ask_system(job, job->recorded ? "build_without_cuda" : "build_all", NULL,
                              NULL)) &&
            sweep_make_out_folder(job, "recorded") &&
            sweep_copy_recording(job->out.s, recording.s, names, &job->error) &&
            sweep_draw(job, job->out.s);
 }
 
-static bool measure_or_draw(SweepJob *job, const SweepOptions *options) {
+static bool measure_or_draw(SweepJob *job) {
     Path evidence = path("%s", variable(EVIDENCE_VARIABLE));
-    if (options->recorded)
-        return draw_recordings(job, options);
-    if (!options->handed_over && !sweep_ask_system(job, "describe_gpu", NULL, &evidence))
+    if (job->recorded)
+        return draw_recordings(job);
+    if (!job->handed_over && !sweep_ask_system(job, "describe_gpu", NULL, &evidence))
         return false;
     if (evidence.s[0])
         return sweep_measure(job, evidence.s);
-    if (options->measure || job->resume)
-        return sweep_fail(job, STATUS_NO_GPU, "%s needs an NVIDIA GPU, and this machine has none",
-                          options->measure ? "--measure" : "--resume");
+    if (job->measure || job->resume)
+        return SWEEP_FAIL(job, STATUS_NO_GPU, "%s needs an NVIDIA GPU, and this machine has none",
+                          job->measure ? "--measure" : "--resume");
     if (job->plan.device > 0)
-        return sweep_fail(job, STATUS_NO_GPU, "there is no GPU %d: this machine has no NVIDIA GPU",
+        return SWEEP_FAIL(job, STATUS_NO_GPU, "there is no GPU %d: this machine has no NVIDIA GPU",
                           job->plan.device);
     puts("This machine has no NVIDIA GPU, so this draws the recorded sweep that ships with "
          "streamscope.");
-    return draw_recordings(job, options);
+    return draw_recordings(job);
 }
 
-static bool start(SweepJob *job, SweepOptions *options, Pairs *known, char **argv) {
-    if (!find_home(job, options) || !sweep_list_experiments(job->root.s, known, &job->error))
+static bool start(SweepJob *job, char **argv) {
+    if (!find_home(job))
         return false;
-    for (int at = 1; argv[at] && !options->help && !options->version; at++)
-        if (!read_option(job, options, argv, &at))
-            return sweep_fail(job, STATUS_USAGE, "%s", job->error.message);
-    if (options->help)
-        return print_help(job, known);
-    if (options->version)
+    for (int at = 1; argv[at] && !job->help && !job->version; at++)
+        if (!read_option(job, argv, &at))
+            return SWEEP_FAIL(job, STATUS_USAGE, "%s", job->error.message);
+    if (job->help) /* the shell has the text, so that it can show it before anything is built */
+        return sweep_ask_system(job, "sweep_usage", "streamscope sweep", NULL);
+    if (job->version)
         return puts("streamscope " STREAMSCOPE_VERSION) != EOF;
-    if (!make_plan(job, options, known))
-        return sweep_fail(job, STATUS_USAGE, "%s", job->error.message);
+    if (!make_plan(job))
+        return SWEEP_FAIL(job, STATUS_USAGE, "%s", job->error.message);
     if (!is_writable_folder(job->out.s[0] ? job->out.s : path("%srun", default_prefix(job).s).s))
         return FAIL(&job->error,
                     "cannot write to %s, which is read-only or no folder: give a writable one with "
                     "--out",
                     job->out.s[0] ? job->out.s : absolute("").s);
     /* What may have to be installed or built first is left to run_all.sh, which comes back. */
-    if (!options->handed_over && (options->install || !(job->installed || options->recorded))) {
-        argv[0] = options->script.s;
+    if (!job->handed_over && (job->install || !(job->installed || job->recorded))) {
+        argv[0] = job->script.s;
         execv(argv[0], argv);
         return FAIL(&job->error, "cannot start %s: %s", argv[0], strerror(errno));
     }
@@ -330,29 +285,22 @@ static bool start(SweepJob *job, SweepOptions *options, Pairs *known, char **arg
     catch_stop_signals(true);
     if (in_background)
         signal(SIGINT, SIG_IGN);
-    job->has_gnuplot = has_gnuplot();
-    return measure_or_draw(job, options);
+    return measure_or_draw(job);
 }
 
 int sweep_main(int argc, char **argv) {
     (void)argc;
     SweepJob job = {0};
-    SweepOptions options = {0};
-    Pairs known = {0};
     setvbuf(stdout, NULL, _IOLBF, 0); /* so that a log has stdout and stderr in order */
-    if (!start(&job, &options, &known, argv)) {
-        if (!not_stopped(NULL)) {
-            bool begun = job.out.s[0] && path_exists(path("%s/plan.csv", job.out.s).s);
-            putchar('\n');
-            sweep_fail(&job, STATUS_FAILED, "interrupted%s%s", begun ? ". " : "",
-                       begun ? sweep_resume_hint(&job).s : "");
-        }
-        if (job.error.message[0])
-            print_plain_lines(stderr, "",
-                              path("%s: %s", speaker(&job, &options), job.error.message).s);
-        job.status = MAX(job.status, STATUS_FAILED);
+    if (start(&job, argv))
+        return job.status;
+    if (!not_stopped(NULL)) {
+        bool begun = job.out.s[0] && path_exists(path("%s/plan.csv", job.out.s).s);
+        putchar('\n');
+        return complain(STATUS_FAILED, "interrupted%s%s", begun ? ". " : "",
+                        begun ? sweep_resume_hint(&job).s : "");
     }
-    pairs_free(&known);
-    pairs_free(&job.plan.experiments);
-    return job.status;
+    if (job.error.message[0])
+        print_plain_lines(stderr, "", path("%s: %s", command_name.s, job.error.message).s);
+    return MAX(job.status, STATUS_FAILED);
 }

@@ -2,6 +2,7 @@
  * drawing, and sweep_measure.c runs the experiments. */
 #pragma once
 
+#include "commands.h"
 #include "process.h"
 #include "sweep/plan.h"
 
@@ -9,20 +10,22 @@
 typedef struct {
     Path root; /* a checkout, or an installed home folder, which has nothing to build */
     bool installed;
+    Path script;      /* run_all.sh */
+    bool handed_over; /* by that script, which has installed what is missing and built this */
     Path bin;
-    Path invocation; /* as a shell would take it */
-    Path out;        /* "" until a default one is made */
-    bool resume, has_gnuplot;
+    SweepRequest request;
+    bool install, measure, recorded, resume, help, version;
+    Path out; /* "" until a default one is made */
     SweepPlan plan;
     bool disturbed; /* an experiment of this run was */
     int status;
     Error error;
 } SweepJob;
 
-bool sweep_fail(SweepJob *job, int status, const char *format, ...) PRINTF_LIKE(3);
-Path sweep_resume_hint(const SweepJob *job);
+#define SWEEP_FAIL(job, exit_status, ...)                                                          \
+    ((job)->status = (exit_status), FAIL(&(job)->error, __VA_ARGS__))
 
-/* Without their control characters, since other programs and files wrote them. */
+Path sweep_resume_hint(const SweepJob *job);
 void print_plain_lines(FILE *file, const char *indent, const char *lines);
 
 /* Calls a function of scripts/sweep_system.sh, which says why if it fails. `answer` may be NULL. */
@@ -31,7 +34,7 @@ bool sweep_make_out_folder(SweepJob *job, const char *kind);
 
 /* Each runs a command of streamscope, whose failure only sets the status. */
 bool sweep_draw(SweepJob *job, const char *folder);
-bool sweep_show(SweepJob *job, const char *command, const Path *arguments, int count);
+bool sweep_show(SweepJob *job, const char *command, const Path *arguments, int count, bool plots);
 
 /* `evidence` is what shows that the machine has a GPU. */
 bool sweep_measure(SweepJob *job, const char *evidence);

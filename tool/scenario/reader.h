@@ -81,7 +81,6 @@ bool take_size(ScenarioReader *reader, int64_t low, int64_t high, int64_t *bytes
 /* ---- parameters.c ---- */
 
 /* The innermost come last. Counters are added and dropped as their loops start and end. */
-enum { MAX_PARAMETERS = 100 };
 typedef struct {
     struct {
         char name[LONGEST_NAME + 1];

@@ -7,6 +7,7 @@
 #include "machine.h"
 #include "trace.h"
 
+enum { MAX_PARAMETERS = 100 };
 enum { NONE = -1, DEFAULT_STREAM = 0 };
 
 /* One call, or one node of the graph that the step before it launches. */

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <libgen.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -93,32 +92,27 @@ bool sweep_was_disturbed(const char *folder, const char *name, Error *warning) {
 /* A damaged file is no reason to stop: a start lists again what it is to measure. */
 bool sweep_note_failure(const char *folder, const char *name, const char *reason, Error *error) {
     Path file_name = path("%s/failures.csv", folder);
-    Table old;
-    Pairs rows = {0};
-    Error ignored;
-    table_read(&old, file_name.s, "experiment,reason", &ignored);
-    bool ok = true;
-    for (size_t row = 0; ok && row < old.rows; row++) {
-        const char *other = table_cell(&old, row, "experiment");
-        ok = strcmp(other, name) == 0 ||
-             pairs_set(&rows, other, table_cell(&old, row, "reason"), error);
-    }
-    ok = ok && (!reason[0] || pairs_set(&rows, name, reason, error));
     Output output;
-    if (ok && rows.count == 0) {
-        unlink(file_name.s);
-    } else if (ok && output_open(&output, file_name.s, error)) {
-        CsvWriter writer = {.file = output.file};
-        fputs("experiment,reason\n", output.file);
-        for (size_t i = 0; i < rows.count; i++)
-            csv_put_row(&writer, (const char *[]){rows.items[i].key, rows.items[i].value}, 2);
-        ok = output_close(&output, error);
-    } else {
-        ok = false;
+    if (!output_open(&output, file_name.s, error))
+        return false;
+    CsvWriter writer = {.file = output.file};
+    long header_size = fprintf(output.file, "experiment,reason\n");
+    Table old;
+    table_read(&old, file_name.s, "experiment,reason", &(Error){""});
+    for (size_t row = 0; row < old.rows; row++) {
+        const char *cells[] = {table_cell(&old, row, "experiment"),
+                               table_cell(&old, row, "reason")};
+        if (strcmp(cells[0], name) != 0)
+            csv_put_row(&writer, cells, 2);
     }
-    pairs_free(&rows);
     table_free(&old);
-    return ok;
+    if (reason[0])
+        csv_put_row(&writer, (const char *[]){name, reason}, 2);
+    if (ftell(output.file) != header_size)
+        return output_close(&output, error);
+    output_discard(&output);
+    unlink(file_name.s);
+    return true;
 }
 
 void sweep_remove_partial(const char *folder) {
@@ -186,14 +180,8 @@ static bool copy_entry(const char *from_folder, const char *name, const char *to
                        Error *error) {
     Path from = path("%s/%s", from_folder, name);
     Path to = path("%s/%s", to_folder, name);
-    if (!is_folder(from.s)) {
-        char *content = NULL;
-        size_t size = 0;
-        bool ok =
-            read_file(from.s, &content, &size, error) && write_file(to.s, content, size, error);
-        free(content);
-        return ok;
-    }
+    if (!is_folder(from.s))
+        return copy_file(from.s, to.s, error);
     glob_t inside = find_paths(from.s, "/*");
     bool ok = make_folders(to.s, error);
     for (size_t i = 0; ok && i < inside.gl_pathc; i++)
@@ -212,17 +200,17 @@ static bool set_aside(const char *folder, const char *name, Path *aside, Error *
             FAIL(error, "cannot move %s/%s to %s: %s", folder, name, aside->s, strerror(errno)));
 }
 
-bool sweep_prepare(const char *folder, const Pairs *names, const Pairs *machine, Path *aside,
+bool sweep_prepare(const char *folder, const char *names, const Pairs *machine, Path *aside,
                    Error *error) {
     *aside = (Path){""};
     remove_paths(folder, "/report.html"); /* it would not show what is missing now */
-    for (size_t i = 0; i < names->count; i++) {
-        const char *name = names->items[i].key;
-        if (sweep_was_disturbed(folder, name, error) && !set_aside(folder, name, aside, error))
+    for (int n = 0; word_of(names, n).s[0]; n++) {
+        Text name = word_of(names, n);
+        if (sweep_was_disturbed(folder, name.s, error) && !set_aside(folder, name.s, aside, error))
             return false;
-        rmdir(path("%s/%s", folder, name).s);
-        if (!sweep_has_result(folder, name) &&
-            !sweep_note_failure(folder, name, "it has not run (--resume does the rest)", error))
+        rmdir(path("%s/%s", folder, name.s).s);
+        if (!sweep_has_result(folder, name.s) &&
+            !sweep_note_failure(folder, name.s, "it has not run (--resume does the rest)", error))
             return false;
     }
     /* A sweep that goes on keeps its machine.csv, unless none of its results is left. */
@@ -234,14 +222,14 @@ bool sweep_prepare(const char *folder, const Pairs *names, const Pairs *machine,
            ((goes_on && path_exists(description.s)) || pairs_write(machine, description.s, error));
 }
 
-bool sweep_copy_recording(const char *folder, const char *recording, const Pairs *names,
+bool sweep_copy_recording(const char *folder, const char *recording, const char *names,
                           Error *error) {
     Text note = text("A copy of results/%s. Nothing here was measured on this machine.\n",
                      base_name(recording));
     bool ok = write_file(path("%s/recorded.txt", folder).s, note.s, strlen(note.s), error);
-    for (size_t i = 0; ok && i < names->count; i++)
-        ok = !sweep_has_result(recording, names->items[i].key) ||
-             copy_entry(recording, names->items[i].key, folder, error);
+    for (int n = 0; ok && word_of(names, n).s[0]; n++)
+        ok = !sweep_has_result(recording, word_of(names, n).s) ||
+             copy_entry(recording, word_of(names, n).s, folder, error);
     /* machine.csv comes last: without it, a copy that was cut short is no results folder. */
     if (ok && copy_entry(recording, "profile.csv", folder, error) &&
         copy_entry(recording, "machine.csv", folder, error))

@@ -37,11 +37,11 @@ bool sweep_is_resumable(const char *folder, const char *root, Error *error);
 /* Refuses a machine that would make the rest unlike the results that are there. */
 bool sweep_accepts_machine(const char *folder, const Pairs *machine, Error *error);
 
-/* Readies the folder for the experiments that are the keys of `names`. Their disturbed results move
+/* Readies the folder for the experiments in `names` (see plan.h). Their disturbed results move
  * to the folder `aside`, which is "" if there are none, and become a sweep of their own. */
-bool sweep_prepare(const char *folder, const Pairs *names, const Pairs *machine, Path *aside,
+bool sweep_prepare(const char *folder, const char *names, const Pairs *machine, Path *aside,
                    Error *error);
 
 /* Fills an empty folder with those of the experiments that `recording` has, or leaves it empty. */
-bool sweep_copy_recording(const char *folder, const char *recording, const Pairs *names,
+bool sweep_copy_recording(const char *folder, const char *recording, const char *names,
                           Error *error);

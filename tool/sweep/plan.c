@@ -8,51 +8,33 @@
 
 enum { PLAN_FORMAT_VERSION = 1, DEFAULT_TIME_LIMIT_S = 120 };
 
-bool sweep_list_experiments(const char *root, Pairs *names, Error *error) {
+static Path list_experiments(const char *root) {
     glob_t sources = find_paths(root, "/experiments/*.cu");
-    bool ok = true;
-    for (size_t i = 0; ok && i < sources.gl_pathc; i++) {
+    Path names = {""};
+    for (size_t i = 0; i < sources.gl_pathc; i++) {
         *strrchr(sources.gl_pathv[i], '.') = '\0';
-        ok = pairs_set(names, base_name(sources.gl_pathv[i]), "", error);
+        names = path("%s%s ", names.s, base_name(sources.gl_pathv[i]));
     }
     globfree(&sources);
-    return ok && pairs_set(names, "catalogue", "", error);
+    return path("%scatalogue", names.s);
 }
 
-static bool add_names(Pairs *names, Path list, Error *error) {
-    char *rest = NULL;
-    for (char *name = strtok_r(list.s, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest))
-        if (!pairs_set(names, name, "", error))
-            return false;
-    return true;
+static bool has_name(const char *names, const char *name) {
+    return strstr(path(" %s ", names).s, text(" %s ", name).s) != NULL;
 }
 
-static Path join_names(const Pairs *names) {
-    Path list = {""};
-    for (size_t i = 0; i < names->count; i++)
-        list = path("%s%s%s", list.s, i ? " " : "", names->items[i].key);
-    return list;
-}
-
-static bool has_name(const Pairs *names, const char *name) {
-    for (size_t i = 0; i < names->count; i++)
-        if (strcmp(names->items[i].key, name) == 0)
-            return true;
-    return false;
-}
-
-static bool choose_experiments(SweepPlan *plan, Path only, const Pairs *known, Error *error) {
-    Pairs asked = {0};
-    bool ok = add_names(&asked, only, error);
-    for (size_t i = 0; ok && i < asked.count; i++)
-        ok = has_name(known, asked.items[i].key) ||
-             FAIL(error, "there is no experiment '%s'. There are: %s", asked.items[i].key,
-                  join_names(known).s);
-    for (size_t i = 0; ok && i < known->count; i++)
-        if (!only.s[0] || has_name(&asked, known->items[i].key))
-            ok = pairs_set(&plan->experiments, known->items[i].key, "", error);
-    pairs_free(&asked);
-    return ok && (plan->experiments.count > 0 || FAIL(error, "--only names no experiment"));
+static bool choose_experiments(SweepPlan *plan, Path only, Path known, Error *error) {
+    for (char *comma = strchr(only.s, ','); comma; comma = strchr(comma, ','))
+        *comma = ' ';
+    for (int n = 0; word_of(only.s, n).s[0]; n++)
+        if (!has_name(known.s, word_of(only.s, n).s))
+            return FAIL(error, "there is no experiment '%s'. There are: %s", word_of(only.s, n).s,
+                        known.s);
+    for (const char *name = strtok(known.s, " "); name; name = strtok(NULL, " "))
+        if (!only.s[0] || has_name(only.s, name))
+            plan->experiments =
+                path("%s%s%s", plan->experiments.s, plan->experiment_count++ ? " " : "", name);
+    return plan->experiment_count > 0 || FAIL(error, "--only names no experiment");
 }
 
 /* An empty string leaves the value as it is. */
@@ -90,7 +72,7 @@ static bool read_plan(SweepPlan *plan, Pairs *stored, const char *file_name, Err
 }
 
 /* --only and --time-limit may differ from those of the first start. */
-bool sweep_plan_make(SweepPlan *plan, SweepRequest request, const Pairs *known, const char *resumed,
+bool sweep_plan_make(SweepPlan *plan, SweepRequest request, const char *root, const char *resumed,
                      Error *error) {
     Path file_name = path("%s/plan.csv", resumed ? resumed : "");
     bool planned = resumed && path_exists(file_name.s);
@@ -112,31 +94,39 @@ bool sweep_plan_make(SweepPlan *plan, SweepRequest request, const Pairs *known, 
     if (!request.only.s[0])
         request.only = path("%s", pairs_get(&stored, "experiments"));
     pairs_free(&stored);
-    return ok && choose_experiments(plan, request.only, known, error);
+    return ok && choose_experiments(plan, request.only, list_experiments(root), error);
 }
 
-static int by_key(const void *a, const void *b) {
-    return strcmp(((const Pair *)a)->key, ((const Pair *)b)->key);
+static int by_name(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static Path sorted_set(Path list) {
+    const char *names[sizeof list.s / 2];
+    size_t count = 0;
+    for (const char *name = strtok(list.s, ", "); name; name = strtok(NULL, ", "))
+        names[count++] = name;
+    array_sort((void *)names, count, sizeof *names, by_name);
+    Path set = {""};
+    for (size_t i = 0; i < count; i++)
+        if (!has_name(set.s, names[i]))
+            set = path("%s%s%s", set.s, i ? " " : "", names[i]);
+    return set;
 }
 
 bool sweep_plan_write(const SweepPlan *plan, int device, const char *folder, Error *error) {
     Path file_name = path("%s/plan.csv", folder);
-    Pairs earlier = {0};
-    Pairs names = {0};
-    pairs_read(&earlier, file_name.s, error); /* there may be none */
-    bool ok = add_names(&names, path("%s", pairs_get(&earlier, "experiments")), error) &&
-              pairs_set_all(&names, &plan->experiments, error);
-    array_sort(names.items, names.count, sizeof *names.items, by_key);
     Pairs rows = {0};
-    ok = ok && pairs_set_number(&rows, "format_version", PLAN_FORMAT_VERSION, error) &&
-         pairs_set(&rows, "device", device == EVERY_GPU ? "all" : number_text(device).s, error) &&
-         pairs_set_number(&rows, "gpus", plan->gpu_count, error) &&
-         pairs_set(&rows, "quick", plan->quick ? "yes" : "no", error) &&
-         pairs_set_number(&rows, "time_limit_s", plan->time_limit_s, error) &&
-         pairs_set(&rows, "experiments", join_names(&names).s, error) &&
-         pairs_write(&rows, file_name.s, error);
+    pairs_read(&rows, file_name.s, error); /* there may be none */
+    Path names = sorted_set(path("%s %s", plan->experiments.s, pairs_get(&rows, "experiments")));
     pairs_free(&rows);
-    pairs_free(&names);
-    pairs_free(&earlier);
+    bool ok =
+        pairs_set_number(&rows, "format_version", PLAN_FORMAT_VERSION, error) &&
+        pairs_set(&rows, "device", device == EVERY_GPU ? "all" : number_text(device).s, error) &&
+        pairs_set_number(&rows, "gpus", plan->gpu_count, error) &&
+        pairs_set(&rows, "quick", plan->quick ? "yes" : "no", error) &&
+        pairs_set_number(&rows, "time_limit_s", plan->time_limit_s, error) &&
+        pairs_set(&rows, "experiments", names.s, error) && pairs_write(&rows, file_name.s, error);
+    pairs_free(&rows);
     return ok;
 }

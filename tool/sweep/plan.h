@@ -1,9 +1,8 @@
 /* What a sweep is to measure, from its options and, when it is resumed, from its plan.csv.
- * A set of experiments is the keys of a Pairs, which the caller frees. */
+ * A set of experiments is their names with a space between them, for word_of. */
 #pragma once
 
 #include "files.h"
-#include "pairs.h"
 
 enum { EVERY_GPU = -1 };
 
@@ -14,17 +13,16 @@ typedef struct {
 } SweepRequest;
 
 typedef struct {
-    Pairs experiments;
+    Path experiments;
+    int experiment_count;
     int device, time_limit_s;
     int gpu_count; /* that CUDA sees, or saw at the first start. 0 if that is not known */
     bool quick;
 } SweepPlan;
 
-/* One for each file in `root`/experiments, and then the catalogue, which is started as they are. */
-bool sweep_list_experiments(const char *root, Pairs *names, Error *error);
-
-/* Fills a zeroed plan. `resumed` is the folder of the sweep that goes on, or NULL. */
-bool sweep_plan_make(SweepPlan *plan, SweepRequest request, const Pairs *known, const char *resumed,
+/* Fills a zeroed plan from the experiments in `root`/experiments, and the catalogue, which is
+ * started as they are. `resumed` is the folder of the sweep that goes on, or NULL. */
+bool sweep_plan_make(SweepPlan *plan, SweepRequest request, const char *root, const char *resumed,
                      Error *error);
 
 /* `device` may be one of a plan for every GPU. An earlier plan's experiments stay in the file. */

@@ -1,0 +1,29 @@
+#include "commands.h"
+
+#include "files.h"
+
+#include <errno.h>
+#include <string.h>
+
+Text command_name;
+
+int complain(int status, const char *format, ...) {
+    Path message;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message.s, sizeof message.s, format, arguments);
+    va_end(arguments);
+    fflush(stdout);
+    print_plain_line(stderr, text("%s: ", command_name.s).s, message.s);
+    return status;
+}
+
+void print_plain_line(FILE *file, const char *start, const char *line) {
+    fputs(start, file);
+    print_plain(file, line);
+    fputc('\n', file);
+}
+
+bool flush_output(FILE *file, Error *error) {
+    return (fflush(file) == 0 && !ferror(file)) || FAIL(error, "cannot print: %s", strerror(errno));
+}
