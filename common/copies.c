@@ -60,9 +60,7 @@ static bool start_when_ready(Trace *trace, Error *error) {
 }
 
 static int by_end(const void *left, const void *right) {
-    int64_t a = (*(Op *const *)left)->end_ns;
-    int64_t b = (*(Op *const *)right)->end_ns;
-    return (a > b) - (a < b);
+    return ORDER_OF((*(Op *const *)left)->end_ns, (*(Op *const *)right)->end_ns);
 }
 
 bool infer_copy_starts(Trace *trace, int copy_engines, Error *error) {

@@ -24,11 +24,10 @@ int host_cores(void); /* those that this process may use */
 /* Each adds its keys to `pairs`. */
 bool describe_gpu(const Gpu *gpu, Pairs *pairs, Error *error);
 bool describe_scheduling_variables(Pairs *pairs, Error *error);
-/* The GPU, its conditions, the host and every CUDA_* variable. */
+/* The GPU, its NVML state, the host and every CUDA_* variable. */
 bool describe_machine(const Gpu *gpu, const NvmlState *nvml_state, Pairs *pairs, Error *error);
 
-/* The reverse of describe_gpu. Returns NULL, or the first key that is missing or makes no sense.
- */
+/* The reverse of describe_gpu. Returns NULL, or the first key that is missing or invalid. */
 const char *read_gpu(const Pairs *pairs, Gpu *gpu);
 
 const char *mps_text(const Gpu *gpu); /* "yes", "no" or "unknown" */

@@ -1,5 +1,5 @@
 /* The sizes of grids, blocks, buffers and kernels that follow from a GPU's limits and from its
- * host's speed (docs/cards.md). */
+ * host's speed (docs/other-gpus.md). */
 #pragma once
 
 #include "machine.h"

@@ -1,14 +1,13 @@
 #include "stats.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static int rising_with_nan_last(const void *left, const void *right) {
     double a = *(const double *)left;
     double b = *(const double *)right;
     if (isnan(a) || isnan(b))
         return (isnan(a) != 0) - (isnan(b) != 0);
-    return (a > b) - (a < b);
+    return ORDER_OF(a, b);
 }
 
 /* Counted from 1. The slack keeps 0.07 * 100 from rounding up to 8. */
@@ -18,8 +17,7 @@ static size_t rank_of(size_t count, double share) {
 }
 
 double quantile(double *samples, size_t count, double share) {
-    if (count > 0)
-        qsort(samples, count, sizeof *samples, rising_with_nan_last);
+    array_sort(samples, count, sizeof *samples, rising_with_nan_last);
     while (count > 0 && isnan(samples[count - 1]))
         count--;
     return count > 0 ? samples[rank_of(count, share) - 1] : (double)NAN;

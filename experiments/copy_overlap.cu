@@ -2,8 +2,7 @@
 //
 // A copy engine moves pinned memory by itself, one copy at a time. Most GPUs have one for
 // host-to-device (H2D) and one for device-to-host (D2H). Pageable memory has to go through a
-// staging buffer, with the host's help. Work in chunks can keep both engines and the SMs busy at
-// once:
+// staging buffer, with the host's help. Work in chunks keeps both engines and the SMs busy:
 //
 //     stream 1  [H2D][kernel][D2H]
 //     stream 2       [H2D]   [kernel][D2H]
@@ -265,8 +264,8 @@ static const About about = {
                "Copies in one direction queue for one engine whatever their streams, so keep large "
                "ones away from urgent small ones.",
     .keys = "sweep,variant,bytes,chunks",
-    .metrics = "span_ns,elapsed_ns,call_ns,bytes_per_s,first_end_ns,largest_bytes,timed_ratio,same_"
-               "order,error_ns",
+    .metrics = "span_ns,elapsed_ns,call_ns,bytes_per_s,first_end_ns,largest_bytes,"
+               "timed_ratio,same_order,error_ns",
 };
 
 static const Option options[] = {

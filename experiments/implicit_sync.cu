@@ -71,8 +71,7 @@ static void two_kernels(int call, int type) {
 
 static const char *const types[] = {"blocking", "non-blocking", "per-thread"};
 
-/* In the order of the enum. What to expect is a letter per type of stream: y, n, or ? for either.
- */
+/* In the order of the enum. Expectations have a letter per type of stream: y, n, or ? (either). */
 static const struct {
     const char *id, *name, *blocks, *serialises, *claim;
 } calls[] = {

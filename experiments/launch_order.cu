@@ -133,9 +133,8 @@ static const ClaimRow claims[] = {
     {"textbook-loop-removed", "The textbook kernels never overlap: their loops are compiled away.",
      "sweep=textbook-dropped",
      "kernel_run_ns: kernel_run_ns / launch_call_ns <= 1 and resolved_peak <= 1", "ns",
-     "Each ran for {kernel_run_ns}, a launch took {launch_call_ns}, and at most {resolved_peak} "
-     "ran at "
-     "once."},
+     "Each ran for {kernel_run_ns}, a launch took {launch_call_ns}, and at most "
+     "{resolved_peak} ran at once."},
     {"textbook-result-stored", "Once the loop's result is stored, all four streams overlap.",
      "sweep=textbook-stored", "resolved_peak >= 4" HOST_BOUND(4), "kernels",
      "Each ran for {kernel_run_ns}, and {resolved_peak} ran at once."},

@@ -59,8 +59,7 @@ static void *ask_time(void *result) {
     Bracket *bracket = (Bracket *)result;
     int64_t deadline = host_now_ns() + patience_ns;
     for (int trip = 0; trip < TRIPS; trip++) {
-        /* The GPU polls once a bus round trip. Some pause puts the question just ahead of a poll.
-         */
+        /* The GPU polls once per round trip. Some pause puts the question just ahead of that. */
         int64_t asked_ns = host_now_ns();
         for (int64_t until = asked_ns + trip * PAUSE_STEP_NS; asked_ns < until;)
             asked_ns = host_now_ns();
@@ -187,4 +186,36 @@ bool clock_of_event(const EventAnchor *anchor, cudaEvent_t event, int64_t *gpu_n
     TRY(cudaEventElapsedTime(&ms, event, anchor->event));
     *gpu_ns = anchor->gpu_ns - llround(ms * 1e6);
     return true;
+}
+
+bool ticks_are_cycles;
+
+void ticks_open(void) {
+    char sources[256] = "";
+    FILE *file = fopen("/sys/devices/system/clocksource/clocksource0/available_clocksource", "r");
+    if (!file)
+        return;
+    ticks_are_cycles =
+        fgets(sources, sizeof sources, file) && strstr(text(" %s", sources).s, " tsc ");
+    fclose(file);
+}
+
+/* The narrowest of a few tries, since the thread may be interrupted in one. */
+Moment moment_now(void) {
+    Moment best = {0, 0};
+    int64_t narrowest = INT64_MAX;
+    for (int i = 0; i < 5; i++) {
+        int64_t before = host_ticks();
+        int64_t ns = host_now_ns();
+        int64_t width = host_ticks() - before;
+        if (width < narrowest)
+            best = Moment{before + width / 2, ns};
+        narrowest = MIN(narrowest, width);
+    }
+    return best;
+}
+
+int64_t ticks_to_ns(Moment before, Moment after, int64_t ticks) {
+    double ns_per_tick = (double)(after.ns - before.ns) / (double)(after.ticks - before.ticks);
+    return before.ns + llround((double)(ticks - before.ticks) * ns_per_tick);
 }

@@ -11,5 +11,5 @@ int device_count(int *found, Error *error);
 int device_open(int device, Gpu *gpu, Error *error);
 
 /* Loads the open GPU for a tenth of a second. That uses streams and NVML, so it is for a
- * process that measures nothing. Without NVML the conditions are left as they are. */
+ * process that measures nothing. Without NVML `nvml_state` is left as it is. */
 bool device_nvml_state(int device, NvmlState *nvml_state, Error *error);

@@ -37,6 +37,7 @@ typedef NvmlState Conditions;
 typedef OverlapMetrics Figures;
 typedef BlockTimestamps Stamp;
 typedef RunIntervals Stretches;
+typedef TimelineCapacity Room;
 enum { MAX_STRETCHES = MAX_INTERVALS };
 
 #undef MIN /* an experiment may have its own */

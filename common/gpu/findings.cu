@@ -75,6 +75,6 @@ void add_instrument_controls(void) {
                   "tick of %s.",
                   shared->early_kernels, shared->timelines, TIME(shared->worst_uncertainty_ns),
                   TIME(measured->tick_ns))});
-    require(results_add_disturbance(&state.shared->results, watch_disturbance(&shared->watch).s,
+    require(results_add_disturbance(&state.shared->results, monitor_disturbance(&shared->monitor).s,
                                     &state.error));
 }

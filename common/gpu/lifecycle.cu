@@ -3,8 +3,8 @@
 
 #include "clock.h"
 #include "device.h"
+#include "monitor.h"
 #include "state.h"
-#include "watch.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -65,19 +65,23 @@ void still_alive(void) {
     alarm(STALL_SECONDS);
 }
 
-const Gpu *gpu(void) {
-    if (started)
-        return &opened;
+static void open_device(void) {
     still_alive();
     int status = device_open(device, &opened, &state.error);
     if (status != STATUS_DONE)
         give_up(status);
+}
+
+const Gpu *gpu(void) {
+    if (started)
+        return &opened;
+    open_device();
     started = true;
     if (state.out && !results_folder_accepts(&state.folder, &opened, &state.error))
         give_up(STATUS_USAGE);
     require(clock_open(&opened, coarse_tick_ns, &state.error) &&
-            timeline_open(&opened, device, &state.error) && watch_open(&state.error) &&
-            watch_now(&state.shared->watch, &state.error));
+            timeline_open(&opened, device, &state.error) && monitor_open(&state.error) &&
+            monitor_check_now(&state.shared->monitor, &state.error));
     /* A process that blocks its launches on purpose says nothing of the user's environment. */
     if (strcmp(swept_variable, "CUDA_LAUNCH_BLOCKING") != 0)
         state.shared->results.gpu = opened;
@@ -143,7 +147,7 @@ void in_fresh_process(const char *variable, const char *value, void (*part)(void
         gpu();
         part();
         CHECK(cudaDeviceSynchronize());
-        require(watch_now(&state.shared->watch, &state.error));
+        require(monitor_check_now(&state.shared->monitor, &state.error));
         leave(STATUS_DONE);
     }
     wait_for_child(text("%s=%s", variable, value).s);
@@ -153,14 +157,11 @@ void in_fresh_process(const char *variable, const char *value, void (*part)(void
 static void read_nvml_state(void) {
     child = fork_before_cuda();
     if (child == 0) {
-        still_alive();
-        int status = device_open(device, &opened, &state.error);
-        if (status != STATUS_DONE)
-            give_up(status);
+        open_device();
         require(device_nvml_state(device, &state.shared->results.nvml_state, &state.error));
         leave(STATUS_DONE);
     }
-    wait_for_child("the GPU's conditions");
+    wait_for_child("the GPU's NVML state");
 }
 
 static bool parse(int argc, char **argv, const About *about, const Option *own, int own_count,
@@ -187,7 +188,7 @@ static bool parse(int argc, char **argv, const About *about, const Option *own, 
 int finish_experiment(void) {
     Results *results = &state.shared->results;
     results->seconds = (double)(host_now_ns() - began_ns) / (double)SECOND;
-    require(!started || watch_now(&state.shared->watch, &state.error));
+    require(!started || monitor_check_now(&state.shared->monitor, &state.error));
     add_instrument_controls();
     alarm(0);
     fprintf(stderr, "%s, measured on %s in %.1f s:\n", program, results->gpu.name,

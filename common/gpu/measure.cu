@@ -1,8 +1,8 @@
 /* Cases, their repeats, and the metrics that every timeline gives. */
 #include "harness.h"
 
+#include "monitor.h"
 #include "state.h"
-#include "watch.h"
 
 enum { WARM_UP = -1 };
 
@@ -45,7 +45,7 @@ static void require_current(const Case *c) {
 bool repeat(Case *c) {
     require_current(c);
     still_alive();
-    require(watch_if_due(&state.shared->watch, &state.error));
+    require(monitor_check_if_due(&state.shared->monitor, &state.error));
     return ++round_number < c->repeats;
 }
 

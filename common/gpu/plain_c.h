@@ -12,9 +12,8 @@
 extern "C" {
 #include "../align.h"
 #include "../copies.h"
-#include "../disturbance.h"
 #include "../gaps.h"
-#include "../gpu_users.h"
+#include "../interference.h"
 #include "../machine.h"
 #include "../options.h"
 #include "../overlap.h"

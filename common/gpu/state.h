@@ -6,7 +6,7 @@
 typedef struct {
     int64_t timelines, worst_uncertainty_ns;
     int64_t early_kernels; /* those that seem to start before their launch call did */
-    Watch watch;
+    InterferenceMonitor monitor;
     Results results;
 } Shared;
 

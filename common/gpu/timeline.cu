@@ -2,7 +2,6 @@
 
 #include "calls.h"
 #include "kernels.cuh"
-#include "ticks.h"
 
 static CallLog call_log;
 static TimelineCapacity capacity;

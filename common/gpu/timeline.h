@@ -1,5 +1,5 @@
 /* The timing helper. Between timeline_begin and timeline_end it notes the host's calls, and then
- * joins them with the kernels' own timestamps into one trace on one clock. One timeline a process.
+ * joins them with the kernels' own timestamps into one trace on one clock. One per process.
  *
  *     spin<<<blocks, 32, 0, stream>>>(PROBE(spin, blocks, stream), 200 * US);
  *     launched();
@@ -12,7 +12,7 @@
 #include "plain_c.h"
 #include "probe.cuh"
 
-/* `GPU` must outlive the timeline. Call device_open and clock_open first. */
+/* `gpu` must outlive the timeline. Call device_open and clock_open first. */
 bool timeline_open(const Gpu *gpu, int device, Error *error);
 
 /* What one launch costs this host at best, as timeline_open found it. 0 where launches block. */
@@ -23,7 +23,6 @@ double launch_cost_ns(void);
 typedef struct {
     int calls, copies, blocks;
 } TimelineCapacity;
-typedef TimelineCapacity Room;
 bool timeline_open_with(TimelineCapacity wanted, const Gpu *gpu, int device, Error *error);
 
 /* Starts from an idle device. */

@@ -8,25 +8,20 @@
 printf 'stream s\nrepeat 50000\n  kernel s 10us\nend\n' >long.scn
 exits 0 "$bin/streamscope" predict long.scn -o trace.csv
 
-# freeze_while_writing OPTION: lets the job run in short steps. Fails if one took it past the file.
-freeze_while_writing() {
-    rm -rf out && mkdir out
-    start "$bin/streamscope" explain trace.csv "$1" out/file
-    while kill -STOP "$job" 2>/dev/null && [ ! -e out/file ]; do
-        until grep -qs '^State:.[TZ]' "/proc/$job/status" || [ ! -e "/proc/$job" ]; do :; done
-        [ ! -s "out/file.$job.partial" ] || return 0
-        kill -CONT "$job"
-    done
-    kill -KILL "$job" 2>/dev/null
-    return 1
-}
+# The file that it writes to is made a pipe, so the command is held in the middle of writing.
+# shellcheck disable=SC2016 # $$ is the command's own process id
+write_to_pipe=(bash -c 'mkfifo "out/file.$$.partial" && exec "$@"' -)
 
 for option in -o --perfetto; do
     for signal in INT:130 TERM:143 HUP:129; do
-        eventually freeze_while_writing "$option"
+        rm -rf out && mkdir out
+        start env --default-signal "${write_to_pipe[@]}" "$bin/streamscope" explain trace.csv "$option" out/file
+        eventually [ -p "out/file.$job.partial" ]
+        exec 3<>"out/file.$job.partial"
+        holds read -r -t 20 -n 1 -u 3
         kill "-${signal%:*}" "$job"
-        kill -CONT "$job"
         eventually [ ! -e "/proc/$job" ]
+        exec 3<&-
         ends_with "${signal#*:}"
         holds [ -z "$(ls -A out)" ]
     done

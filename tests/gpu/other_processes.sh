@@ -11,7 +11,7 @@ ln -s "$root/experiments" home
 PATH=$(path_without gnuplot)
 sweep=("$scratch/home/run_all.sh" --quick)
 
-gpu_user=$bin/../tests/rival other=""
+gpu_user=$bin/../tests/other_process other=""
 trap 'kill $other 2>/dev/null || true; rm -rf "$scratch"' EXIT
 start_other() {
     : >ready

@@ -1,4 +1,4 @@
-#include "gpu_users.h"
+#include "interference.h"
 
 #include "check.h"
 #include "files.h"

@@ -4,7 +4,7 @@
 #include "gpu/clock.h"
 #include "gpu/device.h"
 #include "gpu/kernels.cuh"
-#include "gpu/watch.h"
+#include "gpu/monitor.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -42,16 +42,17 @@ static bool keep(Trace *trace, int round, const char *disturbance, Error *error)
 static bool measure(const int64_t totals[TOTAL_COUNT], Error *error) {
     if (totals[COLD] > 0)
         last = (int)MIN(last, first - 1 + (COLD_KERNELS - 1) / totals[COLD]);
-    Watch watch = {};
-    bool ok = clock_open(&gpu, 0, error) && watch_open(error) && watch_now(&watch, error) &&
+    InterferenceMonitor monitor = {};
+    bool ok = clock_open(&gpu, 0, error) && monitor_open(error) &&
+              monitor_check_now(&monitor, error) &&
               execute_open(&scenario, totals, &gpu, device, error);
     for (int round = first - WARM_UPS; ok && round <= last; round++) {
         Trace trace = {};
         alarm(STALL_SECONDS);
         ok = (!stopped || FAIL(error, "stopped by a signal")) &&
              execute_once(round < first, &trace, error) &&
-             (round == last ? watch_now : watch_if_due)(&watch, error) &&
-             (round < first || keep(&trace, round, watch_disturbance(&watch).s, error));
+             (round == last ? monitor_check_now : monitor_check_if_due)(&monitor, error) &&
+             (round < first || keep(&trace, round, monitor_disturbance(&monitor).s, error));
         trace_free(&trace);
     }
     return ok;

@@ -42,7 +42,7 @@ int main(int argc, char **argv) {
         {"leave", OPTION_SIZE, &leave_bytes, 0, 65536 * MIB, "take all the memory but this"},
         {"for", OPTION_TIME, &length_ns, MS, 600 * SECOND, "when to end at the latest"},
     };
-    const Command command = {"rival", "Gets in the way on GPU 0.", NULL, options,
+    const Command command = {"other_process", "Gets in the way on GPU 0.", NULL, options,
                              COUNT_OF(options)};
     int status = STATUS_DONE;
     if (!options_parse(&command, argc, argv, NULL, &status))
@@ -53,6 +53,6 @@ int main(int argc, char **argv) {
     if (device_open(0, &gpu, &error) == STATUS_DONE && hold_memory(&gpu, &error) &&
         keep_busy(&error))
         return STATUS_DONE;
-    fprintf(stderr, "rival: %s\n", error.message);
+    fprintf(stderr, "other_process: %s\n", error.message);
     return STATUS_FAILED;
 }

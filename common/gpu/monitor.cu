@@ -1,4 +1,4 @@
-#include "watch.h"
+#include "monitor.h"
 
 #include "clock.h"
 #include "probe.cuh"
@@ -30,7 +30,7 @@ static int64_t count_lost_host_time(int64_t ns) {
     return lost;
 }
 
-static bool take_look(int64_t length_ns, Look *look, Error *error) {
+static bool take_sample(int64_t length_ns, MonitorSample *sample, Error *error) {
     TRY(cudaDeviceSynchronize());
     int64_t launched_ns = host_now_ns();
     count_lost_time<<<1, 1>>>(length_ns, gpu_lost_ns_on_gpu);
@@ -39,43 +39,44 @@ static bool take_look(int64_t length_ns, Look *look, Error *error) {
     TRY(state == cudaErrorNotReady ? cudaSuccess : state);
     int64_t host_lost_ns = count_lost_host_time(launched_ns + length_ns - host_now_ns());
     TRY(cudaDeviceSynchronize());
-    *look = Look{length_ns, *gpu_lost_ns, host_lost_ns, host_now_ns() - launched_ns - length_ns};
+    *sample = MonitorSample{length_ns, *gpu_lost_ns, host_lost_ns,
+                            host_now_ns() - launched_ns - length_ns};
     return true;
 }
 
-bool watch_open(Error *error) {
+bool monitor_open(Error *error) {
     TRY(cudaHostAlloc((void **)&gpu_lost_ns, sizeof *gpu_lost_ns, cudaHostAllocMapped));
     TRY(cudaHostGetDevicePointer((void **)&gpu_lost_ns_on_gpu, gpu_lost_ns, 0));
     clock_take_slowest_bracket_ns(); /* first launches are late, since they load their kernels */
-    Look loading = {};
-    return take_look(0, &loading, error);
+    MonitorSample loading = {};
+    return take_sample(0, &loading, error);
 }
 
-static bool add_look(Watch *watch, int64_t length_ns, Error *error) {
-    Look look = {};
-    if (!take_look(length_ns, &look, error))
+static bool add_sample(InterferenceMonitor *monitor, int64_t length_ns, Error *error) {
+    MonitorSample sample = {};
+    if (!take_sample(length_ns, &sample, error))
         return false;
-    watch_add(watch, &look, host_now_ns());
+    monitor_add(monitor, &sample, host_now_ns());
     return true;
 }
 
-static bool check(Watch *watch, bool thorough, Error *error) {
-    if (watch_disturbance(watch).s[0])
+static bool check(InterferenceMonitor *monitor, bool thorough, Error *error) {
+    if (monitor_disturbance(monitor).s[0])
         return true;
-    if ((thorough || watch_is_due(watch, host_now_ns())) &&
-        !add_look(watch, watch_glance_ns(watch), error))
+    if ((thorough || monitor_is_due(monitor, host_now_ns())) &&
+        !add_sample(monitor, monitor_short_sample_ns(monitor), error))
         return false;
-    /* A rival that is seldom busy slips between the glances. But it gets the GPU as soon as a
-     * timeline's work has ended, and so holds up the aligning of the clocks. */
-    watch->suspect |= clock_take_slowest_bracket_ns() > 1300 * US;
-    bool affordable = thorough || watch_can_afford_long_look(watch, host_now_ns());
-    return !watch->suspect || !affordable || add_look(watch, LONG_LOOK_NS, error);
+    /* Another process that is seldom busy slips between the short samples. But it gets the GPU as
+     * soon as a timeline's work has ended, and so holds up the aligning of the clocks. */
+    monitor->suspect |= clock_take_slowest_bracket_ns() > 1300 * US;
+    bool affordable = thorough || monitor_can_afford_long_sample(monitor, host_now_ns());
+    return !monitor->suspect || !affordable || add_sample(monitor, LONG_SAMPLE_NS, error);
 }
 
-bool watch_now(Watch *watch, Error *error) {
-    return check(watch, true, error);
+bool monitor_check_now(InterferenceMonitor *monitor, Error *error) {
+    return check(monitor, true, error);
 }
 
-bool watch_if_due(Watch *watch, Error *error) {
-    return check(watch, false, error);
+bool monitor_check_if_due(InterferenceMonitor *monitor, Error *error) {
+    return check(monitor, false, error);
 }
