@@ -160,8 +160,8 @@ static const About about = {
                "the time. A host clock needs a sync before it stops. Both add microseconds, so "
                "time short kernels in batches.",
     .keys = "sweep,form,kernel_ns",
-    .metrics = "not_ready_share,invalid_handle_share,kernel_run_ns,host_without_sync_ns,host_with_"
-               "sync_ns,events_ns",
+    .metrics = "not_ready_share,invalid_handle_share,kernel_run_ns,host_without_sync_ns,"
+               "host_with_sync_ns,events_ns",
 };
 
 static const Option options[] = {

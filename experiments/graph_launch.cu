@@ -126,8 +126,7 @@ static void add_findings(void) {
         {"branches-overlap", "A graph's branches run side by side.", forks, "resolved_peak >= 4",
          "kernels",
          "Of 4 branches, {resolved_peak} ran at once; the whole took {span_ns}, and "
-         "{other.span_ns} in "
-         "streams."},
+         "{other.span_ns} in streams."},
         {"pays-for-itself", "A graph of short kernels pays for itself within 30 replays.", brief,
          "replays_to_pay <= 30", "replays",
          text("Building took {build_ns} and a replay {elapsed_ns} against {other.elapsed_ns}, so "

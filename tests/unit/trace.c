@@ -19,11 +19,13 @@ static Trace random_trace(int count) {
         Op op = op_of_kind((OpKind)(OP_KERNEL + random_below(OP_HOST_WORK)));
         Text name = text("=f<%d, \"x\">()", (int)random_below(100));
         op.name = name.s;
-        int64_t *numbers[] = {&op.process, &op.device,  &op.context,   &op.stream,       &op.thread,
-                              &op.blocks,  &op.threads, &op.registers, &op.shared_bytes, &op.bytes,
-                              &op.event,   &op.queue,   &op.priority,  &op.correlation};
+        int64_t *numbers[] = {&op.process,      &op.device, &op.context, &op.stream,
+                              &op.thread,       &op.blocks, &op.threads, &op.registers,
+                              &op.shared_bytes, &op.bytes,  &op.event,   &op.queue,
+                              &op.correlation};
         for (int n = 0; n < COUNT_OF(numbers); n++)
-            *numbers[n] = maybe(random_below(2000) - 5);
+            *numbers[n] = maybe(random_below(2000));
+        op.priority = maybe(-random_below(6));
         op.call_start_ns = maybe(random_below(SECOND) - MS);
         op.call_end_ns =
             op.call_start_ns == UNKNOWN ? UNKNOWN : op.call_start_ns + random_below(MS);
