@@ -17,7 +17,7 @@ function(use_if_found name header library)
   endif()
 endfunction()
 
-use_if_found(YAJL yajl/yajl_parse.h yajl tool_import tool_render)
+use_if_found(YAJL yajl/yajl_parse.h yajl tool_import)
 use_if_found(ZLIB zlib.h z tool_import)
 use_if_found(SQLITE sqlite3.h sqlite3 tool_import)
 

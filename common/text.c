@@ -127,6 +127,13 @@ bool ends_with(const char *string, const char *end) {
     return length >= strlen(end) && strcmp(string + length - strlen(end), end) == 0;
 }
 
+Text lower_case(const char *string) {
+    Text lower = text("%s", string);
+    for (char *at = lower.s; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return lower;
+}
+
 uint32_t text_hash(const char *string) {
     uint32_t hash = 2166136261U;
     for (const char *at = string; *at; at++)

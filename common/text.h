@@ -36,6 +36,7 @@ bool parse_size(const char *string, int64_t *bytes); /* "64KiB", "4MB" */
 
 bool starts_with(const char *string, const char *start);
 bool ends_with(const char *string, const char *end);
+Text lower_case(const char *string);
 uint32_t text_hash(const char *string); /* FNV-1a */
 Text word_of(const char *words, int n); /* from 0, and "" past the last */
 

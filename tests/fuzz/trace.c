@@ -18,7 +18,7 @@ static void show(const Trace *trace) {
         TimelinePanel panel;
         view.window = (Window){0, overview->length_ns};
         trace_view_write_text(stdout, &view, &error);
-        trace_view_write_json(stdout, &view, &error);
+        trace_view_write_json(stdout, &view);
         trace_view_panels(&view, &panel, 1);
         timeline_data_write(stdout, stdout, &panel, &error);
         perfetto_write(stdout, overview, view.window, &error);

@@ -175,13 +175,11 @@ static void the_leading_cause_survives_folding(void) {
     trace_free(&trace);
 }
 
-/* The same with and without yajl. */
 static void json_has_the_values_that_were_put(void) {
     char content[512] = "";
     FILE *file = fmemopen(content, sizeof content, "w");
-    JsonWriter json;
     EXPECT(file);
-    EXPECT_OK(json_open(&json, file, JSON_COMPACT, &error));
+    JsonWriter json = json_open(file, JSON_COMPACT);
     json_put_string(&json, "text", "\"µ\\/\n\xFF");
     json_begin_array(&json, "empty");
     json_end(&json);
@@ -191,18 +189,18 @@ static void json_has_the_values_that_were_put(void) {
     json_put_integer(&json, NULL, UNKNOWN);
     json_put_integer(&json, NULL, INT64_MIN + 1);
     json_put_scaled(&json, NULL, -5, 3);
-    json_put_number(&json, NULL, 1234567.0, 6);
-    json_put_number(&json, NULL, NAN, 6);
-    json_put_fixed(&json, NULL, 1.0 / 3, 2);
-    json_put_fixed(&json, NULL, INFINITY, 2);
+    json_put_number(&json, NULL, 1234567.0);
+    json_put_number(&json, NULL, NAN);
+    json_put_fixed(&json, NULL, 1.0 / 3);
+    json_put_fixed(&json, NULL, INFINITY);
     json_begin_object(&json, NULL);
     json_put_bool(&json, "flag", false);
     json_end(&json);
     json_end(&json);
-    json_close(&json);
+    json_end(&json);
     fclose(file);
     EXPECT_TEXT(content, "{\"text\":\"\\\"µ\\\\/??\",\"empty\":[],\"items\":[\"{\",null,null,"
-                         "-9223372036854775807,-0.005,1.23457e+06,null,0.33,null,\n"
+                         "-9223372036854775807,-0.005,1.23457e+06,null,0.333333,null,\n"
                          "{\"flag\":false}]}\n");
 }
 

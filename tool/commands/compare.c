@@ -100,14 +100,13 @@ static bool may_write_page(const char *file_name, Error *error) {
                 file_name);
 }
 
-static void draw_plot(const Comparison *comparison, OverlayPlot *plot) {
+static void draw_plot(const SweepSet *set, OverlayPlot *plot) {
     const char *data = "overlay.csv";
     Error *error = &plot->error;
     Output output;
-    bool ok =
-        output_open(&output, gnuplot_file(data).s, error) &&
-        output_finish(&output, overlay_write_data(output.file, comparison, plot, error), error) &&
-        gnuplot_draw("overlay", &data, 1, plot->picture.s, NULL, error);
+    bool ok = output_open(&output, gnuplot_file(data).s, error) &&
+              output_finish(&output, overlay_write_data(output.file, set, plot, error), error) &&
+              gnuplot_draw("overlay", &data, 1, plot->picture.s, NULL, error);
     if (!ok && not_stopped(NULL))
         complain(STATUS_DONE, "cannot draw '%s' of %s: %s",
                  table_cell(&plot->experiment->plots, plot->row, "title"), plot->experiment->name.s,
@@ -115,11 +114,10 @@ static void draw_plot(const Comparison *comparison, OverlayPlot *plot) {
 }
 
 /* The pictures stay in gnuplot's scratch folder. The caller frees *plots. */
-static bool draw_plots(const Comparison *comparison, OverlayPlot **plots, size_t *count,
-                       Error *error) {
+static bool draw_plots(const SweepSet *set, OverlayPlot **plots, size_t *count, Error *error) {
     size_t capacity = 0;
-    for (size_t e = 0; e < comparison->set->experiment_count; e++) {
-        const ComparedExperiment *experiment = &comparison->set->experiments[e];
+    for (const ComparedExperiment *experiment = set->experiments; experiment;
+         experiment = experiment->next) {
         for (size_t row = 0; row < experiment->plots.rows && not_stopped(NULL); row++) {
             if (!overlay_is_possible(experiment, row))
                 continue;
@@ -128,71 +126,61 @@ static bool draw_plots(const Comparison *comparison, OverlayPlot **plots, size_t
             OverlayPlot *plot = &(*plots)[(*count)++];
             *plot =
                 (OverlayPlot){experiment, row, .picture = gnuplot_file(text("%zu.svg", *count).s)};
-            draw_plot(comparison, plot);
+            draw_plot(set, plot);
         }
     }
     return true;
 }
 
 /* A stop signal ends it at the next plot, so that no scratch file is left behind. */
-static bool write_page(const Comparison *comparison, bool no_plots, const char *file_name,
-                       Error *error) {
+static bool write_page(const SweepSet *set, bool no_plots, const char *file_name, Error *error) {
     CompareView view = {.all = true, .page = true};
     Output output;
     Error trouble = {NO_GNUPLOT};
     catch_stop_signals(true);
     if (!may_write_page(file_name, error) || !output_open(&output, file_name, error))
         return false;
-    if (no_plots || comparison->set->count < 2) {
+    if (no_plots || set->count < 2) {
         view.why_no_plots = "it was written with --no-plots";
     } else if (!gnuplot_is_installed() || !gnuplot_open(&trouble)) {
         view.why_no_plots = trouble.message;
         complain(STATUS_DONE, "%s, so the page has no plots", trouble.message);
     }
     OverlayPlot *plots = NULL;
-    TableModel model = {0};
-    bool ok = view.why_no_plots || draw_plots(comparison, &plots, &view.plot_count, error);
+    bool ok = view.why_no_plots || draw_plots(set, &plots, &view.plot_count, error);
     view.plots = plots;
-    ok = ok && compare_tables(&model, comparison, &view, error) &&
-         table_write_html(output.file, &model, generator, "Sweeps compared", error) &&
-         not_stopped(error);
+    ok = ok && compare_write(output.file, set, &view, error) && not_stopped(error);
     gnuplot_close();
-    table_model_free(&model);
     free(plots);
     return output_finish(&output, ok, error);
 }
 
-static bool print_tables(const Comparison *comparison, const CompareOptions *options,
-                         const char *page, Error *error) {
-    CompareView view = {.all = options->all || options->json, .page_name = page};
-    TableModel model;
-    bool ok = compare_tables(&model, comparison, &view, error);
-    if (ok && options->json)
-        ok = table_write_json(stdout, &model, error);
-    else if (ok)
-        table_write_text(stdout, &model);
-    table_model_free(&model);
+static bool print_tables(const SweepSet *set, const CompareOptions *options, const char *page,
+                         Error *error) {
+    CompareView view = {
+        .json = options->json, .all = options->all || options->json, .page_name = page};
+    bool ok = compare_write(stdout, set, &view, error);
     fflush(stdout);
     return ok;
 }
 
 /* Text comes before the page, which is slow. A page that nobody named does not decide the status.
  */
-static int show(const Comparison *comparison, const CompareOptions *options) {
+static int show(const SweepSet *set, const CompareOptions *options) {
     const char *page = options->page ? options->page : "compare.html";
-    bool failed = !comparison->compared || comparison->set->empty_count > 0 ||
-                  (options->fail_on_regression && comparison->regression);
+    bool failed =
+        !set->compared || set->empty_count > 0 || (options->fail_on_regression && set->regression);
     Error error;
-    if (!options->json && !print_tables(comparison, options, NULL, &error))
+    if (!options->json && !print_tables(set, options, NULL, &error))
         return complain(STATUS_FAILED, "%s", error.message);
-    if (!write_page(comparison, options->no_plots, page, &error)) {
+    if (!write_page(set, options->no_plots, page, &error)) {
         complain(STATUS_FAILED, "no page was written: %s", error.message);
         failed = failed || options->page || !not_stopped(NULL);
         page = NULL;
     }
     if (!options->json && page)
         print_plain_line(stdout, "\nPage: ", page);
-    if ((options->json && !print_tables(comparison, options, page, &error)) ||
+    if ((options->json && !print_tables(set, options, page, &error)) ||
         !flush_output(stdout, &error))
         return complain(STATUS_FAILED, "%s", error.message);
     return failed ? STATUS_FAILED : STATUS_DONE;
@@ -205,14 +193,12 @@ static int compare(const char *const *folders, size_t count, const CompareOption
     SweepInput *inputs = calloc(count, sizeof *inputs);
     Error error;
     SweepSet set = {0};
-    Comparison comparison = {0};
     bool ok = (inputs || OUT_OF_MEMORY(&error)) &&
               (!options->page || may_write_page(options->page, &error)) &&
               label_inputs(inputs, folders, count, &error) &&
               sweep_set_read(&set, inputs, count, &error) &&
-              comparison_make(&comparison, &set, options->threshold, &error);
-    int status = ok ? show(&comparison, options) : complain(STATUS_USAGE, "%s", error.message);
-    comparison_free(&comparison);
+              sweep_set_judge(&set, options->threshold, &error);
+    int status = ok ? show(&set, options) : complain(STATUS_USAGE, "%s", error.message);
     sweep_set_free(&set);
     free(inputs);
     return status;

@@ -184,10 +184,11 @@ static bool write_plot(const char *name, const TraceView *view, Error *error) {
 
 /* Where both go to one place, warnings come before the JSON and after the text. */
 static bool print(FILE *file, const TraceView *view, bool json, Error *error) {
-    if (json)
+    if (json) {
         trace_view_write_warnings(stderr, view);
-    bool ok = (json ? trace_view_write_json : trace_view_write_text)(file, view, error) &&
-              flush_output(file, error);
+        trace_view_write_json(file, view);
+    }
+    bool ok = (json || trace_view_write_text(file, view, error)) && flush_output(file, error);
     if (!json)
         trace_view_write_warnings(stderr, view);
     return ok;

@@ -2,9 +2,9 @@
  * key_metrics.csv existed get theirs from format1_key_metrics.csv. */
 #include "sweep_set.h"
 
+#include "cases.h"
 #include "embedded.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -36,11 +36,8 @@ static bool refuse(const CsvReader *csv, const char *column, const char *wanted,
 static bool is_filter(const char *word, const char *keys) {
     const char *sign = word + strcspn(word, "=>");
     double limit = 0;
-    bool known = false;
-    for (const char *key = keys; *key; key += strcspn(key, ","), key += *key == ',')
-        known |= strcspn(key, ",") == (size_t)(sign - word) &&
-                 strncasecmp(key, word, (size_t)(sign - word)) == 0;
-    return known && (*sign == '=' || (*sign == '>' && parse_number(sign + 1, &limit)));
+    return comma_list_find(lower_case(keys).s, lower_case(filter_key(word).s).s) >= 0 &&
+           (*sign == '=' || (*sign == '>' && parse_number(sign + 1, &limit)));
 }
 
 static const MetricTolerance *tolerance_of(const CsvReader *csv) {
@@ -80,18 +77,15 @@ static bool check_row(const CsvReader *csv, const StoredResults *stored, Error *
     return true;
 }
 
-/* Finds or adds the row's key metric, and returns NULL when memory runs out. */
 static KeyMetric *place_key_metric(SweepSet *set, const CsvReader *csv) {
-    for (size_t k = 0; k < set->key_metric_count; k++)
-        if (strcasecmp(set->key_metrics[k].id.s, cell(csv, "id")) == 0)
-            return &set->key_metrics[k];
-    KeyMetric *grown = array_grow(set->key_metrics, &set->key_metric_capacity,
-                                  set->key_metric_count + 1, sizeof *grown);
-    if (!grown)
-        return NULL;
-    set->key_metrics = grown;
-    grown[set->key_metric_count] = (KeyMetric){.id = text("%s", cell(csv, "id")), .migrated = true};
-    return &grown[set->key_metric_count++];
+    KeyMetric **link = &set->key_metrics;
+    for (; *link; link = &(*link)->next)
+        if (strcasecmp((*link)->id.s, cell(csv, "id")) == 0)
+            return *link;
+    *link = NEW_BY_SWEEP(set, *link);
+    if (*link)
+        (*link)->id = text("%s", cell(csv, "id"));
+    return *link;
 }
 
 static bool has_words(const char *words, const char *wanted) {
@@ -101,36 +95,31 @@ static bool has_words(const char *words, const char *wanted) {
     return true;
 }
 
-/* Finds or adds the experiment's part, and returns NULL when memory runs out. */
-static KeyMetricSource *place_source(KeyMetric *key, size_t sweeps, const CsvReader *csv,
-                                     const char *experiment) {
-    for (size_t i = 0; i < key->source_count; i++)
-        if (strcmp(key->sources[i].experiment.s, experiment) == 0)
-            return &key->sources[i];
-    KeyMetricSource *grown =
-        array_grow(key->sources, &key->source_capacity, key->source_count + 1, sizeof *grown);
-    if (!grown)
-        return NULL;
-    key->sources = grown;
-    KeyMetricSource *added = &grown[key->source_count++];
-    *added = (KeyMetricSource){text("%s", experiment), text("%s", cell(csv, "metric")),
-                               text("%s", cell(csv, "cases")),
-                               .by_sweep = calloc(sweeps, sizeof(KeyMetricState))};
-    return added->by_sweep ? added : NULL;
+static KeyMetricSource *place_source(SweepSet *set, KeyMetricSource **link, const CsvReader *csv,
+                                     const ComparedExperiment *experiment) {
+    for (; *link; link = &(*link)->next)
+        if ((*link)->experiment == experiment)
+            return *link;
+    *link = NEW_BY_SWEEP(set, *link);
+    if (*link)
+        **link = (KeyMetricSource){.experiment = experiment,
+                                   .metric = text("%s", cell(csv, "metric")),
+                                   .filter = text("%s", cell(csv, "cases"))};
+    return *link;
 }
 
-static bool declare(SweepSet *set, size_t sweep, const CsvReader *csv, const char *experiment,
-                    Error *error) {
+static bool declare(SweepSet *set, size_t sweep, const CsvReader *csv,
+                    const ComparedExperiment *experiment, Error *error) {
     KeyMetric *key = place_key_metric(set, csv);
-    KeyMetricSource *source = key ? place_source(key, set->count, csv, experiment) : NULL;
+    KeyMetricSource *source = key ? place_source(set, &key->sources, csv, experiment) : NULL;
     if (!source)
         return OUT_OF_MEMORY(error);
     if (source->declared_by == sweep + 1)
         return refuse(csv, "id", "in only one row of the file", error);
     source->declared_by = sweep + 1;
-    if (key->migrated)
+    if (!key->labelled)
         key->label = text("%s", cell(csv, "label"));
-    key->migrated &= strcmp(csv->name, format1_tables[0].name) == 0;
+    key->labelled |= strcmp(csv->name, format1_tables[0].name) != 0;
     if (!key->tolerance) {
         key->better = direction_of(csv);
         key->tolerance = tolerance_of(csv);
@@ -144,91 +133,46 @@ static bool declare(SweepSet *set, size_t sweep, const CsvReader *csv, const cha
 }
 
 /* Every id of format 1 gets its place, used or not, which keeps their order in all comparisons. */
-static bool read_format1(SweepSet *set, size_t sweep, const char *experiment, Error *error) {
+static bool read_format1(SweepSet *set, size_t sweep, const ComparedExperiment *experiment,
+                         Error *error) {
     CsvReader csv;
     bool ok = csv_open_text(&csv, format1_tables[0].name, format1_tables[0].content, "id", error);
     while (ok && csv_next(&csv, error) == CSV_ROW)
-        ok = strcmp(cell(&csv, "experiment"), experiment) == 0
+        ok = experiment && strcmp(cell(&csv, "experiment"), experiment->name.s) == 0
                  ? declare(set, sweep, &csv, experiment, error)
                  : place_key_metric(set, &csv) || OUT_OF_MEMORY(error);
     csv_close(&csv);
     return ok;
 }
 
-static bool read_rows(SweepSet *set, size_t sweep, CsvReader *csv, const StoredResults *stored,
-                      Error *error) {
-    for (int c = 0; c < COUNT_OF(columns); c++)
-        if (csv_column(csv, columns[c]) < 0)
-            return FAIL(error, "%s has no column '%s'", csv->name, columns[c]);
-    int64_t rows = 0;
+static bool check_row_count(const CsvReader *csv, const StoredResults *stored, int64_t rows,
+                            Error *error) {
     int64_t promised = 0;
-    CsvStep step = CSV_ROW;
-    for (; (step = csv_next(csv, error)) == CSV_ROW; rows++)
-        if (!check_row(csv, stored, error) || !declare(set, sweep, csv, stored->name.s, error))
-            return false;
-    return step == CSV_END &&
-           (!parse_integer(pairs_get(&stored->about, "key_metrics_rows"), &promised) ||
-            promised == rows ||
-            FAIL(error,
-                 "%s has %lld rows and should have %lld: is it cut off? If you changed the rows on "
-                 "purpose, remove key_metrics_rows from about.csv",
-                 csv->name, (long long)rows, (long long)promised));
+    return !parse_integer(pairs_get(&stored->about, "key_metrics_rows"), &promised) ||
+           promised == rows ||
+           FAIL(error,
+                "%s has %lld rows and should have %lld: is it cut off? If you changed the rows on "
+                "purpose, remove key_metrics_rows from about.csv",
+                csv->name, (long long)rows, (long long)promised);
 }
 
-bool key_metrics_read(SweepSet *set, size_t sweep, const StoredResults *stored, Error *error) {
+bool key_metrics_read(SweepSet *set, size_t sweep, const StoredResults *stored,
+                      const ComparedExperiment *experiment, Error *error) {
     Path file = path("%s/key_metrics.csv", stored->folder.s);
     if (!path_exists(file.s) && !pairs_get(&stored->about, "key_metrics_rows")[0])
-        return read_format1(set, sweep, stored->name.s, error);
-    if (set->key_metric_count == 0 && !read_format1(set, sweep, "", error))
+        return read_format1(set, sweep, experiment, error);
+    if (!set->key_metrics && !read_format1(set, sweep, NULL, error))
         return false;
     CsvReader csv;
-    bool ok = csv_open(&csv, file.s, "id", error) && read_rows(set, sweep, &csv, stored, error);
+    bool ok = csv_open(&csv, file.s, "id", error);
+    for (int c = 0; ok && c < COUNT_OF(columns); c++)
+        ok = csv_column(&csv, columns[c]) >= 0 ||
+             FAIL(error, "%s has no column '%s'", csv.name, columns[c]);
+    int64_t rows = 0;
+    CsvStep step = CSV_ROW;
+    for (; ok && (step = csv_next(&csv, error)) == CSV_ROW; rows++)
+        ok = check_row(&csv, stored, error) && declare(set, sweep, &csv, experiment, error);
+    ok = ok && step == CSV_END && check_row_count(&csv, stored, rows, error);
     csv_close(&csv);
     return ok;
-}
-
-static void mark_unshared(KeyMetricSource *source, const ComparedExperiment *experiment,
-                          size_t sweeps) {
-    const CaseReadings *cases = source->cases;
-    size_t first = 0;
-    while (first < sweeps && experiment->by_sweep[first].state < RESULT_DISTURBED)
-        first++;
-    for (size_t s = first + 1; s < sweeps; s++) {
-        bool shared = false;
-        for (size_t c = 0; c < source->case_count; c++)
-            shared |= readings_match(&cases[c].by_sweep[first], &cases[c].by_sweep[s]);
-        if (!shared && experiment->by_sweep[s].state >= RESULT_DISTURBED &&
-            source->by_sweep[s] == SOURCE_COMPARABLE)
-            source->by_sweep[s] = SOURCE_UNSHARED;
-    }
-}
-
-static bool choose_cases(const SweepSet *set, KeyMetricSource *source, Error *error) {
-    const ComparedExperiment *experiment = sweep_set_experiment(set, source->experiment.s);
-    source->cases = calloc(experiment->case_count + 1, sizeof *source->cases);
-    source->case_count = 0;
-    if (!source->cases)
-        return OUT_OF_MEMORY(error);
-    for (size_t c = 0; c < experiment->case_count; c++) {
-        const CaseReadings *metric = case_readings(&experiment->cases[c], source->metric.s);
-        for (int n = 0; metric && word_of(source->filter.s, n).s[0]; n++)
-            if (!case_passes(&experiment->cases[c], word_of(source->filter.s, n).s))
-                metric = NULL;
-        if (metric)
-            source->cases[source->case_count++] = *metric;
-    }
-    mark_unshared(source, experiment, set->count);
-    return true;
-}
-
-bool key_metrics_choose_cases(SweepSet *set, Error *error) {
-    for (size_t k = 0; k < set->key_metric_count; k++) {
-        KeyMetric *key = &set->key_metrics[k];
-        for (size_t i = 0; i < key->source_count; i++) {
-            if (!choose_cases(set, &key->sources[i], error))
-                return false;
-            key->case_count += key->sources[i].case_count;
-        }
-    }
-    return true;
 }

@@ -1,75 +1,72 @@
 /* Judges the key metrics. The cases of one experiment share a process and drift with it, so they
  * are pooled first, and only further experiments make that drift smaller. */
-#include "comparison.h"
+#include "sweep_set.h"
 
 #include "results.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static const double min_share = 0.02; /* of time: less than this is as good as none */
 
-typedef struct {
-    double count, sum, logs;
-} RunningMean;
+size_t sweeps_judged(const SweepSet *set, const KeyMetric *metric, SweepReference reference,
+                     ChangeKind kind) {
+    size_t count = 0;
+    for (size_t s = 0; s < set->count; s++)
+        count += metric->by_sweep[s].against[reference].kind == kind;
+    return count;
+}
 
-static void mean_add(RunningMean *mean, double value) {
-    mean->count++;
-    mean->sum += value;
-    mean->logs += value > 0 ? log(value) : (double)NAN;
+/* Changes, and the values that they are from and to. */
+typedef struct {
+    ChangePool changes;
+    double sums[2], logs[2];
+} DeltaPool;
+
+static void add_delta(DeltaPool *pool, Change change, double from, double to) {
+    const double values[] = {from, to};
+    pool_add(&pool->changes, change);
+    for (int side = 0; side < COUNT_OF(values); side++) {
+        pool->sums[side] += values[side];
+        pool->logs[side] += values[side] > 0 ? log(values[side]) : (double)NAN;
+    }
 }
 
 /* Geometric where it can be, so that the ratio of two means is the mean step. */
-static double mean_of(const RunningMean *mean) {
-    return isnan(mean->logs) ? mean->sum / mean->count : exp(mean->logs / mean->count);
-}
-
-size_t sweeps_judged(const Comparison *comparison, const ComparedMetric *metric,
-                     SweepReference reference, ChangeKind kind) {
-    size_t count = 0;
-    for (size_t s = 0; s < comparison->set->count; s++)
-        count += metric->by_sweep[s].against[reference].kind == kind;
-    return count;
+static double mean_of(const DeltaPool *pool, int side) {
+    double count = pool->changes.count;
+    return isnan(pool->logs[side]) ? pool->sums[side] / count : exp(pool->logs[side] / count);
 }
 
 /* Over the cases that both sweeps have, and if `trusted` only those that both can vouch for. */
 static MetricDelta pool_cases(const KeyMetric *key, size_t a, size_t b, bool trusted) {
     const MetricDelta unshared = {CHANGE_UNSHARED, {NAN, NAN}, NAN, NAN};
     double floor = ends_with(key->id.s, "_share") ? min_share : 0;
-    ChangePool sources = {0};
-    RunningMean from = {0};
-    RunningMean to = {0};
+    DeltaPool sources = {0};
     bool disturbed = false;
-    for (size_t i = 0; i < key->source_count; i++) {
-        const KeyMetricSource *source = &key->sources[i];
-        ChangePool cases = {0};
-        RunningMean case_from = {0};
-        RunningMean case_to = {0};
+    for (const KeyMetricSource *source = key->sources; source; source = source->next) {
+        DeltaPool cases = {0};
         if (source->by_sweep[a] == SOURCE_REDECLARED || source->by_sweep[b] == SOURCE_REDECLARED)
             return unshared;
         for (size_t c = 0; c < source->case_count; c++) {
-            const MetricReading *x = &source->cases[c].by_sweep[a];
-            const MetricReading *y = &source->cases[c].by_sweep[b];
+            const MetricReading *x = &source->cases[c][a];
+            const MetricReading *y = &source->cases[c][b];
             if (!readings_match(x, y) || (trusted && !(x->trusted && y->trusted)))
                 continue;
             disturbed = disturbed || x->disturbed || y->disturbed;
-            pool_add(&cases, change_between(x->spread, y->spread, floor));
-            mean_add(&case_from, x->spread.median);
-            mean_add(&case_to, y->spread.median);
+            add_delta(&cases, change_between(x->spread, y->spread, floor), x->spread.median,
+                      y->spread.median);
         }
-        if (cases.count > 0) {
-            pool_add(&sources, pool_change(&cases));
-            mean_add(&from, mean_of(&case_from));
-            mean_add(&to, mean_of(&case_to));
-        }
+        if (cases.changes.count > 0)
+            add_delta(&sources, pool_change(&cases.changes), mean_of(&cases, 0),
+                      mean_of(&cases, 1));
     }
-    if (sources.count == 0)
+    if (sources.changes.count == 0)
         return unshared;
-    Change change = pool_change(&sources);
-    double drift = step_of_percent(key->tolerance->drift) / sqrt(sources.count);
+    Change change = pool_change(&sources.changes);
+    double drift = step_of_percent(key->tolerance->drift) / sqrt(sources.changes.count);
     change.noise = trusted ? fmax(change.noise, drift) : HUGE_VAL;
-    return (MetricDelta){disturbed ? CHANGE_DISTURBED : CHANGE_NOISY, change, mean_of(&from),
-                         mean_of(&to)};
+    return (MetricDelta){disturbed ? CHANGE_DISTURBED : CHANGE_NOISY, change, mean_of(&sources, 0),
+                         mean_of(&sources, 1)};
 }
 
 static MetricDelta measure(const KeyMetric *key, size_t a, size_t b) {
@@ -80,12 +77,12 @@ static MetricDelta measure(const KeyMetric *key, size_t a, size_t b) {
 /* The step of the quickest tenth of each experiment's cases, by their first quartiles. */
 static double quickest_step(const KeyMetric *key, size_t a, size_t b) {
     ChangePool sources = {0};
-    for (size_t i = 0; i < key->source_count; i++) {
+    for (const KeyMetricSource *source = key->sources; source; source = source->next) {
         double from[MAX_CASES];
         double to[MAX_CASES];
         size_t count = 0;
-        for (size_t c = 0; c < key->sources[i].case_count && count < MAX_CASES; c++) {
-            const MetricReading *readings = key->sources[i].cases[c].by_sweep;
+        for (size_t c = 0; c < source->case_count && count < MAX_CASES; c++) {
+            const MetricReading *readings = source->cases[c];
             if (readings[a].trusted && readings[b].trusted) {
                 from[count] = readings[a].spread.q1;
                 to[count++] = readings[b].spread.q1;
@@ -107,58 +104,44 @@ static double shared_resolution_ns(const SweepSet *set, size_t a, size_t b) {
     return tick > 0 && tick < SECOND ? (double)resolution_ns(tick) : 0;
 }
 
-static MetricDelta judge(const SweepSet *set, const ComparedMetric *metric, size_t a, size_t b,
+static MetricDelta judge(const SweepSet *set, const KeyMetric *metric, size_t a, size_t b,
                          double scatter) {
-    MetricDelta delta = measure(metric->key, a, b);
+    MetricDelta delta = measure(metric, a, b);
     Change *change = &delta.change;
     if (delta.kind == CHANGE_UNSHARED || delta.kind == CHANGE_DISTURBED)
         return delta;
-    if (metric->key->tolerance->ticks) {
+    if (metric->tolerance->ticks) {
         double shorter = fmax(fmin(delta.from, delta.to), 1);
         change->noise = fmax(change->noise, log1p(shared_resolution_ns(set, a, b) / shorter));
     }
-    if (metric->key->tolerance->contended && fabs(change->step) > metric->threshold &&
-        quickest_step(metric->key, a, b) * copysign(1, change->step) <= metric->threshold)
+    if (metric->tolerance->contended && fabs(change->step) > metric->threshold &&
+        quickest_step(metric, a, b) * copysign(1, change->step) <= metric->threshold)
         change->noise = fmax(change->noise, fabs(change->step));
     change->noise = fmax(change->noise, scatter);
-    delta.kind = change_kind_of(*change, metric->threshold, metric->key->better);
+    delta.kind = change_kind_of(*change, metric->threshold, metric->better);
     return delta;
 }
 
-/* The sweep with the median value. Of two in the middle it is the better one, so that a tie
- * shows the worse half as worse. Returns false for fewer than three. */
-static bool find_middle(ComparedMetric *metric, size_t sweeps, double *scratch) {
-    size_t count = 0;
-    double sign = -metric->key->better;
-    for (size_t s = 0; s < sweeps; s++)
-        if (metric->by_sweep[s].trusted)
-            scratch[count++] = sign * metric->by_sweep[s].value;
-    double median = quantile(scratch, count, 0.5);
-    for (size_t s = sweeps; s-- > 0;)
-        if (metric->by_sweep[s].trusted && sign * metric->by_sweep[s].value == median)
-            metric->middle = s;
-    return count >= 3;
-}
-
 /* Sweeps of several kinds scatter widely, which must not hide their differences. */
-static double find_scatter(const ComparedMetric *metric, size_t sweeps, double *scratch) {
+static double find_scatter(const SweepSet *set, const KeyMetric *metric) {
     size_t count = 0;
-    for (size_t s = 0; s < sweeps; s++) {
-        MetricDelta delta = pool_cases(metric->key, metric->middle, s, true);
+    for (size_t s = 0; s < set->count; s++) {
+        MetricDelta delta = pool_cases(metric, metric->middle, s, true);
         if (delta.kind != CHANGE_UNSHARED)
-            scratch[count++] = delta.change.step;
+            set->scratch[count++] = delta.change.step;
     }
-    return fmin(scatter_of(scratch, count), 2 * step_of_percent(metric->key->tolerance->size));
+    return fmin(scatter_of(set->scratch, count), 2 * step_of_percent(metric->tolerance->size));
 }
 
-static void judge_metric(const Comparison *comparison, ComparedMetric *metric, double *scratch) {
-    const SweepSet *set = comparison->set;
+static void judge_sweeps(const SweepSet *set, KeyMetric *metric) {
     for (size_t s = 0; s < set->count; s++) {
-        MetricDelta own = measure(metric->key, s, s);
+        MetricDelta own = measure(metric, s, s);
         metric->by_sweep[s] = (MetricValue){.value = own.to, .trusted = isfinite(own.change.noise)};
+        /* Of two in the middle the better one counts, so a tie shows the worse half as worse. */
+        set->scratch[s] = metric->by_sweep[s].trusted ? -metric->better * own.to : (double)NAN;
     }
-    bool has_middle = find_middle(metric, set->count, scratch);
-    double scatter = find_scatter(metric, set->count, scratch);
+    bool has_middle = find_middle_sweep(set, &metric->middle);
+    double scatter = find_scatter(set, metric);
     size_t along = 0;
     for (size_t s = 0; s < set->count; s++) {
         MetricDelta *against = metric->by_sweep[s].against;
@@ -168,25 +151,44 @@ static void judge_metric(const Comparison *comparison, ComparedMetric *metric, d
             against[AGAINST_REST] = judge(set, metric, metric->middle, s, scatter);
         along += metric->by_sweep[s].trusted && !change_kind_differs(against[AGAINST_REST].kind);
     }
-    size_t apart = MAX(sweeps_judged(comparison, metric, AGAINST_REST, CHANGE_BETTER),
-                       sweeps_judged(comparison, metric, AGAINST_REST, CHANGE_WORSE));
+    size_t apart = MAX(sweeps_judged(set, metric, AGAINST_REST, CHANGE_BETTER),
+                       sweeps_judged(set, metric, AGAINST_REST, CHANGE_WORSE));
     metric->split = apart > 0 && apart >= along;
 }
 
-bool key_metrics_judge(Comparison *comparison, double *scratch, Error *error) {
-    const SweepSet *set = comparison->set;
-    comparison->metrics = calloc(set->key_metric_count + 1, sizeof(ComparedMetric));
-    for (size_t k = 0; comparison->metrics && k < set->key_metric_count; k++) {
-        const KeyMetric *key = &set->key_metrics[k];
-        if (key->case_count == 0)
-            continue;
-        double percent = comparison->threshold > 0 ? comparison->threshold : key->tolerance->size;
-        ComparedMetric *metric = &comparison->metrics[comparison->metric_count++];
-        *metric = (ComparedMetric){key, step_of_percent(percent),
-                                   .by_sweep = calloc(set->count + 1, sizeof(MetricValue))};
-        if (!metric->by_sweep)
-            return OUT_OF_MEMORY(error);
-        judge_metric(comparison, metric, scratch);
+static void mark_unshared(KeyMetricSource *source, size_t sweeps) {
+    const ResultStatus *results = source->experiment->by_sweep;
+    size_t first = 0;
+    while (first < sweeps && results[first].state < RESULT_DISTURBED)
+        first++;
+    for (size_t s = first + 1; s < sweeps; s++) {
+        bool shared = false;
+        for (size_t c = 0; c < source->case_count; c++)
+            shared |= readings_match(&source->cases[c][first], &source->cases[c][s]);
+        if (!shared && results[s].state >= RESULT_DISTURBED &&
+            source->by_sweep[s] == SOURCE_COMPARABLE)
+            source->by_sweep[s] = SOURCE_UNSHARED;
     }
-    return comparison->metrics || OUT_OF_MEMORY(error);
+}
+
+bool key_metric_judge(SweepSet *set, KeyMetric *metric, Error *error) {
+    for (KeyMetricSource *source = metric->sources; source; source = source->next) {
+        size_t size = source->experiment->case_count * sizeof *source->cases;
+        source->cases = (const MetricReading **)sweep_set_allocate(set, size);
+        if (!source->cases)
+            return OUT_OF_MEMORY(error);
+        for (const ComparedCase *c = source->experiment->cases; c; c = c->next) {
+            const CaseReadings *readings = case_readings(c, source->metric.s);
+            if (readings && case_passes(c, source->filter.s, ""))
+                source->cases[source->case_count++] = readings->by_sweep;
+        }
+        mark_unshared(source, set->count);
+        metric->judged |= source->case_count > 0;
+    }
+    if (metric->judged) {
+        metric->threshold =
+            step_of_percent(set->threshold > 0 ? set->threshold : metric->tolerance->size);
+        judge_sweeps(set, metric);
+    }
+    return true;
 }

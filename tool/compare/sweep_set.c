@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-ComparedExperiment *sweep_set_experiment(const SweepSet *set, const char *name) {
-    for (size_t e = 0; e < set->experiment_count; e++)
-        if (strcmp(set->experiments[e].name.s, name) == 0)
-            return &set->experiments[e];
-    return NULL;
+void *sweep_set_allocate(SweepSet *set, size_t size) {
+    if (!RESERVE(set->allocations, set->allocation_capacity, set->allocation_count + 1))
+        return NULL;
+    set->allocations[set->allocation_count] = calloc(1, MAX(size, 1));
+    return set->allocations[set->allocation_count++];
 }
 
 size_t sweeps_with(const SweepSet *set, const ComparedExperiment *experiment,
@@ -24,45 +24,35 @@ const char *sweep_set_machine(const SweepSet *set, size_t sweep, const char *key
     return pairs_get(&set->sweeps[sweep].machine, key);
 }
 
-/* This and place_finding find their item or add it, and return NULL when memory runs out. */
+/* Each place_ function finds its item or adds it, and returns NULL when memory runs out. */
 static ComparedExperiment *place_experiment(SweepSet *set, const char *name) {
-    ComparedExperiment *found = sweep_set_experiment(set, name);
-    if (found)
-        return found;
-    ComparedExperiment *grown = array_grow(set->experiments, &set->experiment_capacity,
-                                           set->experiment_count + 1, sizeof *grown);
-    if (!grown)
-        return NULL;
-    set->experiments = grown;
-    ComparedExperiment *added = &grown[set->experiment_count++];
-    *added = (ComparedExperiment){.name = text("%s", name),
-                                  .position = INT64_MAX,
-                                  .by_sweep = calloc(set->count, sizeof(ResultStatus))};
-    return added->by_sweep ? added : NULL;
+    ComparedExperiment **link = &set->experiments;
+    for (; *link; link = &(*link)->next)
+        if (strcmp((*link)->name.s, name) == 0)
+            return *link;
+    *link = NEW_BY_SWEEP(set, *link);
+    if (*link)
+        **link = (ComparedExperiment){.name = text("%s", name), .position = INT64_MAX};
+    return *link;
 }
 
-static ComparedFinding *place_finding(ComparedExperiment *experiment, size_t sweeps,
+static ComparedFinding *place_finding(SweepSet *set, ComparedFinding **link,
                                       const StoredResults *stored, size_t row) {
     Text id = text("%s", table_cell(&stored->findings, row, "id"));
     Text expected = text("%s", table_cell(&stored->findings, row, "expected"));
     id = id.s[0] ? id : expected;
-    for (size_t f = 0; f < experiment->finding_count; f++)
-        if (strcmp(experiment->findings[f].id.s, id.s) == 0)
-            return &experiment->findings[f];
-    ComparedFinding *grown = array_grow(experiment->findings, &experiment->finding_capacity,
-                                        experiment->finding_count + 1, sizeof *grown);
-    if (!grown)
-        return NULL;
-    experiment->findings = grown;
-    ComparedFinding *added = &grown[experiment->finding_count++];
-    *added = (ComparedFinding){id, expected, stored_is_control(stored, row),
-                               calloc(sweeps, sizeof(SweepVerdict))};
-    return added->by_sweep ? added : NULL;
+    for (; *link; link = &(*link)->next)
+        if (strcmp((*link)->id.s, id.s) == 0)
+            return *link;
+    *link = NEW_BY_SWEEP(set, *link);
+    if (*link)
+        **link = (ComparedFinding){
+            .id = id, .expected = expected, .control = stored_is_control(stored, row)};
+    return *link;
 }
 
-static bool keep(char **kept, const char *string, Error *error) {
-    free(*kept);
-    *kept = strdup(string);
+static bool keep(SweepSet *set, const char **kept, const char *string, Error *error) {
+    *kept = id_map_intern(&set->strings, string);
     return *kept || OUT_OF_MEMORY(error);
 }
 
@@ -89,19 +79,19 @@ static bool add_results(SweepSet *set, size_t sweep, StoredResults *stored, Erro
     status->state = stored_says(stored, "disturbed") ? RESULT_DISTURBED : RESULT_MEASURED;
     status->quick = stored_says(stored, "quick");
     const char *warning = pairs_get(&stored->about, "warning");
-    if (warning[0] && !keep(&status->remark, warning, error))
+    if (warning[0] && !keep(set, &status->remark, warning, error))
         return false;
     for (size_t row = 0; status->state == RESULT_MEASURED && row < stored->findings.rows; row++) {
-        ComparedFinding *finding = place_finding(experiment, set->count, stored, row);
+        ComparedFinding *finding = place_finding(set, &experiment->findings, stored, row);
         if (!finding)
             return OUT_OF_MEMORY(error);
         SweepVerdict *own = &finding->by_sweep[sweep];
         own->verdict = stored_verdict(stored, row);
-        if (!keep(&own->measured, table_cell(&stored->findings, row, "measured"), error))
+        if (!keep(set, &own->measured, table_cell(&stored->findings, row, "measured"), error))
             return false;
     }
     return samples_read(set, sweep, stored, experiment, error) &&
-           key_metrics_read(set, sweep, stored, error);
+           key_metrics_read(set, sweep, stored, experiment, error);
 }
 
 static bool add_failure(SweepSet *set, size_t sweep, const Table *failures, size_t row,
@@ -113,7 +103,7 @@ static bool add_failure(SweepSet *set, size_t sweep, const Table *failures, size
     if (status->state != RESULT_ABSENT)
         return true;
     status->state = RESULT_FAILED;
-    return keep(&status->remark, table_cell(failures, row, "reason"), error);
+    return keep(set, &status->remark, table_cell(failures, row, "reason"), error);
 }
 
 static bool add_sweep(SweepSet *set, size_t sweep, Error *error) {
@@ -174,17 +164,30 @@ static bool check_folder(SweepInput *input, Error *error) {
     return true;
 }
 
-static int by_position(const void *left, const void *right) {
-    const ComparedExperiment *a = left;
-    const ComparedExperiment *b = right;
-    return a->position != b->position ? ORDER_OF(a->position, b->position)
-                                      : strcmp(a->name.s, b->name.s);
+static bool comes_before(const ComparedExperiment *a, const ComparedExperiment *b) {
+    return a->position != b->position ? a->position < b->position
+                                      : strcmp(a->name.s, b->name.s) < 0;
+}
+
+static void sort_experiments(SweepSet *set) {
+    ComparedExperiment *rest = set->experiments;
+    for (set->experiments = NULL; rest;) {
+        ComparedExperiment *moved = rest;
+        ComparedExperiment **link = &set->experiments;
+        while (*link && comes_before(*link, moved))
+            link = &(*link)->next;
+        rest = moved->next;
+        moved->next = *link;
+        *link = moved;
+    }
 }
 
 bool sweep_set_read(SweepSet *set, const SweepInput *inputs, size_t count, Error *error) {
-    *set =
-        (SweepSet){.sweeps = calloc(count, sizeof *inputs), .empty = calloc(count, sizeof *inputs)};
-    if (!set->sweeps || !set->empty)
+    *set = (SweepSet){0};
+    set->sweeps = sweep_set_allocate(set, count * sizeof *inputs);
+    set->empty = sweep_set_allocate(set, count * sizeof *inputs);
+    set->scratch = sweep_set_allocate(set, 2 * count * sizeof *set->scratch);
+    if (!set->sweeps || !set->empty || !set->scratch)
         return OUT_OF_MEMORY(error);
     for (size_t i = 0; i < count; i++) {
         SweepInput input = inputs[i];
@@ -199,49 +202,20 @@ bool sweep_set_read(SweepSet *set, const SweepInput *inputs, size_t count, Error
     for (size_t s = 0; s < set->count; s++)
         if (!add_sweep(set, s, error))
             return false;
-    array_sort(set->experiments, set->experiment_count, sizeof *set->experiments, by_position);
-    return key_metrics_choose_cases(set, error);
-}
-
-static void free_experiment(ComparedExperiment *experiment, size_t sweeps) {
-    for (size_t f = 0; f < experiment->finding_count; f++) {
-        ComparedFinding *finding = &experiment->findings[f];
-        for (size_t s = 0; finding->by_sweep && s < sweeps; s++)
-            free(finding->by_sweep[s].measured);
-        free(finding->by_sweep);
-    }
-    for (size_t c = 0; c < experiment->case_count; c++) {
-        ComparedCase *compared = &experiment->cases[c];
-        for (size_t m = 0; m < compared->metric_count; m++) {
-            free(compared->metrics[m].name);
-            free(compared->metrics[m].by_sweep);
-        }
-        free(compared->metrics);
-        pairs_free(&compared->keys);
-    }
-    for (size_t s = 0; experiment->by_sweep && s < sweeps; s++)
-        free(experiment->by_sweep[s].remark);
-    free(experiment->by_sweep);
-    free(experiment->findings);
-    free(experiment->cases);
-    table_free(&experiment->plots);
+    sort_experiments(set);
+    return true;
 }
 
 void sweep_set_free(SweepSet *set) {
-    for (size_t e = 0; e < set->experiment_count; e++)
-        free_experiment(&set->experiments[e], set->count);
-    for (size_t k = 0; k < set->key_metric_count; k++) {
-        for (size_t i = 0; i < set->key_metrics[k].source_count; i++) {
-            free(set->key_metrics[k].sources[i].by_sweep);
-            free(set->key_metrics[k].sources[i].cases);
-        }
-        free(set->key_metrics[k].sources);
+    for (ComparedExperiment *e = set->experiments; e; e = e->next) {
+        for (ComparedCase *compared = e->cases; compared; compared = compared->next)
+            pairs_free(&compared->keys);
+        table_free(&e->plots);
     }
     for (size_t s = 0; s < set->count; s++)
         pairs_free(&set->sweeps[s].machine);
-    free(set->experiments);
-    free(set->key_metrics);
-    free(set->sweeps);
-    free(set->empty);
-    *set = (SweepSet){0};
+    for (size_t i = 0; i < set->allocation_count; i++)
+        free(set->allocations[i]);
+    free((void *)set->allocations);
+    id_map_free(&set->strings);
 }

@@ -1,10 +1,21 @@
-/* Several stored sweeps, matched by experiment, case, finding and key metric. Only what a
- * comparison needs is kept of each, so hundreds fit. A SweepSet owns all of it until
- * sweep_set_free, which is safe after a failed read. Each by_sweep has an item per sweep. */
+/* Several stored sweeps, matched by experiment, case, finding and key metric, and then judged. Only
+ * what a comparison needs is kept of each, so hundreds fit. A SweepSet owns all of it until
+ * sweep_set_free, which is safe after a failure. Each by_sweep has an item per sweep. */
 #pragma once
 
 #include "change.h"
+#include "id_map.h"
 #include "results_read.h"
+
+/* Each sweep is judged against the first and, if there are three or more, against their middle. */
+typedef enum { AGAINST_BASELINE, AGAINST_REST, REFERENCE_COUNT } SweepReference;
+
+typedef struct {
+    int metrics[REFERENCE_COUNT][CHANGE_KIND_COUNT];
+    int lost_findings[REFERENCE_COUNT];
+    int disturbed, failed; /* experiments; failed counts those that another sweep has */
+    bool odd, regression;
+} SweepSummary;
 
 /* A folder to compare. The caller sets the first three members, and keeps `folder` alive. */
 typedef struct {
@@ -14,6 +25,7 @@ typedef struct {
     Pairs machine;
     bool recorded;  /* a copy of a sweep that ships with streamscope */
     Text no_result; /* why it holds no experiment, or "" */
+    SweepSummary summary;
 } SweepInput;
 
 /* What one sweep measured of one metric of one case. */
@@ -24,27 +36,48 @@ typedef struct {
     bool shortened; /* a total over less work than a full sweep does */
 } MetricReading;
 
-typedef struct {
-    char *name;
-    MetricReading *by_sweep;
+typedef struct CaseReadings {
+    struct CaseReadings *next;
+    const char *name;
+    MetricReading by_sweep[];
 } CaseReadings;
 
-typedef struct {
+typedef struct ComparedCase {
+    struct ComparedCase *next;
     Pairs keys;
+    size_t index;
     size_t listed_by; /* the last sweep whose summary has it, counted from 1 */
     CaseReadings *metrics;
-    size_t metric_count, metric_capacity;
 } ComparedCase;
 
 typedef struct {
-    Verdict verdict;
-    char *measured; /* NULL if the sweep lacks this finding, or was disturbed */
-} SweepVerdict;
+    ChangeKind kind;
+    int shared, moved, noisy;    /* cases */
+    const ComparedCase *example; /* the one that moved most, with its step and values */
+    double step, from, to;
+} CurveDelta;
+
+/* One metric, over the cases of an experiment that have one value in their first key. */
+typedef struct ComparedCurve {
+    struct ComparedCurve *next;
+    const char *metric, *group;
+    bool moved; /* in any sweep */
+    CurveDelta by_sweep[][REFERENCE_COUNT];
+} ComparedCurve;
 
 typedef struct {
+    Verdict verdict;
+    const char *measured; /* NULL if the sweep lacks this finding, or was disturbed */
+} SweepVerdict;
+
+typedef struct ComparedFinding {
+    struct ComparedFinding *next;
     Text id, expected;
     bool control;
-    SweepVerdict *by_sweep;
+    size_t answers, counts[VERDICT_COUNT]; /* of sweeps */
+    bool mismatched;                       /* they do not all agree */
+    bool regression;                       /* in any sweep */
+    SweepVerdict by_sweep[];
 } ComparedFinding;
 
 typedef enum { RESULT_ABSENT, RESULT_FAILED, RESULT_DISTURBED, RESULT_MEASURED } ResultState;
@@ -52,18 +85,20 @@ typedef enum { RESULT_ABSENT, RESULT_FAILED, RESULT_DISTURBED, RESULT_MEASURED }
 typedef struct {
     ResultState state;
     bool quick;
-    char *remark; /* why it failed, or its own warning, or NULL */
+    const char *remark; /* why it failed, or its own warning, or NULL */
 } ResultStatus;
 
-typedef struct {
+typedef struct ComparedExperiment {
+    struct ComparedExperiment *next;
     Text name, title, question;
     int64_t position;
     bool catalogue;
     Table plots; /* of the first sweep that has it */
-    ResultStatus *by_sweep;
+    size_t case_count;
     ComparedCase *cases;
+    ComparedCurve *curves;
     ComparedFinding *findings;
-    size_t case_count, case_capacity, finding_count, finding_capacity;
+    ResultStatus by_sweep[];
 } ComparedExperiment;
 
 /* What a key metric depends on decides how far it must move. */
@@ -82,50 +117,88 @@ typedef enum {
 } KeyMetricState;
 
 /* One experiment's part in a key metric, as the first sweep to declare it there has it. */
-typedef struct {
-    Text experiment, metric;
-    Text filter;        /* words for case_passes */
-    size_t declared_by; /* the last sweep to do so, counted from 1 */
-    KeyMetricState *by_sweep;
-    CaseReadings *cases; /* those chosen, whose strings and readings the experiment owns */
+typedef struct KeyMetricSource {
+    struct KeyMetricSource *next;
+    const ComparedExperiment *experiment;
+    Text metric, filter;
+    size_t declared_by;          /* the last sweep to do so, counted from 1 */
+    const MetricReading **cases; /* the by_sweep of each that the filter chooses */
     size_t case_count;
+    KeyMetricState by_sweep[];
 } KeyMetricSource;
 
-/* A metric that has a name and a better direction, and so can make a regression. */
 typedef struct {
+    ChangeKind kind;
+    Change change;
+    double from, to; /* over the cases that the two share */
+} MetricDelta;
+
+typedef struct {
+    double value; /* over all its cases, or NaN */
+    bool trusted;
+    MetricDelta against[REFERENCE_COUNT];
+} MetricValue;
+
+/* A metric that has a name and a better direction, and so can make a regression. */
+typedef struct KeyMetric {
+    struct KeyMetric *next;
     Text id, label; /* its unit is the end of its id */
-    bool migrated;  /* no key_metrics.csv has given it a label */
+    bool labelled;  /* by a key_metrics.csv, which then has the last word */
     MetricDirection better;
     const MetricTolerance *tolerance;
     KeyMetricSource *sources;
-    size_t source_count, source_capacity, case_count;
+    bool judged;      /* some sweep measured a case of it. Otherwise the rest is zero */
+    double threshold; /* as a step */
+    size_t middle;    /* the sweep that stands for the rest */
+    bool split;       /* as many sweeps lie to one side of the middle as with it */
+    MetricValue by_sweep[];
 } KeyMetric;
 
 typedef struct {
-    SweepInput *sweeps;              /* those with results, of which the first is the baseline */
-    SweepInput *empty;               /* those without */
+    SweepInput *sweeps; /* those with results, of which the first is the baseline */
+    SweepInput *empty;  /* those without */
+    size_t count, empty_count;
     bool baseline_moved;             /* the first input is among the empty */
     ComparedExperiment *experiments; /* in the report's order */
     KeyMetric *key_metrics;          /* those of format 1 first, then as they were met */
-    size_t count, empty_count, experiment_count, experiment_capacity;
-    size_t key_metric_count, key_metric_capacity;
+    double threshold; /* a percentage for all key metrics and curves, or 0 for their own */
+    bool compared;    /* two sweeps share a case */
+    bool regression;  /* in any sweep */
+
+    double *scratch; /* two numbers per sweep, for any function's own use */
+    IdMap strings;
+    void **allocations;
+    size_t allocation_count, allocation_capacity;
 } SweepSet;
 
 bool sweep_set_read(SweepSet *set, const SweepInput *inputs, size_t count, Error *error);
+bool sweep_set_judge(SweepSet *set, double threshold, Error *error);
 void sweep_set_free(SweepSet *set);
 
-ComparedExperiment *sweep_set_experiment(const SweepSet *set, const char *name); /* or NULL */
 size_t sweeps_with(const SweepSet *set, const ComparedExperiment *experiment, ResultState at_least);
+size_t sweeps_judged(const SweepSet *set, const KeyMetric *metric, SweepReference reference,
+                     ChangeKind kind);
 const char *sweep_set_machine(const SweepSet *set, size_t sweep, const char *key);
-
 const CaseReadings *case_readings(const ComparedCase *compared, const char *name); /* or NULL */
+
+/* `filter` is as in cases.h. Its words about the names in the comma list `ignored` do not count. */
+bool case_passes(const ComparedCase *compared, const char *filter, const char *ignored);
+
+/* The rest is shared by the files of this folder. */
+
+/* Zeroed memory that lasts as long as the set, or NULL. NEW_BY_SWEEP is for a struct that ends in a
+ * by_sweep. */
+void *sweep_set_allocate(SweepSet *set, size_t size);
+#define NEW_BY_SWEEP(set, pointer)                                                                 \
+    sweep_set_allocate(set, sizeof *(pointer) + (set)->count * sizeof(pointer)->by_sweep[0])
+
+/* set->scratch has a value per sweep, or NaN. Finds the first sweep with their median, and returns
+ * whether they are three or more. */
+bool find_middle_sweep(const SweepSet *set, size_t *middle);
+
 bool readings_match(const MetricReading *a, const MetricReading *b); /* of the same work */
-
-/* `word` is "key=a+b", with _ for a space, as in a plot's SPEC; or "key>number". */
-bool case_passes(const ComparedCase *compared, const char *word);
-
-/* Parts of sweep_set_read: two for each experiment of each sweep, and one after them all. */
-bool samples_read(const SweepSet *set, size_t sweep, const StoredResults *stored,
+bool samples_read(SweepSet *set, size_t sweep, const StoredResults *stored,
                   ComparedExperiment *experiment, Error *error);
-bool key_metrics_read(SweepSet *set, size_t sweep, const StoredResults *stored, Error *error);
-bool key_metrics_choose_cases(SweepSet *set, Error *error);
+bool key_metrics_read(SweepSet *set, size_t sweep, const StoredResults *stored,
+                      const ComparedExperiment *experiment, Error *error);
+bool key_metric_judge(SweepSet *set, KeyMetric *metric, Error *error);

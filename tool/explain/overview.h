@@ -40,9 +40,6 @@ bool overview_run(Overview *overview, Error *error);
 bool overview_run_within(Overview *overview, Window window, Error *error);
 void overview_free(Overview *overview);
 
-/* The trace's label, with the device where that is needed. */
-Text overview_title(const Overview *overview, const Device *device);
-
 /* Whether some of a stretch on the trace's clock lies in the window. False if it is UNKNOWN. */
 static inline bool in_window(const Overview *overview, Window window, int64_t start_ns,
                              int64_t end_ns) {

@@ -1,7 +1,8 @@
-/* A Comparison as people and scripts get it: its tables, and the data of its overlaid plots. */
+/* A judged SweepSet as people and scripts get it, and the data of its overlaid plots. */
 #pragma once
 
-#include "compare/comparison.h"
+#include "compare/sweep_set.h"
+#include "json.h"
 #include "table_model.h"
 
 /* One of an experiment's plots, drawn for all sweeps at once. */
@@ -12,23 +13,22 @@ typedef struct {
     Error error;  /* why there is none, or "" */
 } OverlayPlot;
 
+/* If it is neither a page nor JSON, the tables fit a terminal of 100 columns. */
 typedef struct {
+    bool page, json;
     bool all;              /* leave out no key metric and no group of sweeps */
-    bool page;             /* otherwise the tables fit a terminal of 100 columns */
     const char *page_name; /* for JSON: the page that was written, or NULL */
     const OverlayPlot *plots;
     size_t plot_count;
     const char *why_no_plots; /* or NULL */
 } CompareView;
 
-/* Free the model even after a failure. */
-bool compare_tables(TableModel *model, const Comparison *comparison, const CompareView *view,
-                    Error *error);
+/* A page names "streamscope compare" as its generator. Write errors are left in the FILE. */
+bool compare_write(FILE *file, const SweepSet *set, const CompareView *view, Error *error);
 
 /* Timelines and matrices cannot be overlaid. The data is for plots/overlay.gp. */
 bool overlay_is_possible(const ComparedExperiment *experiment, size_t row);
-bool overlay_write_data(FILE *file, const Comparison *comparison, const OverlayPlot *plot,
-                        Error *error);
+bool overlay_write_data(FILE *file, const SweepSet *set, const OverlayPlot *plot, Error *error);
 
 /* The rest is shared by the compare_*.c files. */
 
@@ -40,34 +40,32 @@ typedef struct {
     size_t count;
 } FeaturedSweeps;
 
-FeaturedSweeps featured_sweeps(const Comparison *comparison);
+FeaturedSweeps featured_sweeps(const SweepSet *set);
 
-/* "a, b, c, d and 12 more". Start from a zeroed NameListing. */
+/* Start from a zeroed NameListing. */
 typedef struct {
-    Text head, last;
+    Text text;  /* "a, b and c", or "a, b, c, d, e, f and 12 more" */
+    Text names; /* "a, b, c" */
     size_t count, named;
 } NameListing;
 
 void listing_add(NameListing *listing, const char *item);
-Text listing_text(const NameListing *listing);
+NameListing gpus_of(const SweepSet *set);
 
-Text counted(size_t count, const char *noun);              /* "1 sweep", "2 sweeps" */
-Text joined(Text first, const char *between, Text second); /* either may be empty */
-Text metric_value_text(const char *metric, double value);  /* "53.1 GB/s", or "-" for NaN */
-Text metric_name_text(const char *metric);                 /* "launch call" */
-Text case_key_text(const char *key, const char *value);    /* "streams: 4", or a value in words */
-Text gpus_text(const SweepSet *set);
-const char *reference_name(SweepReference reference);
+Text counted(size_t count, const char *noun);             /* "1 sweep", "2 sweeps" */
+Text metric_value_text(const char *metric, double value); /* "53.1 GB/s", or "-" for NaN */
+Text metric_name_text(const char *metric);                /* "launch call" */
+Text case_key_text(const char *key, const char *value);   /* "streams: 4", or a value in words */
+extern const char *const reference_names[REFERENCE_COUNT], *const reference_keys[REFERENCE_COUNT];
 
 /* Writes sentences. Sweeps of which the same is to be said share one, so hundreds stay readable. */
 typedef struct {
-    const Comparison *comparison;
     const SweepSet *set;
     const CompareView *view;
-    TableNode *root;
-    TableNode *parent;  /* of the next line */
-    TableNode *summary; /* also gets each line, for JSON. Or NULL */
-    Text *by_sweep;     /* what say_by_sweep is to say */
+    TableModel *model;
+    JsonWriter *json;    /* or NULL */
+    JsonWriter *summary; /* the same while it gets each sentence, and otherwise NULL */
+    Text *by_sweep;      /* what say_by_sweep is to say */
 } ComparisonText;
 
 void say(ComparisonText *out, TableStyle style, const char *format, ...) PRINTF_LIKE(3);
@@ -75,9 +73,7 @@ void say(ComparisonText *out, TableStyle style, const char *format, ...) PRINTF_
 void say_by_sweep(ComparisonText *out, TableStyle style);
 void say_summary(ComparisonText *out); /* what was compared, the answer, and its notes */
 
-/* Of a single sweep there is nothing to show, but JSON has all its keys. */
-TableNode *start_table(ComparisonText *out, TableNode table);
+/* Ends a section and its array. The footnote is for the page, if the section is not empty. */
+void end_section(ComparisonText *out, const char *footnote);
 enum { FOOTNOTE_RANK = 9 };
-void add_footnote(const ComparisonText *out, TableNode *table, const char *words); /* on the page */
 void add_key_metrics(ComparisonText *out);
-extern const char *const reference_keys[REFERENCE_COUNT];

@@ -15,8 +15,8 @@ enum { BAND = 0 }; /* the series of those that are not featured */
 typedef struct {
     const ComparedCase *compared;
     const CaseReadings *metric;
-    size_t panel;
-    double x; /* of a bar: its row, from 1 */
+    size_t panel; /* from 1 */
+    double x;     /* of a bar: its row, from 1 */
 } OverlayPoint;
 
 typedef struct {
@@ -36,13 +36,12 @@ static bool is_featured(const FeaturedSweeps *featured, size_t sweep) {
     return false;
 }
 
-FeaturedSweeps featured_sweeps(const Comparison *comparison) {
-    size_t sweeps = comparison->set->count;
+FeaturedSweeps featured_sweeps(const SweepSet *set) {
     FeaturedSweeps featured = {0};
     for (int pass = 0; pass < 3; pass++) {
-        for (size_t s = 0; s < sweeps && featured.count < MAX_FEATURED; s++) {
-            const SweepSummary *summary = &comparison->by_sweep[s];
-            const bool wanted[] = {s == 0 || sweeps <= MAX_FEATURED ||
+        for (size_t s = 0; s < set->count && featured.count < MAX_FEATURED; s++) {
+            const SweepSummary *summary = &set->sweeps[s].summary;
+            const bool wanted[] = {s == 0 || set->count <= MAX_FEATURED ||
                                        (summary->odd && summary->regression),
                                    summary->odd, summary->metrics[AGAINST_REST][CHANGE_WORSE] > 0};
             if (wanted[pass] && !is_featured(&featured, s))
@@ -64,27 +63,18 @@ static Text spec_value(const char *spec, const char *name) {
     return text("%s", "");
 }
 
-static bool is_drawn(const ComparedCase *compared, const char *spec) {
-    for (int n = 0; word_of(spec, n).s[0]; n++) {
-        Text word = word_of(spec, n);
-        Text name = text(" %.*s ", (int)strcspn(word.s, "="), word.s);
-        if (!strstr(" x y by panel log mark row stack ", name.s) && !case_passes(compared, word.s))
-            return false;
-    }
-    return true;
-}
-
 /* What a case has in the column that the spec gives this role. */
 static Text role_text(const OverlayData *overlay, const ComparedCase *compared, const char *role) {
     Text key = spec_value(overlay->spec, role);
     return case_key_text(key.s, pairs_get(&compared->keys, key.s));
 }
 
-static bool index_of(Pairs *titles, const char *title, size_t *index, Error *error) {
-    for (*index = 0; *index < titles->count; ++*index)
-        if (strcasecmp(titles->items[*index].key, title) == 0)
-            return true;
-    return pairs_set(titles, title, "", error);
+/* From 1, or 0 when memory runs out. */
+static size_t number_of(Pairs *titles, const char *title, Error *error) {
+    for (size_t i = 0; i < titles->count; i++)
+        if (strcasecmp(titles->items[i].key, title) == 0)
+            return i + 1;
+    return pairs_set(titles, title, "", error) ? titles->count : 0;
 }
 
 /* The x of a curve is a key, or else a metric of the first sweep that has it. */
@@ -100,24 +90,19 @@ static double x_of(const OverlayData *overlay, const ComparedCase *compared) {
 
 static bool add_point(OverlayData *overlay, const ComparedCase *compared,
                       const CaseReadings *metric, bool several, Error *error) {
-    Text title =
-        joined(role_text(overlay, compared, "panel"), " · ", role_text(overlay, compared, "by"));
-    title = joined(title, " · ", metric_name_text(several ? metric->name : ""));
+    Text title = joined(role_text(overlay, compared, "panel").s, " · ",
+                        role_text(overlay, compared, "by").s);
+    title = joined(title.s, " · ", metric_name_text(several ? metric->name : "").s);
     OverlayPoint point = {compared, metric, 0, x_of(overlay, compared)};
-    size_t row = 0;
-    if (overlay->bars &&
-        !index_of(&overlay->rows, role_text(overlay, compared, "row").s, &row, error))
-        return false;
-    point.x = overlay->bars ? (double)row + 1 : point.x;
+    if (overlay->bars)
+        point.x = (double)number_of(&overlay->rows, role_text(overlay, compared, "row").s, error);
     if (isnan(point.x))
         return true;
-    OverlayPoint *grown =
-        array_grow(overlay->points, &overlay->capacity, overlay->count + 1, sizeof *grown);
-    if (!grown)
-        return OUT_OF_MEMORY(error);
-    overlay->points = grown;
-    grown[overlay->count] = point;
-    return index_of(&overlay->panels, title.s, &grown[overlay->count++].panel, error);
+    point.panel = number_of(&overlay->panels, title.s, error);
+    if (point.panel == 0 || (overlay->bars && point.x == 0))
+        return false;
+    return APPEND(overlay->points, overlay->count, overlay->capacity, point) ||
+           OUT_OF_MEMORY(error);
 }
 
 static int by_x(const void *left, const void *right) {
@@ -129,10 +114,10 @@ static bool find_points(OverlayData *overlay, const ComparedExperiment *experime
     bool several = strchr(metrics.s, '+') != NULL;
     char *rest = NULL;
     for (char *name = strtok_r(metrics.s, "+", &rest); name; name = strtok_r(NULL, "+", &rest)) {
-        for (size_t c = 0; c < experiment->case_count; c++) {
-            const ComparedCase *compared = &experiment->cases[c];
+        for (const ComparedCase *compared = experiment->cases; compared;
+             compared = compared->next) {
             const CaseReadings *metric = case_readings(compared, name);
-            if (metric && is_drawn(compared, overlay->spec) &&
+            if (metric && case_passes(compared, overlay->spec, "x,y,by,panel,log,mark,row,stack") &&
                 !add_point(overlay, compared, metric, several, error))
                 return false;
         }
@@ -152,8 +137,8 @@ static void put_words(FILE *file, const char *kind, size_t number, const char *w
     put_row(file, kind, number, 0, 0, exactly(0), words);
 }
 
-static void put_point(FILE *file, const OverlayData *overlay, const OverlayPoint *point,
-                      double *scratch) {
+static void put_point(FILE *file, const OverlayData *overlay, const OverlayPoint *point) {
+    double *scratch = overlay->set->scratch;
     const CaseReadings *x_metric = case_readings(point->compared, spec_value(overlay->spec, "x").s);
     const MetricReading *readings = point->metric->by_sweep;
     size_t count = 0;
@@ -162,14 +147,14 @@ static void put_point(FILE *file, const OverlayData *overlay, const OverlayPoint
             scratch[count++] = readings[s].spread.median;
     if (count > 0) {
         double median = quantile(scratch, count, 0.5);
-        put_row(file, "point", point->panel + 1, BAND, point->x,
+        put_row(file, "point", point->panel, BAND, point->x,
                 (Spread){scratch[0], median, scratch[count - 1]}, "");
     }
     for (size_t i = 0; i < overlay->featured.count; i++) {
         size_t s = overlay->featured.sweeps[i];
         bool own_x = x_metric && x_metric->by_sweep[s].measured;
         if (readings[s].measured)
-            put_row(file, "point", point->panel + 1, i + 1,
+            put_row(file, "point", point->panel, i + 1,
                     own_x ? x_metric->by_sweep[s].spread.median : point->x, readings[s].spread, "");
     }
 }
@@ -194,20 +179,18 @@ static void put_names(FILE *file, const OverlayData *overlay,
         put_words(file, "panel", p + 1, overlay->panels.items[p].key);
     for (size_t r = 0; r < overlay->rows.count; r++)
         put_words(file, "row", r + 1, safe_cut(overlay->rows.items[r].key, 44).s);
-    put_words(file, "origin", 0, text("Measured on %s", gpus_text(overlay->set).s).s);
+    put_words(file, "origin", 0, text("Measured on %s", gpus_of(overlay->set).text.s).s);
 }
 
-bool overlay_write_data(FILE *file, const Comparison *comparison, const OverlayPlot *plot,
-                        Error *error) {
+bool overlay_write_data(FILE *file, const SweepSet *set, const OverlayPlot *plot, Error *error) {
     static const char *const settings[] = {"x", "y", "log"};
     static const char *const captions[] = {"title", "x_label", "y_label"};
     const Table *plots = &plot->experiment->plots;
-    OverlayData overlay = {.set = comparison->set,
-                           .featured = featured_sweeps(comparison),
+    OverlayData overlay = {.set = set,
+                           .featured = featured_sweeps(set),
                            .spec = table_cell(plots, plot->row, "data"),
                            .bars = strcmp(table_cell(plots, plot->row, "script"), "bars") == 0};
-    double *scratch = calloc(overlay.set->count, sizeof *scratch);
-    bool ok = (scratch || OUT_OF_MEMORY(error)) && find_points(&overlay, plot->experiment, error);
+    bool ok = find_points(&overlay, plot->experiment, error);
     if (ok) {
         fputs("kind,number,series,x,y,low,high,text\n", file);
         for (int i = 0; i < COUNT_OF(settings); i++) {
@@ -217,11 +200,10 @@ bool overlay_write_data(FILE *file, const Comparison *comparison, const OverlayP
         }
         put_names(file, &overlay, plot->experiment);
         for (size_t i = 0; i < overlay.count; i++)
-            put_point(file, &overlay, &overlay.points[i], scratch);
+            put_point(file, &overlay, &overlay.points[i]);
     }
     pairs_free(&overlay.panels);
     pairs_free(&overlay.rows);
     free(overlay.points);
-    free(scratch);
     return ok;
 }

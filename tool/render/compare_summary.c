@@ -8,36 +8,24 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_NAMED = 6, MAX_LISTING_BYTES = 200, MAX_SWEEP_GROUPS = 10 };
+enum { MAX_NAMED = 6, MAX_LISTING_BYTES = 201, MAX_SWEEP_GROUPS = 10 };
+
+const char *const reference_names[REFERENCE_COUNT] = {"the baseline", "the rest"};
+const char *const reference_keys[REFERENCE_COUNT] = {"against_baseline", "against_rest"};
 
 void listing_add(NameListing *listing, const char *item) {
-    size_t length = strlen(listing->head.s) + strlen(listing->last.s) + strlen(item);
+    const char *names = listing->names.s;
     bool fits = listing->named == listing->count && listing->named < MAX_NAMED &&
-                (listing->named == 0 || length < MAX_LISTING_BYTES);
+                (listing->named == 0 || strlen(names) + strlen(item) <= MAX_LISTING_BYTES);
     listing->count++;
-    if (!fits)
-        return;
-    listing->head =
-        text("%s%s%s", listing->head.s, listing->named > 1 ? ", " : "", listing->last.s);
-    listing->last = text("%s", item);
-    listing->named++;
-}
-
-Text listing_text(const NameListing *listing) {
-    const char *head = listing->head.s;
-    bool several = listing->named > 1;
-    if (listing->named == listing->count)
-        return text("%s%s%s", head, several ? " and " : "", listing->last.s);
-    return text("%s%s%s and %zu more", head, several ? ", " : "", listing->last.s,
-                listing->count - listing->named);
+    listing->named += fits;
+    listing->text =
+        joined(names, " and ", fits ? item : text("%zu more", listing->count - listing->named).s);
+    listing->names = joined(names, ", ", fits ? item : "");
 }
 
 Text counted(size_t count, const char *noun) {
     return text("%zu %s%s", count, noun, count == 1 ? "" : "s");
-}
-
-Text joined(Text first, const char *between, Text second) {
-    return text("%s%s%s", first.s, first.s[0] && second.s[0] ? between : "", second.s);
 }
 
 Text metric_value_text(const char *metric, double value) {
@@ -64,7 +52,7 @@ Text case_key_text(const char *key, const char *value) {
     return text("%s: %s", metric_name_text(key).s, metric_value_text(key, number).s);
 }
 
-static NameListing gpus_of(const SweepSet *set) {
+NameListing gpus_of(const SweepSet *set) {
     NameListing gpus = {0};
     for (size_t s = 0; s < set->count; s++) {
         const char *gpu = sweep_set_machine(set, s, "gpu");
@@ -77,20 +65,11 @@ static NameListing gpus_of(const SweepSet *set) {
     return gpus;
 }
 
-Text gpus_text(const SweepSet *set) {
-    NameListing gpus = gpus_of(set);
-    return listing_text(&gpus);
-}
-
-const char *reference_name(SweepReference reference) {
-    return reference == AGAINST_BASELINE ? "the baseline" : "the rest";
-}
-
 void say(ComparisonText *out, TableStyle style, const char *format, ...) {
     Text said;
     TEXT_FROM_ARGUMENTS(said, format);
-    table_add_line(out->parent, style, said.s);
-    table_add_string(out->summary, NULL, said.s);
+    table_add(out->model, TABLE_LINE, style, said.s, NULL);
+    json_put_string(out->summary, NULL, said.s);
 }
 
 void say_by_sweep(ComparisonText *out, TableStyle style) {
@@ -115,7 +94,7 @@ void say_by_sweep(ComparisonText *out, TableStyle style) {
             say(out, style, "%s, such as %s: %s", counted(names.count, "sweep").s,
                 set->sweeps[first].label.s, said.s);
         else
-            say(out, style, "%s: %s", listing_text(&names).s, said.s);
+            say(out, style, "%s: %s", names.text.s, said.s);
     }
     if (left_out > 0)
         say(out, style, "And %s, which --all and the page show.",
@@ -127,13 +106,12 @@ static NameListing experiments_with(const SweepSet *set, size_t sweep, ResultSta
                                     const char **remark) {
     NameListing names = {0};
     *remark = "";
-    for (size_t e = 0; e < set->experiment_count; e++) {
-        const ResultStatus *status = &set->experiments[e].by_sweep[sweep];
-        if (status->state != state)
+    for (const ComparedExperiment *e = set->experiments; e; e = e->next) {
+        if (e->by_sweep[sweep].state != state)
             continue;
-        if (names.count == 0 && status->remark)
-            *remark = status->remark;
-        listing_add(&names, set->experiments[e].name.s);
+        if (names.count == 0 && e->by_sweep[sweep].remark)
+            *remark = e->by_sweep[sweep].remark;
+        listing_add(&names, e->name.s);
     }
     return names;
 }
@@ -151,15 +129,15 @@ static void say_missing_results(ComparisonText *out) {
     for (size_t s = 0; s < set->count; s++) {
         NameListing names = experiments_with(set, s, RESULT_DISTURBED, &remark);
         if (names.count > 0)
-            out->by_sweep[s] = text("disturbed in %s, whose samples are not judged. %s",
-                                    listing_text(&names).s, remark);
+            out->by_sweep[s] =
+                text("disturbed in %s, whose samples are not judged. %s", names.text.s, remark);
     }
     say_by_sweep(out, STYLE_ALARM);
     for (size_t s = 0; s < set->count; s++) {
         NameListing names = experiments_with(set, s, RESULT_FAILED, &remark);
         if (names.count > 0)
             out->by_sweep[s] =
-                text("%s gave no result%s: %s%s", listing_text(&names).s,
+                text("%s gave no result%s: %s%s", names.text.s,
                      names.count > 1 ? ". The first reason" : "", remark, full_stop(remark));
     }
     say_by_sweep(out, STYLE_ALARM);
@@ -169,53 +147,48 @@ static Text quoted_label(const KeyMetric *key) {
     return text("“%s”", safe_cut(key->label.s, 60).s);
 }
 
-static Text metrics_text(const Comparison *comparison, size_t sweep, SweepReference reference,
-                         ChangeKind kind, bool splits) {
+/* Where the sweeps are split, only the worse side is named. */
+static Text metrics_text(const SweepSet *set, size_t sweep, SweepReference reference,
+                         ChangeKind kind) {
     NameListing labels = {0};
-    for (size_t m = 0; m < comparison->metric_count; m++) {
-        const ComparedMetric *metric = &comparison->metrics[m];
-        if (metric->by_sweep[sweep].against[reference].kind == kind && (splits || !metric->split))
-            listing_add(&labels, quoted_label(metric->key).s);
+    for (const KeyMetric *metric = set->key_metrics; metric; metric = metric->next) {
+        if (metric->by_sweep[sweep].against[reference].kind == kind &&
+            (kind == CHANGE_WORSE || !metric->split))
+            listing_add(&labels, quoted_label(metric).s);
     }
     return labels.count == 0 ? text("%s", "")
                              : text("%s than %s in %s", change_kind_name(kind),
-                                    reference_name(reference), listing_text(&labels).s);
+                                    reference_names[reference], labels.text.s);
 }
 
-static Text troubles_text(const SweepSummary *summary, int lost_findings) {
+static Text regression_text(const SweepSet *set, size_t sweep) {
+    const SweepSummary *summary = &set->sweeps[sweep].summary;
+    int lost = MAX(summary->lost_findings[AGAINST_BASELINE], summary->lost_findings[AGAINST_REST]);
     Text said = {""};
-    if (lost_findings > 0)
-        said = text("%s no longer seen", counted((size_t)lost_findings, "finding").s);
+    if (lost > 0)
+        said = text("%s no longer seen", counted((size_t)lost, "finding").s);
     if (summary->disturbed > 0)
-        said = joined(said, "; ", counted((size_t)summary->disturbed, "disturbed experiment"));
-    if (summary->failed > 0)
-        said =
-            joined(said, "; ",
-                   text("%s without a result", counted((size_t)summary->failed, "experiment").s));
-    return said;
+        said = joined(said.s, "; ", counted((size_t)summary->disturbed, "disturbed experiment").s);
+    Text failed = text("%s without a result", counted((size_t)summary->failed, "experiment").s);
+    said = joined(said.s, "; ", summary->failed > 0 ? failed.s : "");
+    bool to_rest = summary->metrics[AGAINST_REST][CHANGE_WORSE] >
+                   summary->metrics[AGAINST_BASELINE][CHANGE_WORSE];
+    SweepReference reference = to_rest ? AGAINST_REST : AGAINST_BASELINE;
+    return joined(said.s, "; ", metrics_text(set, sweep, reference, CHANGE_WORSE).s);
 }
 
 static void say_regressions(ComparisonText *out) {
-    const Comparison *comparison = out->comparison;
+    const SweepSet *set = out->set;
     NameListing names = {0};
-    for (size_t s = 0; s < out->set->count; s++) {
-        const SweepSummary *summary = &comparison->by_sweep[s];
-        const int (*metrics)[CHANGE_KIND_COUNT] = summary->metrics;
-        if (!summary->regression)
-            continue;
-        SweepReference reference =
-            metrics[AGAINST_REST][CHANGE_WORSE] > metrics[AGAINST_BASELINE][CHANGE_WORSE]
-                ? AGAINST_REST
-                : AGAINST_BASELINE;
-        listing_add(&names, out->set->sweeps[s].label.s);
-        out->by_sweep[s] =
-            joined(troubles_text(summary, MAX(summary->lost_findings[AGAINST_BASELINE],
-                                              summary->lost_findings[AGAINST_REST])),
-                   "; ", metrics_text(comparison, s, reference, CHANGE_WORSE, true));
+    for (size_t s = 0; s < set->count; s++) {
+        if (set->sweeps[s].summary.regression) {
+            listing_add(&names, set->sweeps[s].label.s);
+            out->by_sweep[s] = regression_text(set, s);
+        }
     }
     if (names.count > 0)
-        say(out, STYLE_ALARM, "Regression in %s.", listing_text(&names).s);
-    else if (comparison->compared)
+        say(out, STYLE_ALARM, "Regression in %s.", names.text.s);
+    else if (set->compared)
         say(out, STYLE_STRONG, "No regression%s.",
             out->set->empty_count ? " among the sweeps that gave a result" : "");
     say_by_sweep(out, STYLE_DETAIL);
@@ -223,43 +196,40 @@ static void say_regressions(ComparisonText *out) {
 
 /* A sweep that is odd for being worse has been described as a regression. */
 static void say_odd_ones(ComparisonText *out) {
-    const Comparison *comparison = out->comparison;
+    const SweepSet *set = out->set;
     NameListing names = {0};
     NameListing splits = {0};
     for (size_t s = 0; s < out->set->count; s++) {
-        if (!comparison->by_sweep[s].odd)
+        if (!set->sweeps[s].summary.odd)
             continue;
         listing_add(&names, out->set->sweeps[s].label.s);
-        out->by_sweep[s] = metrics_text(comparison, s, AGAINST_REST, CHANGE_BETTER, false);
+        out->by_sweep[s] = metrics_text(set, s, AGAINST_REST, CHANGE_BETTER);
     }
-    for (size_t m = 0; m < comparison->metric_count; m++)
-        if (comparison->metrics[m].split)
-            listing_add(&splits, quoted_label(comparison->metrics[m].key).s);
+    for (const KeyMetric *metric = set->key_metrics; metric; metric = metric->next)
+        if (metric->split)
+            listing_add(&splits, quoted_label(metric).s);
     if (names.count == 0)
         say(out, STYLE_STRONG, "No odd one out.");
     else if (2 * names.count > out->set->count)
         say(out, STYLE_STRONG, "No single odd one out: each of %s stands apart in some way.",
-            listing_text(&names).s);
+            names.text.s);
     else
-        say(out, STYLE_STRONG, "Odd one%s out: %s.", names.count > 1 ? "s" : "",
-            listing_text(&names).s);
+        say(out, STYLE_STRONG, "Odd one%s out: %s.", names.count > 1 ? "s" : "", names.text.s);
     say_by_sweep(out, STYLE_DETAIL);
     if (splits.count > 0)
-        say(out, STYLE_DETAIL, "The sweeps are split, with no majority, on %s",
-            listing_text(&splits).s);
+        say(out, STYLE_DETAIL, "The sweeps are split, with no majority, on %s", splits.text.s);
 }
 
 static void say_answer(ComparisonText *out) {
-    const Comparison *comparison = out->comparison;
     const SweepSet *set = out->set;
     say_missing_results(out);
     if (set->count < 2)
         say(out, STYLE_ALARM, "Nothing was compared: %s%s gave a result.",
             set->count ? "only " : "no folder", set->count ? set->sweeps[0].label.s : "");
-    else if (!comparison->compared)
+    else if (!set->compared)
         say(out, STYLE_ALARM, "Nothing was compared: the sweeps share no case.");
     say_regressions(out);
-    if (set->count >= 3 && comparison->compared)
+    if (set->count >= 3 && set->compared)
         say_odd_ones(out);
 }
 
@@ -268,55 +238,45 @@ static void note_coverage(ComparisonText *out) {
     for (size_t s = 0; s < set->count; s++) {
         NameListing absent = {0};
         bool quick = false;
-        for (size_t e = 0; e < set->experiment_count; e++) {
-            const ComparedExperiment *experiment = &set->experiments[e];
-            quick = quick || experiment->by_sweep[s].quick;
-            if (experiment->by_sweep[s].state == RESULT_ABSENT &&
-                sweeps_with(set, experiment, RESULT_DISTURBED) > 0)
-                listing_add(&absent, experiment->name.s);
+        for (const ComparedExperiment *e = set->experiments; e; e = e->next) {
+            quick = quick || e->by_sweep[s].quick;
+            if (e->by_sweep[s].state == RESULT_ABSENT && sweeps_with(set, e, RESULT_DISTURBED) > 0)
+                listing_add(&absent, e->name.s);
         }
-        Text said = joined(
-            text("%s", quick ? "ran with --quick, so with fewer cases and repeats" : ""), "; ",
-            absent.count ? text("did not run %s", listing_text(&absent).s) : text("%s", ""));
+        Text said = joined(quick ? "ran with --quick, so with fewer cases and repeats" : "", "; ",
+                           absent.count ? text("did not run %s", absent.text.s).s : "");
         if (said.s[0])
             out->by_sweep[s] = text("%s. Only what the sweeps share is compared.", said.s);
     }
     say_by_sweep(out, STYLE_PLAIN);
 }
 
+/* Each sweep's first. */
 static void note_warnings(ComparisonText *out) {
-    const SweepSet *set = out->set;
-    for (size_t e = set->experiment_count; e-- > 0;) {
-        for (size_t s = 0; s < set->count; s++) {
-            const ResultStatus *status = &set->experiments[e].by_sweep[s];
-            if (status->state == RESULT_MEASURED && status->remark)
-                out->by_sweep[s] = text("%s", status->remark);
-        }
-    }
+    for (const ComparedExperiment *e = out->set->experiments; e; e = e->next)
+        for (size_t s = 0; s < out->set->count; s++)
+            if (e->by_sweep[s].state == RESULT_MEASURED && e->by_sweep[s].remark &&
+                !out->by_sweep[s].s[0])
+                out->by_sweep[s] = text("%s", e->by_sweep[s].remark);
     say_by_sweep(out, STYLE_PLAIN);
 }
 
 static void note_uncompared(ComparisonText *out, KeyMetricState state, const char *reason) {
-    const SweepSet *set = out->set;
-    for (size_t s = 0; s < set->count; s++) {
+    for (size_t s = 0; s < out->set->count; s++) {
         NameListing labels = {0};
-        for (size_t k = 0; k < set->key_metric_count; k++) {
-            const KeyMetric *key = &set->key_metrics[k];
-            for (size_t i = 0; i < key->source_count; i++) {
-                Text name = text("%s in %s", quoted_label(key).s, key->sources[i].experiment.s);
-                if (key->sources[i].by_sweep[s] == state)
-                    listing_add(&labels, name.s);
-            }
-        }
+        for (const KeyMetric *key = out->set->key_metrics; key; key = key->next)
+            for (const KeyMetricSource *source = key->sources; source; source = source->next)
+                if (source->by_sweep[s] == state)
+                    listing_add(
+                        &labels,
+                        text("%s in %s", quoted_label(key).s, source->experiment->name.s).s);
         if (labels.count > 0)
-            out->by_sweep[s] =
-                text("%s could not be compared: %s.", listing_text(&labels).s, reason);
+            out->by_sweep[s] = text("%s could not be compared: %s.", labels.text.s, reason);
     }
     say_by_sweep(out, STYLE_PLAIN);
 }
 
 static void say_notes(ComparisonText *out) {
-    const Comparison *comparison = out->comparison;
     const SweepSet *set = out->set;
     if (set->baseline_moved && set->count > 1)
         say(out, STYLE_PLAIN, "The first folder gave no result, so %s is the baseline.",
@@ -336,9 +296,9 @@ static void say_notes(ComparisonText *out) {
         else if (set->sweeps[s].recorded)
             out->by_sweep[s] = text("a recording that ships with streamscope.");
     say_by_sweep(out, STYLE_PLAIN);
-    if (comparison->threshold > 0)
+    if (set->threshold > 0)
         say(out, STYLE_PLAIN, "Every key metric and curve is judged with a threshold of %g%%.",
-            comparison->threshold);
+            set->threshold);
 }
 
 void say_summary(ComparisonText *out) {
@@ -348,14 +308,16 @@ void say_summary(ComparisonText *out) {
         baseline = text(" The baseline is %s%s%s.", set->sweeps[0].label.s,
                         set->count == 2 ? ", and the other " : "",
                         set->count == 2 ? set->sweeps[1].label.s : "");
-    out->parent = table_add(out->root, (TableNode){TABLE_SECTION, .text = ""});
+    table_add(out->model, TABLE_SECTION, STYLE_PLAIN, "", NULL);
     if (set->count > 0)
         say(out, STYLE_QUIET, "%s, measured on %s.%s", counted(set->count, "sweep").s,
-            gpus_text(set).s, baseline.s);
-    out->summary = table_add_array(out->root, "summary");
-    out->parent = table_add(out->root, (TableNode){TABLE_SECTION, .text = ""});
+            gpus_of(set).text.s, baseline.s);
+    out->summary = out->json;
+    json_begin_array(out->json, "summary");
+    table_add(out->model, TABLE_SECTION, STYLE_PLAIN, "", NULL);
     say_answer(out);
-    out->parent = table_add(out->root, (TableNode){TABLE_SECTION, .text = ""});
+    table_add(out->model, TABLE_SECTION, STYLE_PLAIN, "", NULL);
     say_notes(out);
+    json_end(out->json);
     out->summary = NULL;
 }

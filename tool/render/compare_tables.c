@@ -1,5 +1,5 @@
-/* Fills the table model from a Comparison. Each row gets its values for JSON (docs/comparing.md)
- * and its cells and lines for people. */
+/* The sections of a comparison. Each row gets its values for JSON (docs/comparing.md), and its
+ * cells and lines for people. */
 #include "compare.h"
 
 #include "machine_rows.h"
@@ -9,63 +9,63 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const reference_keys[REFERENCE_COUNT] = {"against_baseline", "against_rest"};
 static const double clock_wander = 0.05;
 static const char not_recorded[] = "not recorded";
 
-TableNode *start_table(ComparisonText *out, TableNode table) {
-    table.text = out->set->count < 2 ? NULL : table.text;
-    out->parent = table_add(out->root, table);
-    return out->parent;
+static void begin_section(ComparisonText *out, const char *heading, const char *key) {
+    table_add(out->model, TABLE_SECTION, STYLE_PLAIN, heading, NULL);
+    json_begin_array(out->json, key);
 }
 
-void add_footnote(const ComparisonText *out, TableNode *table, const char *words) {
-    TableNode line = {TABLE_LINE, STYLE_QUIET, FOOTNOTE_RANK, .text = words};
-    if (out->view->page && table && table->shown)
-        table_add(table, line);
+void end_section(ComparisonText *out, const char *footnote) {
+    TableModel *model = out->model;
+    model->rank = FOOTNOTE_RANK;
+    if (out->view->page && !model->out_of_memory &&
+        model->items[model->newest].kind != TABLE_SECTION)
+        table_add(model, TABLE_LINE, STYLE_QUIET, footnote, NULL);
+    json_end(out->json);
 }
 
 /* Each verdict comes with what the first sweep that has it measured. */
-static void add_mismatch(ComparisonText *out, TableNode *table, const VerdictMismatch *mismatch) {
-    const ComparedFinding *finding = mismatch->finding;
+static void add_mismatch(ComparisonText *out, const char *experiment,
+                         const ComparedFinding *finding) {
     const char *first[VERDICT_COUNT] = {0};
-    size_t counts[VERDICT_COUNT] = {0};
-    TableNode *row = table_add_row(table, STYLE_PLAIN, mismatch->reversed ? 0 : 1);
-    table_add_string(row, "experiment", mismatch->experiment->name.s);
-    table_add_string(row, "id", finding->id.s);
-    table_add_string(row, "expected", finding->expected.s);
-    TableNode *verdicts = table_add_array(row, "verdicts");
-    table_add_flag(row, "regression", mismatch->regression);
+    bool reversed = finding->counts[CONFIRMED] > 0 && finding->counts[NOT_SEEN] > 0;
+    json_begin_object(out->json, NULL);
+    json_put_string(out->json, "experiment", experiment);
+    json_put_string(out->json, "id", finding->id.s);
+    json_put_string(out->json, "expected", finding->expected.s);
+    json_begin_array(out->json, "verdicts");
     for (size_t s = 0; s < out->set->count; s++) {
-        const SweepVerdict *own = &finding->by_sweep[s];
-        table_add_string(verdicts, NULL, own->measured ? verdict_name(own->verdict) : NULL);
-        if (own->measured && counts[own->verdict]++ == 0)
-            first[own->verdict] = own->measured;
-    }
-    for (size_t s = 0; s < out->set->count; s++) {
+        const char *measured = finding->by_sweep[s].measured;
         Verdict verdict = finding->by_sweep[s].verdict;
-        Text evidence = text(". %s%s", counts[verdict] > 1 ? "In the first of them: " : "",
-                             first[verdict] ? first[verdict] : "");
-        if (finding->by_sweep[s].measured)
-            out->by_sweep[s] =
-                text("%s%s", verdict_name(verdict), mismatch->reversed ? evidence.s : "");
+        json_put_string(out->json, NULL, measured ? verdict_name(verdict) : NULL);
+        if (!measured)
+            continue;
+        first[verdict] = first[verdict] ? first[verdict] : measured;
+        Text evidence = text(". %s%s", finding->counts[verdict] > 1 ? "In the first of them: " : "",
+                             first[verdict]);
+        out->by_sweep[s] = text("%s%s", verdict_name(verdict), reversed ? evidence.s : "");
     }
-    out->parent = row;
-    say(out, mismatch->regression ? STYLE_ALARM : STYLE_PLAIN, "%s%s%s (%s)",
-        mismatch->regression ? "Regression: " : "", finding->control ? "Control: " : "",
-        finding->expected.s, mismatch->experiment->name.s);
+    json_end(out->json);
+    json_put_bool(out->json, "regression", finding->regression);
+    json_end(out->json);
+    out->model->rank = reversed ? 0 : 1;
+    say(out, finding->regression ? STYLE_ALARM : STYLE_PLAIN, "%s%s%s (%s)",
+        finding->regression ? "Regression: " : "", finding->control ? "Control: " : "",
+        finding->expected.s, experiment);
     say_by_sweep(out, STYLE_DETAIL);
 }
 
 static void add_verdicts(ComparisonText *out) {
-    TableNode *table = start_table(
-        out, (TableNode){TABLE_SECTION, .key = "changed_verdicts", .text = "Changed verdicts"});
-    for (size_t m = 0; m < out->comparison->mismatch_count; m++)
-        add_mismatch(out, table, &out->comparison->mismatches[m]);
-    add_footnote(
-        out, table,
-        "A metric near its limit can tip a verdict by chance. A change is a regression "
-        "only if it is from confirmed to not seen, and the experiment's curves moved too.");
+    begin_section(out, "Changed verdicts", "changed_verdicts");
+    for (const ComparedExperiment *e = out->set->experiments; e; e = e->next)
+        for (const ComparedFinding *finding = e->findings; finding; finding = finding->next)
+            if (finding->mismatched)
+                add_mismatch(out, e->name.s, finding);
+    end_section(out,
+                "A metric near its limit can tip a verdict by chance. A change is a regression "
+                "only if it is from confirmed to not seen, and the experiment's curves moved too.");
 }
 
 static Text machine_value(const SweepSet *set, size_t sweep, const char *key) {
@@ -101,72 +101,69 @@ static bool machines_differ(const SweepSet *set, const char *key) {
     return false;
 }
 
-static void add_machine_difference(ComparisonText *out, TableNode *table, const char *key) {
+static void add_machine_difference(ComparisonText *out, const char *key) {
     const SweepSet *set = out->set;
-    out->parent = table_add_row(table, STYLE_PLAIN, 0);
-    table_add_string(out->parent, "key", key);
-    TableNode *values = table_add_array(out->parent, "values");
+    json_begin_object(out->json, NULL);
+    json_put_string(out->json, "key", key);
+    json_begin_array(out->json, "values");
     for (size_t s = 0; s < set->count; s++) {
         const char *value = sweep_set_machine(set, s, key);
-        table_add_string(values, NULL, value[0] ? value : NULL);
+        json_put_string(out->json, NULL, value[0] ? value : NULL);
         if (set->count > 2)
             out->by_sweep[s] = machine_class(set, s, key);
     }
+    json_end(out->json);
+    json_end(out->json);
     if (set->count == 2)
-        say(out, STYLE_PLAIN, "%s: %s → %s", machine_label(key).s, machine_value(set, 0, key).s,
+        say(out, STYLE_PLAIN, "%s: %s → %s", machine_label(key), machine_value(set, 0, key).s,
             machine_value(set, 1, key).s);
     else
-        say(out, STYLE_PLAIN, "%s", machine_label(key).s);
+        say(out, STYLE_PLAIN, "%s", machine_label(key));
     say_by_sweep(out, STYLE_DETAIL);
 }
 
-static bool add_machines(ComparisonText *out, Error *error) {
-    const SweepSet *set = out->set;
-    FeaturedSweeps featured = featured_sweeps(out->comparison);
-    TableNode *table = start_table(out, (TableNode){TABLE_SECTION, .key = "machine_differences",
-                                                    .text = "Differences between the machines"});
+static void add_whole_machines(TableModel *model, const SweepSet *set, const IdMap *keys) {
+    FeaturedSweeps featured = featured_sweeps(set);
     const char *heading = featured.count < set->count
                               ? "All that is recorded of the baseline and the odd ones"
                               : "All that is recorded of the machines";
-    TableNode *whole =
-        out->view->page
-            ? start_table(out, (TableNode){TABLE_SECTION, .style = STYLE_FOLDED, .text = heading})
-            : NULL;
-    TableNode *header = table_add_row(whole, STYLE_HEADER, 0);
-    table_add_cell(header, "");
+    table_add(model, TABLE_SECTION, STYLE_FOLDED, heading, NULL);
+    table_add(model, TABLE_ROW, STYLE_HEADER, "", NULL);
     for (size_t i = 0; i < featured.count; i++)
-        table_add_cell(header, set->sweeps[featured.sweeps[i]].label.s);
-    Pairs keys = {0};
-    bool ok = true;
-    for (size_t s = 0; ok && s < set->count; s++)
-        ok = pairs_set_all(&keys, &set->sweeps[s].machine, error);
-    for (size_t k = 0; ok && k < keys.count; k++) {
-        const char *key = keys.items[k].key;
-        if (strcmp(key, "format_version") == 0)
-            continue;
-        bool differs = machines_differ(set, key);
-        if (differs)
-            add_machine_difference(out, table, key);
-        TableNode *row = table_add_row(whole, differs ? STYLE_STRONG : STYLE_PLAIN, 0);
-        table_add_cell(row, machine_label(key).s);
+        table_add_cell(model, set->sweeps[featured.sweeps[i]].label.s);
+    for (size_t k = 0; k < keys->count; k++) {
+        const char *key = keys->strings[k];
+        TableStyle style = machines_differ(set, key) ? STYLE_STRONG : STYLE_PLAIN;
+        table_add(model, TABLE_ROW, style, machine_label(key), NULL);
         for (size_t i = 0; i < featured.count; i++)
-            table_add_cell(row, machine_value(set, featured.sweeps[i], key).s);
+            table_add_cell(model, machine_value(set, featured.sweeps[i], key).s);
     }
-    pairs_free(&keys);
-    return ok;
 }
 
-static Text moved_curves_text(const Comparison *comparison, const ComparedExperiment *experiment,
-                              size_t sweep, SweepReference reference) {
+static void add_machines(ComparisonText *out) {
+    const SweepSet *set = out->set;
+    IdMap keys = {0};
+    for (const SweepInput *input = set->sweeps; input < set->sweeps + set->count; input++)
+        for (size_t k = 0; k < input->machine.count; k++)
+            if (strcmp(input->machine.items[k].key, "format_version") != 0)
+                out->model->out_of_memory |= !id_map_intern(&keys, input->machine.items[k].key);
+    begin_section(out, "Differences between the machines", "machine_differences");
+    for (size_t k = 0; k < keys.count; k++)
+        if (machines_differ(set, keys.strings[k]))
+            add_machine_difference(out, keys.strings[k]);
+    json_end(out->json);
+    if (out->view->page)
+        add_whole_machines(out->model, set, &keys);
+    id_map_free(&keys);
+}
+
+static Text moved_curves_text(const ComparedExperiment *experiment, size_t sweep, int reference) {
     size_t moved = 0;
     size_t shared = 0;
     const char *metric = NULL;
     const CurveDelta *largest = NULL;
-    for (size_t c = 0; c < comparison->curve_count; c++) {
-        const ComparedCurve *curve = &comparison->curves[c];
+    for (const ComparedCurve *curve = experiment->curves; curve; curve = curve->next) {
         const CurveDelta *delta = &curve->by_sweep[sweep][reference];
-        if (curve->experiment != experiment)
-            continue;
         shared += delta->kind != CHANGE_UNSHARED;
         moved += delta->kind == CHANGE_MOVED;
         if (delta->kind == CHANGE_MOVED && (!largest || fabs(delta->step) > fabs(largest->step))) {
@@ -179,168 +176,190 @@ static Text moved_curves_text(const Comparison *comparison, const ComparedExperi
         return keys;
     for (size_t k = 0; k < largest->example->keys.count; k++) {
         const Pair *key = &largest->example->keys.items[k];
-        keys = joined(keys, ", ", case_key_text(key->key, key->value));
+        keys = joined(keys.s, ", ", case_key_text(key->key, key->value).s);
     }
     return text("%zu of %s. The largest change: %s is %s, and %s in %s (%s)", moved,
                 counted(shared, "curve").s, metric_name_text(metric).s,
                 metric_value_text(metric, largest->to).s,
-                metric_value_text(metric, largest->from).s, reference_name(reference), keys.s);
+                metric_value_text(metric, largest->from).s, reference_names[reference], keys.s);
 }
 
-static void add_curve_values(const SweepSet *set, TableNode *row, const ComparedCurve *curve) {
-    table_add_string(row, "experiment", curve->experiment->name.s);
-    table_add_string(row, "metric", curve->metric);
-    table_add_string(row, "group", curve->group);
+static void add_curve_values(JsonWriter *json, const SweepSet *set, const char *experiment,
+                             const ComparedCurve *curve) {
+    json_begin_object(json, NULL);
+    json_put_string(json, "experiment", experiment);
+    json_put_string(json, "metric", curve->metric);
+    json_put_string(json, "group", curve->group);
     for (int r = 0; r < REFERENCE_COUNT; r++) {
-        TableNode *labels = table_add_array(row, reference_keys[r]);
+        json_begin_array(json, reference_keys[r]);
         for (size_t s = 0; s < set->count; s++)
             if (curve->by_sweep[s][r].kind == CHANGE_MOVED)
-                table_add_string(labels, NULL, set->sweeps[s].label.s);
+                json_put_string(json, NULL, set->sweeps[s].label.s);
+        json_end(json);
     }
+    json_end(json);
 }
 
 /* The rest comes first as the reference, or an odd baseline would set all others apart. */
 static void add_curves(ComparisonText *out) {
-    const Comparison *comparison = out->comparison;
-    const SweepSet *set = out->set;
-    TableNode *table = start_table(
-        out, (TableNode){TABLE_SECTION, .key = "changed_curves", .text = "Changed curves"});
-    for (size_t c = 0; c < comparison->curve_count; c++)
-        if (comparison->curves[c].moved)
-            add_curve_values(set, table_add_row(table, STYLE_PLAIN, 0), &comparison->curves[c]);
-    for (size_t e = 0; e < set->experiment_count; e++) {
-        const ComparedExperiment *experiment = &set->experiments[e];
+    begin_section(out, "Changed curves", "changed_curves");
+    for (const ComparedExperiment *e = out->set->experiments; e; e = e->next) {
+        for (const ComparedCurve *curve = e->curves; curve; curve = curve->next)
+            if (curve->moved)
+                add_curve_values(out->json, out->set, e->name.s, curve);
         bool moved = false;
         for (int r = AGAINST_REST; !moved && r >= AGAINST_BASELINE; r--) {
-            for (size_t s = 0; s < set->count; s++) {
-                out->by_sweep[s] = moved_curves_text(comparison, experiment, s, (SweepReference)r);
+            for (size_t s = 0; s < out->set->count; s++) {
+                out->by_sweep[s] = moved_curves_text(e, s, r);
                 moved = moved || out->by_sweep[s].s[0];
             }
         }
         if (moved)
-            say(out, STYLE_PLAIN, "%s (%s)", experiment->title.s, experiment->name.s);
+            say(out, STYLE_PLAIN, "%s (%s)", e->title.s, e->name.s);
         say_by_sweep(out, STYLE_DETAIL);
     }
-    add_footnote(out, table,
-                 "Every case and metric is compared here, whether it has a better direction or "
-                 "not. A changed curve alone is no regression.");
+    end_section(out, "Every case and metric is compared here, whether it has a better direction or "
+                     "not. A changed curve alone is no regression.");
 }
 
 static void add_plots(ComparisonText *out) {
     const CompareView *view = out->view;
-    TableNode *table = start_table(out, (TableNode){TABLE_SECTION, .text = "Overlaid curves"});
+    table_add(out->model, TABLE_SECTION, STYLE_PLAIN, "Overlaid curves", NULL);
     if (view->why_no_plots)
         say(out, STYLE_ALARM, "This page has no plots: %s.", view->why_no_plots);
     for (size_t p = 0; p < view->plot_count; p++) {
         const OverlayPlot *plot = &view->plots[p];
         const char *title = table_cell(&plot->experiment->plots, plot->row, "title");
         if (p == 0 || plot->experiment != plot[-1].experiment) {
-            table_add_line(table, STYLE_SUBHEADING, plot->experiment->title.s);
-            table_add_line(table, STYLE_QUIET, plot->experiment->question.s);
+            say(out, STYLE_SUBHEADING, "%s", plot->experiment->title.s);
+            say(out, STYLE_QUIET, "%s", plot->experiment->question.s);
         }
         if (plot->error.message[0])
             say(out, STYLE_ALARM, "“%s” could not be drawn: %s", title, plot->error.message);
         else
-            table_add(table, (TableNode){TABLE_PICTURE, .text = title, .note = plot->picture.s});
+            table_add(out->model, TABLE_PICTURE, STYLE_PLAIN, title, plot->picture.s);
     }
 }
 
-static void add_experiments_in(TableNode *row, const char *key, const SweepSet *set, size_t sweep,
+static void put_experiments_in(JsonWriter *json, const char *key, const SweepSet *set, size_t sweep,
                                ResultState state) {
-    TableNode *list = table_add_array(row, key);
-    for (size_t e = 0; e < set->experiment_count; e++) {
-        const ResultStatus *status = &set->experiments[e].by_sweep[sweep];
-        TableNode *item = status->state == state ? table_add_object(list, NULL) : NULL;
-        table_add_string(item, "experiment", set->experiments[e].name.s);
-        table_add_string(item, "reason", status->remark);
+    json_begin_array(json, key);
+    for (const ComparedExperiment *e = set->experiments; e; e = e->next) {
+        if (e->by_sweep[sweep].state == state) {
+            json_begin_object(json, NULL);
+            json_put_string(json, "experiment", e->name.s);
+            json_put_string(json, "reason", e->by_sweep[sweep].remark);
+            json_end(json);
+        }
     }
+    json_end(json);
 }
 
-static void add_sweep_cells(TableNode *row, const SweepInput *input) {
-    table_add_cell(row, input->label.s);
-    table_add_cell(row, pairs_get(&input->machine, "gpu"));
-    table_add_cell(row, pairs_get(&input->machine, "date"));
+static void begin_sweep(JsonWriter *json, const SweepInput *input) {
+    json_begin_object(json, NULL);
+    json_put_string(json, "label", input->label.s);
+    json_put_string(json, "folder", input->folder);
 }
 
-static void add_sweep(const ComparisonText *out, TableNode *table, size_t sweep) {
-    const SweepInput *input = &out->set->sweeps[sweep];
-    const SweepSummary *summary = &out->comparison->by_sweep[sweep];
-    bool notable = sweep == 0 || summary->odd || summary->regression;
-    TableNode *row = table_add_row(table, STYLE_PLAIN, notable ? 0 : 1);
-    table_add_string(row, "label", input->label.s);
-    table_add_string(row, "folder", input->folder);
-    table_add_string(row, "gpu", pairs_get(&input->machine, "gpu"));
-    table_add_flag(row, "regression", summary->regression);
-    table_add_flag(row, "odd", summary->odd);
-    add_experiments_in(row, "disturbed", out->set, sweep, RESULT_DISTURBED);
-    add_experiments_in(row, "failed", out->set, sweep, RESULT_FAILED);
-    add_experiments_in(row, "not_run", out->set, sweep, RESULT_ABSENT);
-    Text tags = text("%s", sweep == 0 ? "baseline" : "");
-    tags = joined(tags, ", ", text("%s", summary->regression ? "regression" : ""));
-    tags = joined(tags, ", ", text("%s", summary->odd ? "odd one out" : ""));
+static void put_sweeps(JsonWriter *json, const SweepSet *set) {
+    json_begin_array(json, "odd_ones");
+    for (size_t s = 0; s < set->count; s++)
+        if (set->sweeps[s].summary.odd)
+            json_put_string(json, NULL, set->sweeps[s].label.s);
+    json_end(json);
+    json_begin_array(json, "no_result");
+    for (size_t s = 0; s < set->empty_count; s++) {
+        begin_sweep(json, &set->empty[s]);
+        json_put_string(json, "reason", set->empty[s].no_result.s);
+        json_end(json);
+    }
+    json_end(json);
+    json_begin_array(json, "sweeps");
+    for (size_t s = 0; s < set->count; s++) {
+        begin_sweep(json, &set->sweeps[s]);
+        json_put_string(json, "gpu", sweep_set_machine(set, s, "gpu"));
+        json_put_bool(json, "regression", set->sweeps[s].summary.regression);
+        json_put_bool(json, "odd", set->sweeps[s].summary.odd);
+        put_experiments_in(json, "disturbed", set, s, RESULT_DISTURBED);
+        put_experiments_in(json, "failed", set, s, RESULT_FAILED);
+        put_experiments_in(json, "not_run", set, s, RESULT_ABSENT);
+        json_end(json);
+    }
+    json_end(json);
+}
+
+/* `role` is "baseline", "no result" or "". */
+static void add_sweep_row(TableModel *model, const SweepInput *input, const char *role) {
+    const SweepSummary *summary = &input->summary;
+    Text tags = joined(role, ", ", summary->regression ? "regression" : "");
+    tags = joined(tags.s, ", ", summary->odd ? "odd one out" : "");
     Text tally = {""};
-    for (int kind = CHANGE_SAME; kind < CHANGE_KIND_COUNT; kind++) {
+    for (ChangeKind kind = CHANGE_SAME; kind < CHANGE_KIND_COUNT; kind++) {
         int count = summary->metrics[AGAINST_BASELINE][kind];
         if (count > 0)
-            tally = joined(tally, ", ", text("%d %s", count, change_kind_name((ChangeKind)kind)));
+            tally = joined(tally.s, ", ", text("%d %s", count, change_kind_name(kind)).s);
     }
-    TableStyle style = summary->regression ? STYLE_ALARM
-                       : summary->odd      ? STYLE_UNSURE
-                                           : STYLE_PLAIN;
-    add_sweep_cells(row, input);
-    table_add_noted_cell(row, "", style, notable ? tags.s : NULL);
-    table_add_cell(row, tally.s);
+    TableStyle style = summary->odd ? STYLE_UNSURE : STYLE_PLAIN;
+    model->rank = tags.s[0] ? 0 : 1;
+    table_add(model, TABLE_ROW, STYLE_PLAIN, input->label.s, NULL);
+    table_add_cell(model, pairs_get(&input->machine, "gpu"));
+    table_add_cell(model, pairs_get(&input->machine, "date"));
+    table_add_noted_cell(model, "",
+                         summary->regression || input->no_result.s[0] ? STYLE_ALARM : style,
+                         tags.s[0] ? tags.s : NULL);
+    table_add_cell(model, tally.s);
 }
 
-static void add_sweeps(const ComparisonText *out) {
-    static const char *const headers[] = {"Sweep", "GPU", "Measured", "",
+static void add_sweeps(TableModel *model, const SweepSet *set) {
+    static const char *const headers[] = {"GPU", "Measured", "",
                                           "Key metrics against the baseline"};
-    const SweepSet *set = out->set;
-    TableNode *odd_ones = table_add_array(out->root, "odd_ones");
-    TableNode *no_result = table_add_array(out->root, "no_result");
-    TableNode *table =
-        table_add(out->root, (TableNode){TABLE_SECTION, .rank = 1, .key = "sweeps",
-                                         .text = out->view->page ? "The sweeps" : NULL});
-    TableNode *header = table_add_row(table, STYLE_HEADER, 0);
+    table_add(model, TABLE_SECTION, STYLE_PLAIN, "The sweeps", NULL);
+    table_add(model, TABLE_ROW, STYLE_HEADER, "Sweep", NULL);
     for (int i = 0; i < COUNT_OF(headers); i++)
-        table_add_cell(header, headers[i]);
-    for (const SweepInput *input = set->empty; input < set->empty + set->empty_count; input++) {
-        TableNode *item = table_add_object(no_result, NULL);
-        table_add_string(item, "label", input->label.s);
-        table_add_string(item, "folder", input->folder);
-        table_add_string(item, "reason", input->no_result.s);
-        TableNode *row = table_add_row(table, STYLE_PLAIN, 0);
-        add_sweep_cells(row, input);
-        table_add_noted_cell(row, "", STYLE_ALARM, "no result");
-        table_add_cell(row, "");
-    }
-    for (size_t s = 0; s < set->count; s++) {
-        if (out->comparison->by_sweep[s].odd)
-            table_add_string(odd_ones, NULL, set->sweeps[s].label.s);
-        add_sweep(out, table, s);
-    }
+        table_add_cell(model, headers[i]);
+    for (size_t s = 0; s < set->empty_count; s++)
+        add_sweep_row(model, &set->empty[s], "no result");
+    for (size_t s = 0; s < set->count; s++)
+        add_sweep_row(model, &set->sweeps[s], s == 0 ? "baseline" : "");
 }
 
-bool compare_tables(TableModel *model, const Comparison *comparison, const CompareView *view,
-                    Error *error) {
-    const SweepSet *set = comparison->set;
-    ComparisonText out = {comparison, set, view, table_model_start(model),
-                          .by_sweep = calloc(set->count + 1, sizeof(Text))};
+static void add_all(ComparisonText *out) {
+    const SweepSet *set = out->set;
+    json_put_string(out->json, "source", "measured");
+    json_put_bool(out->json, "compared", set->compared);
+    json_put_bool(out->json, "regression", set->regression);
+    json_put_string(out->json, "baseline", set->count ? set->sweeps[0].label.s : NULL);
+    json_put_string(out->json, "page", out->view->page_name);
+    say_summary(out);
+    put_sweeps(out->json, set);
+    size_t summary_items = out->model->count;
+    add_verdicts(out);
+    add_machines(out);
+    add_key_metrics(out);
+    add_curves(out);
+    json_end(out->json);
+    if (out->view->page)
+        add_plots(out);
+    if (set->count < 2) /* there is nothing to show, but JSON has all its keys */
+        out->model->count = summary_items;
+    if (out->view->page)
+        add_sweeps(out->model, set);
+}
+
+bool compare_write(FILE *file, const SweepSet *set, const CompareView *view, Error *error) {
+    TableModel model = {0};
+    ComparisonText out = {set, view, &model, .by_sweep = calloc(set->count + 1, sizeof(Text))};
     if (!out.by_sweep)
         return OUT_OF_MEMORY(error);
-    table_add_string(out.root, "source", "measured");
-    table_add_flag(out.root, "compared", comparison->compared);
-    table_add_flag(out.root, "regression", comparison->regression);
-    table_add_string(out.root, "baseline", set->count ? set->sweeps[0].label.s : NULL);
-    table_add_string(out.root, "page", view->page_name);
-    say_summary(&out);
-    add_sweeps(&out);
-    add_verdicts(&out);
-    bool ok = add_machines(&out, error);
-    add_key_metrics(&out);
-    add_curves(&out);
-    if (view->page)
-        add_plots(&out);
+    JsonWriter json = view->json ? json_open(file, JSON_INDENTED) : (JsonWriter){0};
+    out.json = view->json ? &json : NULL;
+    add_all(&out);
+    bool ok = !model.out_of_memory || OUT_OF_MEMORY(error);
+    if (ok && view->page)
+        ok = table_write_html(file, &model, "streamscope compare", "Sweeps compared", error);
+    else if (ok && !view->json)
+        table_write_text(file, &model);
+    table_model_free(&model);
     free(out.by_sweep);
-    return ok && (!model->out_of_memory || OUT_OF_MEMORY(error));
+    return ok;
 }

@@ -1,9 +1,6 @@
 #include "html.h"
 
-#include "files.h"
-
 #include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const char html_style[] =
@@ -69,23 +66,15 @@ void html_begin(FILE *file, const char *generator, const char *title, const char
     fprintf(file, "<style>%s%s</style>\n</head>\n<body>\n", html_style, more_style);
 }
 
-void html_base64(FILE *file, const char *content, size_t size) {
+void html_picture(FILE *file, const char *title, const char *svg, size_t size) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    html(file, "<img alt=\"%s\" src=\"data:image/svg+xml;base64,", title);
     for (size_t at = 0; at < size; at += 3) {
         uint32_t bits = 0;
         for (size_t i = 0; i < 3; i++)
-            bits = bits << 8 | (at + i < size ? (unsigned char)content[at + i] : 0U);
+            bits = bits << 8 | (at + i < size ? (unsigned char)svg[at + i] : 0U);
         for (size_t i = 0; i < 4; i++)
             fputc(at + i <= size ? digits[bits >> (18 - 6 * i) & 63] : '=', file);
     }
-}
-
-bool html_embed(FILE *file, const char *name, Error *error) {
-    char *content = NULL;
-    size_t size = 0;
-    if (!read_file(name, &content, &size, error))
-        return false;
-    html_base64(file, content, size);
-    free(content);
-    return true;
+    html(file, "\">");
 }

@@ -11,6 +11,5 @@ void html(FILE *file, const char *markup, ...) PRINTF_LIKE(2);
 /* Writes all up to <body>. The page names its `generator` within its first 200 bytes. */
 void html_begin(FILE *file, const char *generator, const char *title, const char *more_style);
 
-/* For a data: URL, each writes base64: of `content`, or of a file's. */
-void html_base64(FILE *file, const char *content, size_t size);
-bool html_embed(FILE *file, const char *name, Error *error);
+/* An <img> that holds the picture itself. */
+void html_picture(FILE *file, const char *title, const char *svg, size_t size);

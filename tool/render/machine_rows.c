@@ -44,11 +44,11 @@ const char *machine_key(int n) {
     return n < COUNT_OF(rows) ? rows[n].key : NULL;
 }
 
-Text machine_label(const char *key) {
+const char *machine_label(const char *key) {
     for (int i = 0; i < COUNT_OF(rows); i++)
         if (strcmp(key, rows[i].key) == 0)
-            return text("%s", rows[i].label);
-    return text("%s", key);
+            return rows[i].label;
+    return key;
 }
 
 /* The unit of a value is the end of its key. */

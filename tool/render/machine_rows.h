@@ -6,5 +6,5 @@
 /* The keys that a report shows, in order from 0, and NULL past the last. */
 const char *machine_key(int n);
 
-Text machine_label(const char *key); /* the key itself, if it has no other */
+const char *machine_label(const char *key); /* the key itself, if it has no other */
 Text shown_value(const char *key, const char *value);

@@ -257,9 +257,10 @@ static bool find_launches(PerfettoWriter *out) {
     return true;
 }
 
-static void put_file(PerfettoWriter *out) {
+static void put_file(FILE *file, PerfettoWriter *out) {
     const Pairs *meta = &out->overview->trace->meta;
     JsonWriter *json = &out->json;
+    *json = json_open(file, JSON_COMPACT);
     json_put_string(json, "displayTimeUnit", "ns");
     json_begin_object(json, "otherData");
     json_put_string(json, "source", source_word(meta));
@@ -270,7 +271,7 @@ static void put_file(PerfettoWriter *out) {
     json_begin_array(json, "traceEvents");
     put_events(out);
     json_end(json);
-    json_close(json);
+    json_end(json);
 }
 
 bool perfetto_write(FILE *file, const Overview *overview, Window window, Error *error) {
@@ -286,10 +287,9 @@ bool perfetto_write(FILE *file, const Overview *overview, Window window, Error *
                           .launch_rows = calloc(rows, sizeof(int32_t))};
     bool ok = ((out.slices && out.call_tids && out.launch_rows && find_launches(&out)) ||
                OUT_OF_MEMORY(error)) &&
-              tracks_make(&out.tracks, overview, window, true, error) &&
-              json_open(&out.json, file, JSON_COMPACT, error);
+              tracks_make(&out.tracks, overview, window, true, error);
     if (ok)
-        put_file(&out);
+        put_file(file, &out);
     free(out.slices);
     free(out.call_tids);
     free(out.launch_rows);

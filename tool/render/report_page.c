@@ -65,7 +65,7 @@ static void put_machine(FILE *file, const Pairs *machine) {
     for (int i = 0; machine_key(i); i++) {
         const char *value = pairs_get(machine, machine_key(i));
         if (value[0])
-            put_pair(file, machine_label(machine_key(i)).s, machine_key(i), value);
+            put_pair(file, machine_label(machine_key(i)), machine_key(i), value);
     }
     for (const Pair *pair = machine->items; pair < machine->items + machine->count; pair++)
         if (starts_with(pair->key, "CUDA_"))
@@ -108,9 +108,8 @@ static void put_plot(FILE *file, const StoredResults *stored, size_t row, const 
         return;
     html(file, "<figure>\n");
     if (plot->svg) {
-        html(file, "<img alt=\"%s\" src=\"data:image/svg+xml;base64,", title);
-        html_base64(file, plot->svg, plot->svg_size);
-        html(file, "\">\n");
+        html_picture(file, title, plot->svg, plot->svg_size);
+        html(file, "\n");
     } else {
         html(file, "<p class=\"notice\">This plot could not be drawn: %s</p>\n",
              plot->problem.message);

@@ -1,183 +1,106 @@
 #include "table_model.h"
 
+#include "files.h"
 #include "html.h"
-#include "json.h"
 #include "words.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_TEXT_COLUMNS = 16, MIN_COLUMN_WIDTH = 12, JSON_DIGITS = 6 };
+enum { MIN_COLUMN_WIDTH = 12 };
 
-TableNode *table_model_start(TableModel *model) {
-    *model = (TableModel){.root.model = model};
-    return &model->root;
+static TableText copy_text(TableModel *model, TableStyle style, const char *words,
+                           const char *note) {
+    TableText copy = {style, id_map_intern(&model->strings, safe_text(words).s),
+                      note ? id_map_intern(&model->strings, note) : NULL};
+    model->out_of_memory |= !copy.text || (note && !copy.note);
+    return copy;
+}
+
+void table_add(TableModel *model, TableItemKind kind, TableStyle style, const char *words,
+               const char *note) {
+    model->rank = kind == TABLE_SECTION ? 0 : model->rank;
+    TableItem item = {kind, copy_text(model, style, words, note), .rank = model->rank};
+    model->out_of_memory |= !RESERVE(model->items, model->capacity, model->count + 1);
+    if (model->out_of_memory)
+        return;
+    size_t at = model->count++;
+    for (; kind != TABLE_SECTION && model->items[at - 1].rank > item.rank; at--)
+        model->items[at] = model->items[at - 1];
+    model->items[at] = item;
+    model->newest = at;
+    if (kind == TABLE_ROW)
+        table_add_cell(model, words);
+}
+
+void table_add_noted_cell(TableModel *model, const char *words, TableStyle style,
+                          const char *note) {
+    TableItem *row = model->out_of_memory ? NULL : &model->items[model->newest];
+    if (row && row->cell_count < MAX_TABLE_CELLS)
+        row->cells[row->cell_count++] = copy_text(model, style, words, note);
+}
+
+void table_add_cell(TableModel *model, const char *words) {
+    table_add_noted_cell(model, words, STYLE_PLAIN, NULL);
 }
 
 void table_model_free(TableModel *model) {
-    while (model->newest) {
-        TableNode *older = model->newest->older;
-        free(model->newest);
-        model->newest = older;
-    }
+    free(model->items);
+    id_map_free(&model->strings);
 }
 
-static void link_node(TableNode *parent, TableNode *node) {
-    if (node->kind <= TABLE_CELL) {
-        TableNode **link = node->kind == TABLE_CELL ? &parent->cells : &parent->parts;
-        while (*link && (*link)->rank <= node->rank)
-            link = &(*link)->next;
-        node->next = *link;
-        *link = node;
-    }
-    bool shown = node->kind >= TABLE_LINE && node->kind <= TABLE_CELL;
-    if (!shown) {
-        *(parent->values ? &parent->last_value->next_value : &parent->values) = node;
-        parent->last_value = node;
-    }
-    for (TableNode *above = parent; above; above = above->parent) {
-        above->shown |= shown;
-        above->has_values |= node->kind >= TABLE_ARRAY;
-    }
+static const TableItem *end_of(const TableModel *model, const TableItem *section) {
+    const TableItem *end = section + 1;
+    while (end < model->items + model->count && end->kind != TABLE_SECTION)
+        end++;
+    return end;
 }
 
-/* A node's strings follow it in one allocation. */
-TableNode *table_add(TableNode *parent, TableNode node) {
-    if (!parent)
-        return NULL;
-    size_t text_size = node.text ? strlen(node.text) + 1 : 0;
-    size_t note_size = node.note ? strlen(node.note) + 1 : 0;
-    TableNode *added = malloc(sizeof node + text_size + note_size);
-    parent->model->out_of_memory |= !added;
-    if (!added)
-        return NULL;
-    char *strings = (char *)(added + 1);
-    *added = node;
-    added->text = node.text ? memcpy(strings, node.text, text_size) : NULL;
-    added->note = node.note ? memcpy(strings + text_size, node.note, note_size) : NULL;
-    added->parent = parent;
-    added->model = parent->model;
-    added->older = parent->model->newest;
-    parent->model->newest = added;
-    link_node(parent, added);
-    return added;
-}
-
-TableNode *table_add_row(TableNode *table, TableStyle style, int rank) {
-    return table_add(table, (TableNode){.kind = TABLE_ROW, .style = style, .rank = rank});
-}
-
-TableNode *table_add_array(TableNode *parent, const char *key) {
-    return table_add(parent, (TableNode){.kind = TABLE_ARRAY, .key = key});
-}
-
-TableNode *table_add_object(TableNode *parent, const char *key) {
-    return table_add(parent, (TableNode){.kind = TABLE_OBJECT, .key = key});
-}
-
-void table_add_string(TableNode *parent, const char *key, const char *value) {
-    table_add(parent, (TableNode){.kind = TABLE_STRING, .key = key, .text = value});
-}
-
-void table_add_number(TableNode *parent, const char *key, double value) {
-    table_add(parent, (TableNode){.kind = TABLE_NUMBER, .key = key, .number = value});
-}
-
-void table_add_flag(TableNode *parent, const char *key, bool value) {
-    table_add(parent, (TableNode){.kind = TABLE_FLAG, .key = key, .number = value});
-}
-
-void table_add_cell(TableNode *row, const char *words) {
-    table_add(row, (TableNode){.kind = TABLE_CELL, .text = words});
-}
-
-void table_add_noted_cell(TableNode *row, const char *words, TableStyle style, const char *note) {
-    table_add(row, (TableNode){TABLE_CELL, style, .text = words, .note = note});
-}
-
-void table_add_line(TableNode *parent, TableStyle style, const char *sentence) {
-    table_add(parent, (TableNode){.kind = TABLE_LINE, .style = style, .text = sentence});
-}
-
-static const char *note_of(const TableNode *table) {
-    return table->note || table->shown ? table->note : "none";
-}
-
-static void write_text_line(FILE *file, const TableNode *line, int indent) {
-    int depth = indent + (line->style == STYLE_DETAIL ? 4 : 0);
-    write_wrapped(file, text("%*s", depth, "").s, depth + 2, line->text);
+static const char *note_of(const TableItem *section, const TableItem *end) {
+    return section->own.note || end > section + 1 ? section->own.note : "none";
 }
 
 /* The first cell is flush left, and the others flush right. */
-static void write_text_cells(FILE *file, const TableNode *cell, const int *widths) {
-    for (int column = 0; cell && column < MAX_TEXT_COLUMNS; cell = cell->next, column++) {
-        Text words = safe_text(cell->text);
-        int padding = widths[column] - letter_count(words.s);
+static void write_text_row(FILE *file, const TableItem *row, const int *widths) {
+    for (int column = 0; column < row->cell_count; column++) {
+        const TableText *cell = &row->cells[column];
+        int padding = widths[column] - letter_count(cell->text);
         if (column == 0)
-            fprintf(file, "  %s%*s", words.s, MAX(padding - 2, 0), "");
+            fprintf(file, "  %s%*s", cell->text, MAX(padding - 2, 0), "");
         else
-            fprintf(file, "%*s%s", padding, "", words.s);
-        fprintf(file, "%s%s", cell->note ? cell->note : "", cell->next ? "" : "\n");
+            fprintf(file, "%*s%s", padding, "", cell->text);
+        fputs(cell->note ? cell->note : "", file);
     }
+    fputc('\n', file);
 }
 
-static void write_text_table(FILE *file, const TableNode *table) {
-    int widths[MAX_TEXT_COLUMNS] = {0};
-    for (const TableNode *row = table->parts; row; row = row->next) {
-        const TableNode *cell = row->cells;
-        for (int column = 0; cell && column < MAX_TEXT_COLUMNS; cell = cell->next, column++)
-            if (cell->text[0])
-                widths[column] = MAX(MAX(widths[column], MIN_COLUMN_WIDTH),
-                                     letter_count(safe_text(cell->text).s) + 2);
-    }
-    const char *note = note_of(table);
-    int indent = table->text[0] ? 2 : 0;
-    if (table->text[0])
-        fprintf(file, "%s%s%s\n", table->text, note ? ": " : "", note ? note : "");
-    for (const TableNode *part = table->parts; part; part = part->next) {
-        if (part->kind == TABLE_LINE)
-            write_text_line(file, part, indent);
-        write_text_cells(file, part->cells, widths);
-        for (const TableNode *line = part->parts; line; line = line->next)
-            write_text_line(file, line, indent);
+static void write_text_section(FILE *file, const TableItem *section, const TableItem *end) {
+    int widths[MAX_TABLE_CELLS] = {0};
+    for (const TableItem *row = section; row < end; row++)
+        for (int c = 0; c < row->cell_count; c++)
+            if (row->cells[c].text[0])
+                widths[c] =
+                    MAX(MAX(widths[c], MIN_COLUMN_WIDTH), letter_count(row->cells[c].text) + 2);
+    const char *note = note_of(section, end);
+    if (section->own.text[0])
+        fprintf(file, "%s%s%s\n", section->own.text, note ? ": " : "", note ? note : "");
+    for (const TableItem *item = section + 1; item < end; item++) {
+        int depth = (section->own.text[0] ? 2 : 0) + (item->own.style == STYLE_DETAIL ? 4 : 0);
+        if (item->kind == TABLE_ROW)
+            write_text_row(file, item, widths);
+        else
+            write_wrapped(file, text("%*s", depth, "").s, depth + 2, item->own.text);
     }
 }
 
 void table_write_text(FILE *file, const TableModel *model) {
     int written = 0;
-    for (const TableNode *table = model->root.parts; table; table = table->next) {
-        if (!table->text || (!table->text[0] && !table->shown))
+    for (const TableItem *s = model->items; s < model->items + model->count; s = end_of(model, s)) {
+        if (!s->own.text[0] && end_of(model, s) == s + 1)
             continue;
         fputs(written++ > 0 ? "\n" : "", file);
-        write_text_table(file, table);
+        write_text_section(file, s, end_of(model, s));
     }
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): only as deep as the program nests its values
-static void write_json_values(JsonWriter *json, const TableNode *parent) {
-    for (const TableNode *node = parent->values; node; node = node->next_value) {
-        bool array = node->kind == TABLE_SECTION || node->kind == TABLE_ARRAY;
-        if (node->kind == TABLE_STRING) {
-            json_put_string(json, node->key, node->text);
-        } else if (node->kind == TABLE_NUMBER) {
-            json_put_number(json, node->key, node->number, JSON_DIGITS);
-        } else if (node->kind == TABLE_FLAG) {
-            json_put_bool(json, node->key, node->number != 0);
-        } else if (array ? node->key != NULL : node->has_values) {
-            (array ? json_begin_array : json_begin_object)(json, node->key);
-            write_json_values(json, node);
-            json_end(json);
-        }
-    }
-}
-
-bool table_write_json(FILE *file, const TableModel *model, Error *error) {
-    JsonWriter json;
-    if (!json_open(&json, file, JSON_INDENTED, error))
-        return false;
-    write_json_values(&json, &model->root);
-    json_close(&json);
-    return true;
 }
 
 static const char page_style[] =
@@ -202,12 +125,11 @@ static const char *const note_classes[] = {
     [STYLE_GOOD] = "verdict v0",  [STYLE_UNSURE] = "verdict v2",
 };
 
-static void write_html_row(FILE *file, const TableNode *row) {
-    int columns = 0;
-    html(file, "<tr class=\"%s\">", classes[row->style]);
-    for (const TableNode *cell = row->cells; cell; cell = cell->next) {
-        const char *tag = columns++ == 0 || row->style == STYLE_HEADER ? "th" : "td";
-        html(file, "<%s>%s", tag, safe_text(cell->text).s);
+static void write_html_row(FILE *file, const TableItem *row) {
+    html(file, "<tr class=\"%s\">", classes[row->own.style]);
+    for (const TableText *cell = row->cells; cell < row->cells + row->cell_count; cell++) {
+        const char *tag = cell == row->cells || row->own.style == STYLE_HEADER ? "th" : "td";
+        html(file, "<%s>%s", tag, cell->text);
         fputs(cell->text[0] && cell->note ? "<br>" : "", file);
         if (cell->note)
             html(file, "<span class=\"%s\">%s</span>", note_classes[cell->style],
@@ -215,56 +137,59 @@ static void write_html_row(FILE *file, const TableNode *row) {
         html(file, "</%s>", tag);
     }
     html(file, "</tr>\n");
-    for (const TableNode *line = row->parts; line; line = line->next)
-        html(file, "<tr><td class=\"detail\" colspan=\"%s\">%s</td></tr>\n", text("%d", columns).s,
-             safe_text(line->text).s);
 }
 
-static void write_html_line(FILE *file, const TableNode *line) {
-    if (line->style == STYLE_SUBHEADING)
-        html(file, "<h3>%s</h3>\n", safe_text(line->text).s);
-    else
-        html(file, "<p class=\"%s\">%s</p>\n", classes[line->style], safe_text(line->text).s);
+static bool write_html_picture(FILE *file, const TableText *picture, Error *error) {
+    char *svg = NULL;
+    size_t size = 0;
+    if (!read_file(picture->note, &svg, &size, error))
+        return false;
+    html(file, "<figure>");
+    html_picture(file, picture->text, svg, size);
+    html(file, "</figure>\n");
+    free(svg);
+    return true;
 }
 
-static bool write_html_table(FILE *file, const TableNode *table, Error *error) {
-    const TableNode *part = table->parts;
-    if (table->text[0] && note_of(table))
-        html(file, "<p class=\"tally\">%s.</p>\n", note_of(table));
-    if (part && part->cells) {
-        html(file, "<div class=\"wide\"><table class=\"%s\">\n", classes[table->style]);
-        for (; part && part->cells; part = part->next)
-            write_html_row(file, part);
+static bool write_html_section(FILE *file, const TableItem *section, const TableItem *end,
+                               Error *error) {
+    const TableItem *item = section + 1;
+    if (section->own.text[0] && note_of(section, end))
+        html(file, "<p class=\"tally\">%s.</p>\n", note_of(section, end));
+    if (item < end && item->kind == TABLE_ROW) {
+        Text columns = text("%d", item->cell_count);
+        html(file, "<div class=\"wide\"><table class=\"%s\">\n", classes[section->own.style]);
+        for (; item < end && (item->kind == TABLE_ROW || item->own.style == STYLE_DETAIL); item++)
+            if (item->kind == TABLE_ROW)
+                write_html_row(file, item);
+            else
+                html(file, "<tr><td class=\"detail\" colspan=\"%s\">%s</td></tr>\n", columns.s,
+                     item->own.text);
         html(file, "</table></div>\n");
     }
-    for (; part; part = part->next) {
-        if (part->kind == TABLE_LINE)
-            write_html_line(file, part);
-        for (const TableNode *line = part->parts; line; line = line->next)
-            write_html_line(file, line);
-        if (part->kind != TABLE_PICTURE)
-            continue;
-        html(file, "<figure><img alt=\"%s\" src=\"data:image/svg+xml;base64,", part->text);
-        if (!html_embed(file, part->note, error))
+    for (; item < end; item++) {
+        if (item->own.style == STYLE_SUBHEADING)
+            html(file, "<h3>%s</h3>\n", item->own.text);
+        else if (item->kind == TABLE_LINE)
+            html(file, "<p class=\"%s\">%s</p>\n", classes[item->own.style], item->own.text);
+        else if (!write_html_picture(file, &item->own, error))
             return false;
-        html(file, "\"></figure>\n");
     }
     return true;
 }
 
-static bool has_heading(const TableNode *table) {
-    return table->text && table->text[0] && table->style != STYLE_FOLDED;
+static bool has_heading(const TableItem *item) {
+    return item->kind == TABLE_SECTION && item->own.text[0] && item->own.style != STYLE_FOLDED;
 }
 
-/* Links to all headings stand above the first. */
-static void write_html_heading(FILE *file, const TableNode *table, int number) {
+/* They stand above the first heading. */
+static void write_html_links(FILE *file, const TableModel *model) {
     int links = 0;
-    fputs(number == 1 ? "<nav><p>" : "", file);
-    for (const TableNode *linked = table; number == 1 && linked; linked = linked->next)
-        if (has_heading(linked))
-            html(file, "<a href=\"#%s\">%s</a> ", text("part%d", ++links).s, linked->text);
-    fputs(number == 1 ? "</p></nav>\n" : "", file);
-    html(file, "<h2 id=\"%s\">%s</h2>\n", text("part%d", number).s, table->text);
+    html(file, "<nav><p>");
+    for (const TableItem *item = model->items; item < model->items + model->count; item++)
+        if (has_heading(item))
+            html(file, "<a href=\"#%s\">%s</a> ", text("part%d", ++links).s, item->own.text);
+    html(file, "</p></nav>\n");
 }
 
 bool table_write_html(FILE *file, const TableModel *model, const char *generator, const char *title,
@@ -272,16 +197,16 @@ bool table_write_html(FILE *file, const TableModel *model, const char *generator
     int headings = 0;
     html_begin(file, generator, title, page_style);
     html(file, "<h1>%s</h1>\n", title);
-    for (const TableNode *table = model->root.parts; table; table = table->next) {
-        if (!table->text)
-            continue;
-        if (has_heading(table))
-            write_html_heading(file, table, ++headings);
-        if (table->style == STYLE_FOLDED)
-            html(file, "<details><summary>%s</summary>\n", table->text);
-        if (!write_html_table(file, table, error))
+    for (const TableItem *s = model->items; s < model->items + model->count; s = end_of(model, s)) {
+        if (has_heading(s) && headings == 0)
+            write_html_links(file, model);
+        if (has_heading(s))
+            html(file, "<h2 id=\"%s\">%s</h2>\n", text("part%d", ++headings).s, s->own.text);
+        if (s->own.style == STYLE_FOLDED)
+            html(file, "<details><summary>%s</summary>\n", s->own.text);
+        if (!write_html_section(file, s, end_of(model, s), error))
             return false;
-        fputs(table->style == STYLE_FOLDED ? "</details>\n" : "", file);
+        fputs(s->own.style == STYLE_FOLDED ? "</details>\n" : "", file);
     }
     html(file, "<p class=\"quiet\">Written by %s, version %s.</p>\n</body>\n</html>\n", generator,
          STREAMSCOPE_VERSION);

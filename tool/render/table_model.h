@@ -1,27 +1,16 @@
-/* What a command has to say, as tables that are written as text, as JSON or as an HTML page.
- *
- * A model holds tables, and a table rows, lines and pictures. A row has cells and lines for people,
- * and values for JSON. Strings are copied, and the writers make them safe. The model owns its nodes
- * until table_model_free. When memory runs out a function returns NULL, which all accept as a
- * parent, and the model is marked. */
+/* What a command has to say to people, as a list of items that is written as text or as an HTML
+ * page. Strings are copied, and the writers make them safe. Start from a zeroed TableModel, which
+ * owns all of it until table_model_free. When memory runs out, the model is marked. */
 #pragma once
 
-#include "base.h"
+#include "id_map.h"
 
 #include <stdio.h>
 
-typedef enum {
-    TABLE_SECTION, /* a table, which in JSON is an array */
-    TABLE_ROW,     /* in JSON an object */
-    TABLE_LINE,
-    TABLE_PICTURE,
-    TABLE_CELL,
-    TABLE_ARRAY, /* this kind and those below are for JSON alone */
-    TABLE_OBJECT,
-    TABLE_STRING,
-    TABLE_NUMBER,
-    TABLE_FLAG,
-} TableNodeKind;
+enum { MAX_TABLE_CELLS = 16 };
+
+/* A section holds the items up to the next one. */
+typedef enum { TABLE_SECTION, TABLE_ROW, TABLE_LINE, TABLE_PICTURE } TableItemKind;
 
 typedef enum {
     STYLE_PLAIN,
@@ -30,51 +19,40 @@ typedef enum {
     STYLE_GOOD,       /* a cell's note */
     STYLE_UNSURE,     /* likewise */
     STYLE_STRONG,     /* a line, or a row */
-    STYLE_DETAIL,     /* a line that belongs to the one above */
+    STYLE_DETAIL,     /* a line that belongs to the line or row above */
     STYLE_SUBHEADING, /* a line */
     STYLE_HEADER,     /* a row */
-    STYLE_NUMBERS,    /* a table */
+    STYLE_NUMBERS,    /* a section */
     STYLE_FOLDED,     /* likewise */
 } TableStyle;
 
-typedef struct TableNode {
-    TableNodeKind kind;
+typedef struct {
     TableStyle style;
-    int rank;         /* people see nodes by rank, and JSON has them as they were added */
-    const char *key;  /* in JSON, and not copied. A table without one is left out there */
-    const char *text; /* of a table: its heading, or "" for none, or NULL to hide it from people */
+    const char *text; /* of a section: its heading, or "" for none. Of a row, its first cell */
     const char *note; /* follows a heading or a cell's text. Of a picture, its SVG file */
-    double number;
+} TableText;
 
-    bool shown, has_values; /* it holds something for people; for JSON. The rest is private */
-    struct TableModel *model;
-    struct TableNode *parent, *older;
-    struct TableNode *cells, *parts, *next; /* for people */
-    struct TableNode *values, *last_value, *next_value;
-} TableNode;
+typedef struct {
+    TableItemKind kind;
+    TableText own, cells[MAX_TABLE_CELLS];
+    int cell_count, rank;
+} TableItem;
 
-typedef struct TableModel {
-    TableNode root; /* the parent of the tables, and of values outside them */
-    TableNode *newest;
+typedef struct {
+    TableItem *items;
+    size_t count, capacity, newest;
+    int rank; /* of the next items, which go above those of a higher one in their section */
+    IdMap strings;
     bool out_of_memory;
 } TableModel;
 
-TableNode *table_model_start(TableModel *model); /* returns its root */
+void table_add(TableModel *model, TableItemKind kind, TableStyle style, const char *words,
+               const char *note);
+void table_add_cell(TableModel *model, const char *words); /* to the row that was just added */
+void table_add_noted_cell(TableModel *model, const char *words, TableStyle style, const char *note);
 void table_model_free(TableModel *model);
-
-TableNode *table_add(TableNode *parent, TableNode node);
-TableNode *table_add_row(TableNode *table, TableStyle style, int rank);
-TableNode *table_add_array(TableNode *parent, const char *key);
-TableNode *table_add_object(TableNode *parent, const char *key);
-void table_add_string(TableNode *parent, const char *key, const char *value); /* null for NULL */
-void table_add_number(TableNode *parent, const char *key, double value);
-void table_add_flag(TableNode *parent, const char *key, bool value);
-void table_add_cell(TableNode *row, const char *words);
-void table_add_noted_cell(TableNode *row, const char *words, TableStyle style, const char *note);
-void table_add_line(TableNode *parent, TableStyle style, const char *sentence);
 
 /* Write errors are left in the FILE. The page names its `generator` as html_begin does. */
 void table_write_text(FILE *file, const TableModel *model);
-bool table_write_json(FILE *file, const TableModel *model, Error *error);
 bool table_write_html(FILE *file, const TableModel *model, const char *generator, const char *title,
                       Error *error);

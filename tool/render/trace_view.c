@@ -306,7 +306,7 @@ static void put_scenario(JsonWriter *json, const TraceView *view) {
         json_begin_object(json, "comparison");
         json_put_integer(json, "predicted_span_ns", span_of(view, 0));
         json_put_integer(json, "measured_span_ns", span_of(view, 1));
-        json_put_fixed(json, "span_error", span_error(view), 6);
+        json_put_fixed(json, "span_error", span_error(view));
         json_end(json);
     }
     json_begin_array(json, "expectations");
@@ -322,11 +322,9 @@ static void put_scenario(JsonWriter *json, const TraceView *view) {
     put_sentences(json, "not_modelled", view->caveats, view->caveat_count);
 }
 
-bool trace_view_write_json(FILE *file, const TraceView *view, Error *error) {
+void trace_view_write_json(FILE *file, const TraceView *view) {
     const Overview *overview = view->main;
-    JsonWriter json;
-    if (!json_open(&json, file, JSON_INDENTED, error))
-        return false;
+    JsonWriter json = json_open(file, JSON_INDENTED);
     json_put_string(&json, "source", source_word(&overview->trace->meta));
     json_put_string(&json, "gpu", pairs_get(&overview->trace->meta, "gpu"));
     json_put_integer(&json, "origin_ns", overview->origin_ns);
@@ -341,6 +339,5 @@ bool trace_view_write_json(FILE *file, const TraceView *view, Error *error) {
     json_end(&json);
     if (view->scenario)
         put_scenario(&json, view);
-    json_close(&json);
-    return true;
+    json_end(&json);
 }

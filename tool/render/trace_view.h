@@ -21,7 +21,7 @@ typedef struct {
 } TraceView;
 
 bool trace_view_write_text(FILE *file, const TraceView *view, Error *error);
-bool trace_view_write_json(FILE *file, const TraceView *view, Error *error);
+void trace_view_write_json(FILE *file, const TraceView *view);
 void trace_view_write_warnings(FILE *file, const TraceView *view);
 
 /* One per device of each overview, up to `max_panels`. Returns how many there are. */

@@ -1,6 +1,5 @@
 #include "words.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -151,9 +150,13 @@ Text moment_text(int64_t ns, int64_t step_ns) {
                    : text("%.*f %s", decimals, (double)ns / (double)factor, units[unit]);
 }
 
-Text lower_case(const char *name) {
-    Text lower = text("%s", name);
-    for (char *at = lower.s; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    return lower;
+Text overview_title(const Overview *overview, const Device *device) {
+    Text label = safe_cut(pairs_get(&overview->trace->meta, "label"), 100);
+    if (overview->cropped)
+        label = text("%s (cropped)", label.s);
+    return overview->names_devices ? joined(label.s, ", ", device_text(device->id).s) : label;
+}
+
+Text joined(const char *first, const char *between, const char *second) {
+    return text("%s%s%s", first, first[0] && second[0] ? between : "", second);
 }

@@ -1,8 +1,7 @@
 /* The wording that all views share, and text from a trace made safe for any of them. */
 #pragma once
 
-#include "text.h"
-#include "trace.h"
+#include "explain/overview.h"
 
 /* With '?' for whatever could steer a terminal, reorder a line, or make JSON or SVG invalid.
  * It is cut to `max_letters`, of which the last is then an ellipsis. */
@@ -11,7 +10,7 @@ Text safe_text(const char *string);                     /* as much as a Text hol
 Text gnuplot_text(const char *string, int max_letters); /* for a line on top of its data */
 Text gnuplot_cell(const char *string, int max_letters);
 int letter_count(const char *string);
-Text lower_case(const char *name);
+Text joined(const char *first, const char *between, const char *second); /* either may be "" */
 
 /* Writes `first`, and then a paragraph whose further lines are indented by `indent`. */
 void write_wrapped(FILE *file, const char *first, int indent, const char *paragraph);
@@ -19,6 +18,7 @@ void write_wrapped(FILE *file, const char *first, int indent, const char *paragr
 const char *source_word(const Pairs *meta); /* measured, imported, predicted or unknown */
 Text source_text(const Pairs *meta);        /* "measured on NVIDIA H200" */
 Text device_text(int64_t device);
+Text overview_title(const Overview *overview, const Device *device); /* names it where needed */
 const char *op_name(const Op *op); /* its kind, if it has no name */
 const char *direction_word(const Op *op);
 
