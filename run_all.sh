@@ -6,8 +6,6 @@ set -u
 root=$(CDPATH='' cd -- "$(dirname -- "$(readlink -f -- "$0" 2>/dev/null || echo "$0")")" && pwd)
 # shellcheck source=scripts/setup.sh
 . "$root/scripts/setup.sh"
-# shellcheck source=scripts/find_gpu.sh
-. "$root/scripts/find_gpu.sh"
 
 install=false measure=false recorded=false evidence="" building=""
 

@@ -4,69 +4,61 @@
 families=(queues copies grids mixed crowded)
 growth=12 # for ten times the operations, as n log n would grow
 
-# judged METRIC SAMPLES [OPTION...] --at-most|--at-least TARGET: small sizes have no target.
+# judged METRIC SAMPLES [OPTION...] --target TARGET: small sizes have no target.
 judged() {
     if $small; then row "${@:1:$#-2}"; else row "$@"; fi
 }
 
 # timed METRIC NAME ARGUMENT...: runs streamscope, and adds to the samples NAME.time and NAME.memory.
 timed() {
-    quietly "$1" "$built/tests/stopwatch" "$scratch/$2.time" "$scratch/$2.memory" \
-        "$built/bin/streamscope" "${@:3}"
+    quietly "$1" "$build/tests/stopwatch" "$build/bin/streamscope" "${@:3}" \
+        3>>"$scratch/$2.time" 4>>"$scratch/$2.memory"
 }
 
-# time_family COMMAND FAMILY: the two sizes take turns.
+# time_family COMMAND FAMILY SIZE TENFOLD_SIZE: the two sizes take turns.
 time_family() {
-    local steps round sizes=(100000 1000000) type=csv
-    if $small; then sizes=(1000 10000); fi
+    local steps round type=csv
     [ "$1" != predict ] || type=scn
-    for steps in "${sizes[@]}"; do
-        quietly "$1 $2" "$built/tests/generate" "$2" --steps "$steps" || return
+    for steps in "$3" "$4"; do
+        quietly "$1 $2" "$build/tests/generate" "$2" --steps "$steps" || return
         mv "$scratch/stdout" "$scratch/$steps.scn"
-        [ $type = scn ] || quietly "$1 $2" "$built/bin/streamscope" predict "$scratch/$steps.scn" \
+        [ $type = scn ] || quietly "$1 $2" "$build/bin/streamscope" predict "$scratch/$steps.scn" \
             -o "$scratch/$steps.csv" || return
     done
     for ((round = 0; round < rounds; round++)); do
-        timed "$1 $2" "$1-$2-1x" "$1" "$scratch/${sizes[0]}.$type" || return
-        timed "$1 $2" "$1-$2-10x" "$1" "$scratch/${sizes[1]}.$type" || return
+        timed "$1 $2" "$1-$2-1x" "$1" "$scratch/$3.$type" || return
+        timed "$1 $2" "$1-$2-10x" "$1" "$scratch/$4.$type" || return
     done
 }
 
-part_predict() {
-    local family samples size=100,000
-    if $small; then size=1,000; fi
+# time_command COMMAND: predict has its target at the smaller size, and explain at the larger.
+time_command() {
+    local family metric samples once=100,000 tenfold=1,000,000
+    if $small; then once=1,000 tenfold=10,000; fi
     for family in "${families[@]}"; do
-        time_family predict "$family" || continue
-        samples=$scratch/predict-$family
-        judged "predict $family, $size operations" "$samples-1x.time" --at-most 1s
-        judged "predict $family, 10× against 1×" "$samples-10x.time" --over "$samples-1x.time" --at-most $growth
-    done
-}
-
-part_explain() {
-    local family samples size=1,000,000
-    if $small; then size=10,000; fi
-    for family in "${families[@]}"; do
-        time_family explain "$family" || continue
-        samples=$scratch/explain-$family
-        judged "explain $family, $size operations" "$samples-10x.time" --at-most 3s
-        judged "explain $family, memory" "$samples-10x.memory" --take largest --at-most 400MB
-        judged "explain $family, 10× against 1×" "$samples-10x.time" --over "$samples-1x.time" --at-most $growth
+        time_family "$1" "$family" "${once//,/}" "${tenfold//,/}" || continue
+        metric="$1 $family" samples=$scratch/$1-$family
+        if [ "$1" = predict ]; then
+            judged "$metric, $once operations" "$samples-1x.time" --target 1s
+        else
+            judged "$metric, $tenfold operations" "$samples-10x.time" --target 3s
+            judged "$metric, memory" "$samples-10x.memory" --largest --target 400MB
+        fi
+        judged "$metric, 10× against 1×" "$samples-10x.time" --over "$samples-1x.time" --target $growth
     done
 }
 
 # make_trace METRIC SIZE OPERATORS: also keeps its size, and the metrics that it must give.
 make_trace() {
-    quietly "$1" "$built/tests/pytorch_trace" "$scratch/trace.json" "$2" "$3" || return
+    quietly "$1" "$build/tests/pytorch_trace" "$scratch/trace.json" "$2" "$3" || return
     mv "$scratch/stdout" "$scratch/expected"
     echo "$(wc -c <"$scratch/trace.json")B" >"$scratch/trace.size"
 }
 
 # can_import METRIC FILE PACKAGE
 can_import() {
-    "$built/bin/streamscope" explain "$2" 2>&1 | grep -q 'built without' || return 0
+    "$build/bin/streamscope" explain "$2" 2>&1 | grep -q 'built without' || return 0
     skipped "$1" "it needs a build with $3"
-    return 1
 }
 
 # json_members FILE: each "key":number on a line, however the file is spaced.
@@ -83,8 +75,8 @@ time_import() {
         ! json_members "$scratch/expected" | grep -qvxFf <(json_members "$scratch/stdout") ||
             failed "$1" "the trace's metrics are wrong" || return
     done
-    judged "$1" "$scratch/trace.size" --over "$scratch/import.time" --at-least 100MB/s
-    row "the same, memory" "$scratch/import.memory" --take largest
+    judged "$1" "$scratch/trace.size" --over "$scratch/import.time" --target 100MB/s
+    row "the same, memory" "$scratch/import.memory" --largest
 }
 
 # import_row SIZE OPERATORS

@@ -3,10 +3,8 @@
 
 # can_record METRIC
 can_record() {
-    local why=$no_gpu
-    [ -n "$why" ] || [ -e "$built/lib/libstreamscope_record.so" ] || why="it needs a build with CUPTI"
-    [ -z "$why" ] || skipped "$1" "$why"
-    [ -z "$why" ]
+    [ -z "$no_gpu" ] || skipped "$1" "$no_gpu" || return
+    [ -e "$build/lib/libstreamscope_record.so" ] || skipped "$1" "it needs a build with CUPTI"
 }
 
 # keep_launch SAMPLES: `launches` prints its nanoseconds alone on a line.
@@ -17,7 +15,7 @@ keep_launch() {
 # Only the launches matter, so an nsys that then fails to write its report will do.
 launch_under_nsys() {
     "${nsys:-nsys}" profile --trace=cuda --sample=none --cpuctxsw=none --force-overwrite=true \
-        -o "$scratch/report" "$built/tests/launches" >"$scratch/stdout" 2>"$scratch/stderr"
+        -o "$scratch/report" "$build/tests/launches" >"$scratch/stdout" 2>"$scratch/stderr"
     keep_launch nsys && return
     tail -n 10 "$scratch/stderr" >&2
     return 1
@@ -29,9 +27,9 @@ part_recorder() {
     can_record "$metric" || return
     have "${nsys:-nsys}" || nsys_works=false
     for ((round = 0; round < rounds; round++)); do
-        quietly "$metric" "$built/tests/launches" || return
+        quietly "$metric" "$build/tests/launches" || return
         keep_launch untraced
-        quietly "$metric" "$built/bin/streamscope" record -- "$built/tests/launches" || return
+        quietly "$metric" "$build/bin/streamscope" record -- "$build/tests/launches" || return
         if ! grep -q "launches: measured on" "$scratch/stderr"; then
             tail -n 10 "$scratch/stderr" >&2
             failed "$metric" "nothing was recorded" || return
@@ -41,9 +39,9 @@ part_recorder() {
     done
     row "$metric against an untraced one" "$scratch/recorded" --over "$scratch/untraced"
     if $nsys_works; then
-        row "$versus" "$scratch/recorded" --over "$scratch/nsys" --at-most 1.1
+        row "$versus" "$scratch/recorded" --over "$scratch/nsys" --target 1.1
         row "the same, only what tracing adds" "$scratch/recorded" --over "$scratch/nsys" \
-            --less "$scratch/untraced" --at-most 1.1
+            --less "$scratch/untraced" --target 1.1
     elif have "${nsys:-nsys}"; then
         failed "$versus" "the program did not run under nsys"
     else
@@ -57,13 +55,13 @@ part_agreement() {
     for name in "${first_three[@]}"; do
         folder=${keep:-$scratch}/recorded-$name
         quietly "$metric" mkdir -p -- "$folder" || return
-        quietly "$metric" "$built/bin/streamscope" record -o "$folder.csv" -- \
-            "$built/bin/$name" --quick --out "$folder" || return
+        quietly "$metric" "$build/bin/streamscope" record -o "$folder.csv" -- \
+            "$build/bin/$name" --quick --out "$folder" || return
         # Status 1 is its own verdict, which the row gives too.
-        "$built/tests/agree" "$folder" --recorded "$folder.csv" >"$folder.txt"
+        "$build/tests/agree" "$folder" --recorded "$folder.csv" >"$folder.txt"
         [ $? -le 1 ] || failed "$metric" "$name's timelines do not match its record" || return
         sed -n 's/^span *[+-]\([0-9]*\) ns,.*/\1ns/p' "$folder.txt" >>"$scratch/differences"
     done
     row "$metric: median difference" "$scratch/differences"
-    row "$metric: largest difference" "$scratch/differences" --take largest --at-most 2us
+    row "$metric: largest difference" "$scratch/differences" --largest --target 2us
 }

@@ -5,10 +5,6 @@ set -u
 root=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
 # shellcheck source=scripts/setup.sh
 . "$root/scripts/setup.sh"
-# shellcheck source=scripts/find_gpu.sh
-. "$root/scripts/find_gpu.sh"
-# shellcheck source=benchmarks/table.sh
-. "$root/benchmarks/table.sh"
 # shellcheck source=benchmarks/sweeps.sh
 . "$root/benchmarks/sweeps.sh"
 # shellcheck source=benchmarks/recorder.sh
@@ -17,8 +13,8 @@ root=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
 . "$root/benchmarks/commands.sh"
 
 all_parts=(sweep quick recorder agreement predict explain import)
-only="" rounds=5 built="" sweep="" quick_sweep="" nsys="" keep="" small=false
-parts=() gpu="" no_gpu=""
+only="" rounds=5 build="" sweep="" quick_sweep="" nsys="" keep="" small=false
+parts=() gpu="" no_gpu="" table_status=0
 
 usage() {
     cat <<EOF
@@ -49,21 +45,16 @@ EOF
 }
 
 parse_options() {
+    local name
     while [ $# -gt 0 ]; do
         [[ $1 != --?*=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
         case $1 in
         --only | --rounds | --build | --sweep | --quick-sweep | --nsys | --keep)
             [[ -n ${2:-} && $2 != --* ]] || die 2 "$1 needs a value"
+            name=${1#--} # each has a variable of its name
+            if [ "$name" = only ]; then only+=",$2"; else printf -v "${name//-/_}" %s "$2"; fi
+            shift
             ;;
-        esac
-        case $1 in
-        --only) only=$only,$2 && shift ;;
-        --rounds) rounds=$2 && shift ;;
-        --build) built=$2 && shift ;;
-        --sweep) sweep=$2 && shift ;;
-        --quick-sweep) quick_sweep=$2 && shift ;;
-        --nsys) nsys=$2 && shift ;;
-        --keep) keep=$2 && shift ;;
         --small) small=true ;;
         --help | -h) usage && exit 0 ;;
         --version) exec "$root/run_all.sh" --version ;;
@@ -79,12 +70,11 @@ parse_options() {
 }
 
 choose_parts() {
-    local name names
-    IFS=', ' read -r -a names <<<"$only"
-    for name in ${names[@]+"${names[@]}"}; do
+    local name
+    while read -r name; do
         [[ -z $name || " ${all_parts[*]} " == *" $name "* ]] ||
             die 2 "there is no part '$name'. There are: ${all_parts[*]}"
-    done
+    done <<<"${only//[, ]/$'\n'}"
     for name in "${all_parts[@]}"; do
         if [[ -z $only || ,${only// /,}, == *,$name,* ]]; then parts+=("$name"); fi
     done
@@ -100,19 +90,19 @@ gpu_is_wanted() {
 build_programs() {
     local cuda=OFF programs="streamscope table_row stopwatch generate pytorch_trace"
     if gpu_is_wanted && gpu_evidence "" >/dev/null && have_nvcc; then
-        cuda=ON programs="$programs gpu_info launches agree $(experiment_names | xargs)"
+        cuda=ON programs="$programs gpu_info launches agree ${experiments[*]}"
     fi
     [ -z "$(missing cmake make cc)" ] || die 1 "building needs cmake, make and cc: $(install_line cmake make cc)"
-    built=${STREAMSCOPE_BUILD_DIR:-$root/build}/benchmarks
-    echo "Building in $built" >&2
-    targets=$programs build "$built" -DSTREAMSCOPE_TESTS=ON -DSTREAMSCOPE_CUDA=$cuda
+    build=${STREAMSCOPE_BUILD_DIR:-$root/build}/benchmarks
+    echo "Building in $build" >&2
+    targets=$programs build "$build" -DSTREAMSCOPE_TESTS=ON -DSTREAMSCOPE_CUDA=$cuda
 }
 
 # Sets gpu to the GPU's name, or no_gpu to why there is none.
 identify_gpu() {
-    if [ ! -x "$built/bin/gpu_info" ]; then
+    if [ ! -x "$build/bin/gpu_info" ]; then
         no_gpu="it needs an NVIDIA GPU and a build with CUDA"
-    elif "$built/bin/gpu_info" >"$scratch/machine.csv"; then
+    elif "$build/bin/gpu_info" >"$scratch/machine.csv"; then
         gpu=$(value_of gpu "$scratch/machine.csv")
     else
         no_gpu="it needs an NVIDIA GPU that can be used"
@@ -125,24 +115,56 @@ name_hardware() {
     echo "- This machine: ${gpu:+$gpu, }${cpu:-$(uname -m)}, $(getconf _NPROCESSORS_ONLN) cores. Rounds: $rounds."
     [ -z "$sweep" ] || echo "- The sweep was read: $(machine_of "$sweep")."
     [ -z "$quick_sweep" ] || echo "- The quick sweep was read: $(machine_of "$quick_sweep")."
-    if ldd "$built/bin/streamscope" 2>/dev/null | grep -q libasan; then
+    if ldd "$build/bin/streamscope" 2>/dev/null | grep -q libasan; then
         echo "- This build has sanitizers, which slow predict, explain and import."
     fi
     echo
 }
 
+# row METRIC SAMPLES [OPTION_OF_TABLE_ROW...]: SAMPLES is a file that has one per line, with its unit.
+row() {
+    local status=0
+    "$build/tests/table_row" "$1" --samples "${@:2}" || status=$?
+    [ "$status" -le 1 ] || failed "$1" "its samples give no metric"
+    [ "$status" -eq 0 ] || table_status=1
+}
+
+# skipped METRIC WHY: always fails, so that a part can return with it.
+# shellcheck disable=SC2317 # the parts call it
+skipped() {
+    echo "| $1 | | | skipped: $2 |"
+    return 1
+}
+
+# failed METRIC WHY: likewise.
+failed() {
+    echo "| $1 | | | FAILED: $2 |"
+    table_status=1
+    return 1
+}
+
+# quietly METRIC COMMAND...: keeps its output in $scratch/stdout, and shows its messages only if
+# it fails.
+quietly() {
+    "${@:2}" >"$scratch/stdout" 2>"$scratch/stderr" && return
+    local status=$?
+    tail -n 10 "$scratch/stderr" >&2
+    failed "$1" "a command exited with status $status"
+}
+
 parse_options "$@"
 choose_parts
-[ -n "$built" ] || build_programs
+[ -n "$build" ] || build_programs
 for program in bin/streamscope tests/table_row; do
-    [ -x "$built/$program" ] || die 2 "$built has no $program: build it with -DSTREAMSCOPE_TESTS=ON"
+    [ -x "$build/$program" ] || die 2 "$build has no $program: build it with -DSTREAMSCOPE_TESTS=ON"
 done
 scratch=$(mktemp -d) || die 1 "cannot create a folder in ${TMPDIR:-/tmp}"
 trap 'rm -rf -- "$scratch"' EXIT
 if gpu_is_wanted; then identify_gpu; fi
 name_hardware
-table_heading
+echo "| metric | measured | target | verdict |"
+echo "| --- | --- | --- | --- |"
 for part in "${parts[@]}"; do
-    "part_$part"
+    if [[ $part == predict || $part == explain ]]; then time_command "$part"; else "part_$part"; fi
 done
 exit "$table_status"

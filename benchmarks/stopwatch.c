@@ -1,46 +1,26 @@
-/* Runs a command, and adds its time and its peak memory to two files of samples. */
+/* Runs a command, and writes its time and its peak memory as samples to two descriptors. */
+#include "commands/process.h"
 #include "machine.h"
 
-#include <spawn.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
-
-extern char **environ;
 
 #ifdef __APPLE__
-#define MAXRSS_UNIT 1
+#define MAXRSS_UNIT 1LL
 #else
-#define MAXRSS_UNIT KIB
+#define MAXRSS_UNIT 1024LL
 #endif
 
-static bool add_sample(const char *file_name, int64_t value, const char *unit) {
-    FILE *file = fopen(file_name, "a");
-    if (file)
-        fprintf(file, "%lld%s\n", (long long)value, unit);
-    bool ok = file && fclose(file) == 0;
-    if (!ok)
-        perror(file_name);
-    return ok;
-}
-
 int main(int argc, char **argv) {
-    if (argc < 4) {
-        fputs("usage: stopwatch TIMES_FILE MEMORY_FILE COMMAND...\n", stderr);
-        return STATUS_USAGE;
-    }
-    pid_t child = 0;
+    Error error = {"usage: stopwatch COMMAND... 3>>TIMES_FILE 4>>MEMORY_FILE"};
+    ChildProcess child = {.words = (const char *const *)argv + 1};
     int64_t start_ns = host_now_ns();
-    int problem = posix_spawnp(&child, argv[3], NULL, NULL, argv + 3, environ);
-    if (problem) {
-        fprintf(stderr, "stopwatch: %s does not start: %s\n", argv[3], strerror(problem));
-        return STATUS_FAILED;
+    if (argc < 2 || !process_run(&child, &error)) {
+        fprintf(stderr, "%s\n", error.message);
+        return argc < 2 ? STATUS_USAGE : STATUS_FAILED;
     }
-    int status = 0;
     struct rusage used;
-    bool ok = wait4(child, &status, 0, &used) == child && status == 0 &&
-              add_sample(argv[1], host_now_ns() - start_ns, "ns") &&
-              add_sample(argv[2], used.ru_maxrss * MAXRSS_UNIT, "B");
+    bool ok = child.status == 0 && getrusage(RUSAGE_CHILDREN, &used) == 0 &&
+              dprintf(3, "%lldns\n", (long long)(host_now_ns() - start_ns)) > 0 &&
+              dprintf(4, "%lldB\n", used.ru_maxrss * MAXRSS_UNIT) > 0;
     return ok ? STATUS_DONE : STATUS_FAILED;
 }

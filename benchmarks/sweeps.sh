@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # run.sh shares its variables with the parts
 # What a sweep says about the instrument, and how long it took. The catalogue does not count.
 
+read -r -a experiments <<<"$(experiment_names | xargs)"
 first_three=(launch_order kernel_duration grid_saturation)
 
 # value_of KEY FILE
@@ -17,7 +18,7 @@ machine_of() {
 check_sweep() {
     local name
     [ -f "$2/machine.csv" ] || die 2 "$1: $2 is not a sweep, since it has no machine.csv"
-    for name in $(experiment_names); do
+    for name in "${experiments[@]}"; do
         [ ! -e "$2/$name" ] || grep -qx "quick,$3" "$2/$name/about.csv" ||
             die 2 "$1: $2/$name/about.csv does not say 'quick,$3'"
     done
@@ -26,59 +27,40 @@ check_sweep() {
 # run_sweep METRIC FOLDER [OPTION]: an experiment that fails does not stop the others.
 run_sweep() {
     local name
-    if [ -n "$no_gpu" ]; then
-        skipped "$1" "$no_gpu"
-        return 1
-    fi
-    for name in $(experiment_names); do
-        quietly "$1: $name" "$built/bin/$name" "${@:3}" --out "$2" || true
+    [ -z "$no_gpu" ] || skipped "$1" "$no_gpu" || return
+    for name in "${experiments[@]}"; do
+        quietly "$1: $name" "$build/bin/$name" "${@:3}" --out "$2" || true
     done
 }
 
-# sweep_has METRIC FOLDER EXPERIMENT...: a metric of fewer experiments would flatter.
-sweep_has() {
-    local name
-    for name in "${@:3}"; do
-        if [ ! -e "$2/$name" ]; then
-            skipped "$1" "the sweep lacks $name"
-            return 1
-        fi
+# sweep_row METRIC FOLDER CONTROL TARGET EXPERIMENT...: the control's worst value, or for "" the
+# experiments' total time. A metric of fewer experiments would flatter.
+sweep_row() {
+    local name take=--largest unit=""
+    [ "$3" != clocks-agree ] || unit=ns
+    : >"$scratch/samples"
+    for name in "${@:5}"; do
+        [ -e "$2/$name" ] || skipped "$1" "the sweep lacks $name" || return
+        if [ -n "$3" ]; then
+            sed -n "s/^$3,control,[^,]*,\([^,]*\),.*/\1$unit/p" "$2/$name/findings.csv"
+        else
+            echo "$(value_of duration_s "$2/$name/about.csv")s" && take=--sum
+        fi >>"$scratch/samples"
     done
-}
-
-# control_row METRIC FOLDER CONTROL UNIT TARGET EXPERIMENT...
-control_row() {
-    local name
-    sweep_has "$1" "$2" "${@:6}" || return
-    for name in "${@:6}"; do
-        sed -n "s/^$3,control,[^,]*,\([^,]*\),.*/\1$4/p" "$2/$name/findings.csv"
-    done >"$scratch/samples"
-    row "$1" "$scratch/samples" --take largest --at-most "$5"
-}
-
-# time_row METRIC FOLDER TARGET EXPERIMENT...
-time_row() {
-    local name
-    sweep_has "$1" "$2" "${@:4}" || return
-    for name in "${@:4}"; do
-        echo "$(value_of duration_s "$2/$name/about.csv")s"
-    done >"$scratch/samples"
-    row "$1" "$scratch/samples" --take sum --at-most "$3"
+    row "$1" "$scratch/samples" $take --target "$4"
 }
 
 part_sweep() {
-    local folder=${sweep:-$scratch/sweep} all
-    read -r -a all <<<"$(experiment_names | xargs)"
+    local folder=${sweep:-$scratch/sweep}
     [ -n "$sweep" ] || run_sweep "the sweep" "$folder" || return
-    control_row "a timestamped launch against a bare one" "$folder" probe-cost "" 1.05 kernel_duration
-    control_row "clock alignment (±), worst of all timelines" "$folder" clocks-agree ns 1us "${all[@]}"
-    time_row "the first three experiments" "$folder" 15s "${first_three[@]}"
-    time_row "all experiments" "$folder" 60s "${all[@]}"
+    sweep_row "a timestamped launch against a bare one" "$folder" probe-cost 1.05 kernel_duration
+    sweep_row "clock alignment (±), worst of all timelines" "$folder" clocks-agree 1us "${experiments[@]}"
+    sweep_row "the first three experiments" "$folder" "" 15s "${first_three[@]}"
+    sweep_row "all experiments" "$folder" "" 60s "${experiments[@]}"
 }
 
 part_quick() {
-    local folder=${quick_sweep:-$scratch/quick} metric="all experiments, quick" all
-    read -r -a all <<<"$(experiment_names | xargs)"
+    local folder=${quick_sweep:-$scratch/quick} metric="all experiments, quick"
     [ -n "$quick_sweep" ] || run_sweep "$metric" "$folder" --quick || return
-    time_row "$metric" "$folder" 25s "${all[@]}"
+    sweep_row "$metric" "$folder" "" 25s "${experiments[@]}"
 }

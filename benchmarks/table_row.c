@@ -1,11 +1,8 @@
 /* Makes one row of the benchmarks' table from files of samples, and judges it by its target. */
-#include "files.h"
-#include "options.h"
+#include "commands/commands.h"
 #include "stats.h"
-#include "text.h"
 
-#include <math.h>
-#include <stdlib.h>
+#include <errno.h>
 #include <string.h>
 
 enum { MAX_SAMPLES = 4096 };
@@ -17,30 +14,19 @@ typedef struct {
     Unit unit;
 } Quantity;
 
-typedef struct {
-    const char *samples, *over, *less, *take, *at_most, *at_least;
-} RowOptions;
+static const char *samples_file = "", *over_file, *less_file, *limit;
+static bool take_largest, take_sum;
 
 static bool parse_quantity(const char *string, Quantity *quantity, Error *error) {
-    static const struct {
-        const char *suffix;
-        Quantity one;
-    } units[] = {{"", {1, PLAIN}},
-                 {"ns", {1, NANOSECONDS}},
-                 {"us", {1e3, NANOSECONDS}},
-                 {"s", {1e9, NANOSECONDS}},
-                 {"B", {1, BYTES}},
-                 {"MB", {1e6, BYTES}},
-                 {"MB/s", {1e6, BYTES_PER_SECOND}}};
-    char *suffix = NULL;
-    double number = strtod(string, &suffix);
-    for (int u = 0; suffix != string && isfinite(number) && u < COUNT_OF(units); u++) {
-        if (strcmp(suffix, units[u].suffix) == 0) {
-            *quantity = (Quantity){number * units[u].one.value, units[u].one.unit};
-            return true;
-        }
-    }
-    return FAIL(error, "'%s' is not a number with a unit that is known here", string);
+    int64_t whole = 0;
+    bool is_rate = ends_with(string, "/s");
+    *quantity = (Quantity){0, PLAIN};
+    if (parse_time(string, &whole))
+        *quantity = (Quantity){(double)whole, NANOSECONDS};
+    else if (parse_size(text("%.*s", (int)strlen(string) - 2 * is_rate, string).s, &whole))
+        *quantity = (Quantity){(double)whole, is_rate ? BYTES_PER_SECOND : BYTES};
+    return quantity->unit != PLAIN || parse_number(string, &quantity->value) ||
+           FAIL(error, "'%s' is not a number with a unit that is known here", string);
 }
 
 static Text quantity_text(Quantity quantity) {
@@ -51,51 +37,37 @@ static Text quantity_text(Quantity quantity) {
     return text("%.0f MB%s", quantity.value / 1e6, quantity.unit == BYTES ? "" : "/s");
 }
 
-static bool reduce(double *samples, size_t count, const char *take, double *value, Error *error) {
-    *value = 0;
-    if (strcmp(take, "sum") == 0)
-        for (size_t i = 0; i < count; i++)
-            *value += samples[i];
-    else if (strcmp(take, "median") == 0)
-        *value = quantile(samples, count, 0.5);
-    else if (strcmp(take, "largest") == 0)
-        *value = quantile(samples, count, 1);
-    else
-        return FAIL(error, "--take must be median, largest or sum, not '%s'", take);
-    return true;
-}
-
-static bool read_samples(const char *file_name, const char *take, Quantity *result, Error *error) {
+static bool read_samples(const char *file_name, Quantity *result, Error *error) {
+    FILE *file = fopen(file_name, "r");
+    if (!file)
+        return FAIL(error, "cannot read %s: %s", file_name, strerror(errno));
     double samples[MAX_SAMPLES];
+    double sum = 0;
     size_t count = 0;
-    char *content = NULL;
-    size_t size = 0;
-    if (!read_file(file_name, &content, &size, error))
-        return false;
     bool ok = true;
-    for (char *line = strtok(content, "\n"); ok && line; line = strtok(NULL, "\n")) {
+    for (Text word; ok && fscanf(file, "%511s", word.s) == 1; sum += result->value) {
         ok = (count < MAX_SAMPLES || FAIL(error, "%s has too many samples", file_name)) &&
-             parse_quantity(line, result, error);
+             parse_quantity(word.s, result, error);
         if (ok)
             samples[count++] = result->value;
     }
-    free(content);
-    return ok && (count > 0 || FAIL(error, "%s has no sample", file_name)) &&
-           reduce(samples, count, take, &result->value, error);
+    fclose(file);
+    result->value = take_sum ? sum : quantile(samples, count, take_largest ? 1 : 0.5);
+    return ok && (count > 0 || FAIL(error, "%s has no sample", file_name));
 }
 
 /* A ratio is shown with its two parts. */
-static bool measure(const RowOptions *row, Quantity *measured, Text *shown, Error *error) {
+static bool measure(Quantity *measured, Text *shown, Error *error) {
     Quantity over = {1, PLAIN};
     Quantity less = {0, PLAIN};
-    if (!read_samples(row->samples, row->take, measured, error) ||
-        (row->over && !read_samples(row->over, row->take, &over, error)) ||
-        (row->less && !read_samples(row->less, row->take, &less, error)))
+    if (!read_samples(samples_file, measured, error) ||
+        (over_file && !read_samples(over_file, &over, error)) ||
+        (less_file && !read_samples(less_file, &less, error)))
         return false;
     measured->value -= less.value;
     over.value -= less.value;
     *shown = quantity_text(*measured);
-    if (!row->over)
+    if (!over_file)
         return true;
     if (over.value <= 0)
         return FAIL(error, "cannot divide by %s", quantity_text(over).s);
@@ -107,18 +79,18 @@ static bool measure(const RowOptions *row, Quantity *measured, Text *shown, Erro
 }
 
 int main(int argc, char **argv) {
-    RowOptions row = {.samples = "", .take = "median"};
     const Option options[] = {
-        {"samples", OPTION_FILE, (void *)&row.samples, 0, 0,
+        {"samples", OPTION_FILE, (void *)&samples_file, 0, 0,
          "one per line: 1.02, 846ns, 2.4s or 512B"},
-        {"take", OPTION_NAME, (void *)&row.take, 0, 0,
-         "of each file: median (the default), largest or sum"},
-        {"over", OPTION_FILE, (void *)&row.over, 0, 0, "divide by these samples"},
-        {"less", OPTION_FILE, (void *)&row.less, 0, 0, "first take these from both"},
-        {"at-most", OPTION_NAME, (void *)&row.at_most, 0, 0, "the target: 1.05, 2us or 400MB"},
-        {"at-least", OPTION_NAME, (void *)&row.at_least, 0, 0, "or from the other side: 100MB/s"},
+        {"largest", OPTION_FLAG, &take_largest, 0, 0, "take that of each file, not the median"},
+        {"sum", OPTION_FLAG, &take_sum, 0, 0, "likewise"},
+        {"over", OPTION_FILE, (void *)&over_file, 0, 0, "divide by these samples"},
+        {"less", OPTION_FILE, (void *)&less_file, 0, 0, "first take these from both"},
+        {"target", OPTION_NAME, (void *)&limit, 0, 0,
+         "at most 1.05, 2us or 400MB, or at least 100MB/s"},
     };
-    const Command command = {"table_row",
+    command_name = text("table_row");
+    const Command command = {command_name.s,
                              "Prints a row of a Markdown table. Status 1 is a missed target.",
                              "NAME", options, COUNT_OF(options)};
     const char *name = "";
@@ -129,21 +101,19 @@ int main(int argc, char **argv) {
     Text shown;
     Quantity measured = {0};
     Quantity target = {0};
-    const char *limit = row.at_most ? row.at_most : row.at_least;
-    bool ok = measure(&row, &measured, &shown, &error) &&
+    bool ok = measure(&measured, &shown, &error) &&
               (!limit || (parse_quantity(limit, &target, &error) &&
                           (target.unit == measured.unit ||
                            FAIL(&error, "%s cannot be compared with %s", shown.s, limit))));
-    if (!ok) {
-        fprintf(stderr, "table_row: %s\n", error.message);
-        return STATUS_USAGE;
-    }
+    if (!ok)
+        return complain(STATUS_USAGE, "%s", error.message);
     if (!limit) {
         printf("| %s | %s | | |\n", name, shown.s);
         return STATUS_DONE;
     }
-    bool met = row.at_most ? measured.value <= target.value : measured.value >= target.value;
-    printf("| %s | %s | %s %s | %s |\n", name, shown.s, row.at_most ? "≤" : "≥",
+    bool at_most = target.unit != BYTES_PER_SECOND;
+    bool met = at_most ? measured.value <= target.value : measured.value >= target.value;
+    printf("| %s | %s | %s %s | %s |\n", name, shown.s, at_most ? "≤" : "≥",
            quantity_text(target).s, met ? "met" : "MISSED");
     return met ? STATUS_DONE : STATUS_FAILED;
 }

@@ -1,8 +1,9 @@
 # Run with -P. Writes OUTPUT, a C file with the gnuplot scripts, the recorded profiles and the key
 # metrics of format 1 under ROOT, so that `streamscope` works wherever it is copied to.
-function(embed list folder)
+function(embed list folder pattern)
   set(rows "")
-  foreach(file IN LISTS ARGN)
+  file(GLOB files RELATIVE "${ROOT}/${folder}" "${ROOT}/${folder}/${pattern}")
+  foreach(file IN LISTS files)
     string(REGEX REPLACE "/.*" "" name "${file}")
     string(MAKE_C_IDENTIFIER "${list}_${name}" array)
     file(READ "${ROOT}/${folder}/${file}" hex HEX)
@@ -14,9 +15,7 @@ function(embed list folder)
 endfunction()
 
 set(code "#include \"embedded.h\"\n\n")
-file(GLOB files RELATIVE "${ROOT}/plots" "${ROOT}/plots/*.gp")
-embed(scripts plots ${files})
-file(GLOB files RELATIVE "${ROOT}/results" "${ROOT}/results/h[0-9]00/profile.csv")
-embed(profiles results ${files})
+embed(scripts plots *.gp)
+embed(profiles results h[0-9]00/profile.csv)
 embed(format1_tables tool/compare format1_key_metrics.csv)
 file(WRITE "${OUTPUT}" "${code}")

@@ -6,8 +6,6 @@ root=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
 speaker=run_all.sh
 # shellcheck source=scripts/setup.sh
 . "$root/scripts/setup.sh"
-# shellcheck source=scripts/find_gpu.sh
-. "$root/scripts/find_gpu.sh"
 
 describe_gpu() {
     gpu_evidence "" || true

@@ -83,7 +83,7 @@ holds [ ! -e bad ]
 # With no GPU, drawing goes on when the experiments do not compile.
 rm built home/scripts
 cp -R "$root/scripts" home
-echo 'gpu_evidence() { false; }' >home/scripts/find_gpu.sh
+echo 'gpu_evidence() { false; }' >>home/scripts/setup.sh
 exits 77 "$sweep" --measure
 holds [ ! -e built ]
 exits 0 env NO_NVCC=1 "$sweep" --only handoff_gaps
@@ -99,7 +99,7 @@ for needs_gpu in --measure "--device 1" "--resume $(basename home/results/run-*)
     read -r -a words <<<"$needs_gpu"
     (cd home/results && exits 77 ../bin/streamscope sweep "${words[@]}")
 done
-cp "$root/scripts/find_gpu.sh" home/scripts
+cp "$root/scripts/setup.sh" home/scripts
 exits 0 home/bin/streamscope sweep --only other
 has stdout "Report: $scratch/streamscope-run-"
 holds [ ! -e installed ]

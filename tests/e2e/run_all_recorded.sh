@@ -2,8 +2,8 @@
 # run_all.sh on a laptop: a fresh copy of the project, no GPU, no toolkit.
 # shellcheck source=tests/check.sh
 . "$(dirname "$0")/../check.sh"
-# shellcheck source=scripts/find_gpu.sh
-. "$root/scripts/find_gpu.sh"
+# shellcheck source=scripts/setup.sh
+. "$root/scripts/setup.sh"
 need_gnuplot
 unset STREAMSCOPE_BUILD_DIR
 
