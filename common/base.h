@@ -43,7 +43,8 @@ bool array_reserve(void *items_variable, size_t *capacity, size_t count, size_t 
 #define RESERVE(items, capacity, count)                                                            \
     array_reserve((void *)&(items), &(capacity), (size_t)(count), sizeof *(items))
 #define APPEND(items, count, capacity, ...)                                                        \
-    (RESERVE(items, capacity, (count) + 1) && ((items)[count] = (__VA_ARGS__), ++(count) > 0))
+    (((size_t)(count) < (capacity) || RESERVE(items, capacity, (count) + 1)) &&                    \
+     ((items)[count] = (__VA_ARGS__), ++(count) > 0))
 
 /* As qsort, but safe for an empty array, and quick for one that is in order already, as a
  * profiler's calls mostly are. */

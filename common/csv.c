@@ -132,18 +132,6 @@ static void trim_end(const char *start, char *end, const char *padding) {
     *end = '\0';
 }
 
-static bool add_cell(CsvCells *cells, char *cell) {
-    if (cells->count == cells->capacity) {
-        char **grown = (char **)array_grow((void *)cells->items, &cells->capacity, cells->count + 1,
-                                           sizeof cell);
-        if (!grown)
-            return false;
-        cells->items = grown;
-    }
-    cells->items[cells->count++] = cell + (cell[0] == '\'' && csv_needs_guard(cell));
-    return true;
-}
-
 /* Cells are a few bytes long, and strspn and strcspn would add a sixth to the time of `explain`. */
 static char *skip_spaces(char *at) {
     while (*at == ' ')
@@ -178,7 +166,8 @@ static const char *split(char **cursor, char separator, CsvCells *cells, long *l
         *end = '\0';
         if (!quoted && end > cell && end[-1] == ' ')
             trim_end(cell, end, " ");
-        if (!add_cell(cells, cell))
+        cell += cell[0] == '\'' && csv_needs_guard(cell);
+        if (!APPEND(cells->items, cells->count, cells->capacity, cell))
             return "out of memory";
     }
     ++*lines;
@@ -211,7 +200,7 @@ static bool read_meta(CsvReader *reader, char *line, Error *error) {
     *colon = '\0';
     const char *key = unescape(line + 1);
     if (pairs_get(&reader->meta, key)[0])
-        return FAIL(error, "%s:%ld: '# %s:' is given twice", reader->name, reader->line, key);
+        return CSV_FAIL(reader, error, "'# %s:' is given twice", key);
     return pairs_set(&reader->meta, key, unescape(colon + 1), error);
 }
 
@@ -220,7 +209,7 @@ static bool is_header(CsvReader *reader, const char *line, const char *known_col
         long lines = 0;
         free(reader->header_line);
         char *cursor = reader->header_line = strdup(line);
-        reader->separator = *separator;
+        reader->separator = reader->locale.separator = *separator;
         if (cursor && !split(&cursor, *separator, &reader->header, &lines) &&
             csv_column(reader, known_column) >= 0)
             return true;
@@ -229,14 +218,20 @@ static bool is_header(CsvReader *reader, const char *line, const char *known_col
     return false;
 }
 
+/* The number of cells up to the last one that has something in it. */
+static size_t cells_in_use(const CsvCells *row) {
+    size_t count = row->count;
+    while (count > 0 && !row->items[count - 1][0])
+        count--;
+    return count;
+}
+
 static bool check_header(CsvReader *reader, Error *error) {
     CsvCells *header = &reader->header;
-    while (header->count > 0 && !header->items[header->count - 1][0])
-        header->count--;
+    header->count = cells_in_use(header);
     for (size_t i = 0; i < header->count; i++)
         if (header->items[i][0] && csv_column(reader, header->items[i]) != (int)i)
-            return FAIL(error, "%s:%ld: two columns are named '%s'", reader->name, reader->line,
-                        header->items[i]);
+            return CSV_FAIL(reader, error, "two columns are named '%s'", header->items[i]);
     return true;
 }
 
@@ -244,17 +239,16 @@ static bool decode(CsvReader *reader, size_t size, Error *error) {
     if (!decode_to_utf8(&reader->content, &size, error))
         return FAIL(error, "%s: %s", reader->name, error->message);
     const char *bad = memchr(reader->content, NOT_TEXT, size);
-    long line = 1;
     for (const char *at = reader->content; bad && at < bad; at++)
-        line += ends_line(at);
-    return !bad || FAIL(error,
-                        "%s:%ld: this is not text: is the file damaged? If not, save it as \"CSV "
-                        "UTF-8\"",
-                        reader->name, line);
+        reader->line += ends_line(at);
+    return !bad ||
+           CSV_FAIL(reader, error, "%s",
+                    "this is not text: is the file damaged? If not, save it as \"CSV UTF-8\"");
 }
 
 static bool find_header(CsvReader *reader, const char *known_column, Error *error) {
     reader->next = reader->content + bom_length(reader->content);
+    reader->is_blank = !reader->next[strspn(reader->next, " \t\r\n,;")];
     while (*reader->next) {
         char *line = reader->next;
         char *end = line + strcspn(line, "\r\n");
@@ -271,7 +265,7 @@ static bool find_header(CsvReader *reader, const char *known_column, Error *erro
 
 bool csv_open_content(CsvReader *reader, const char *name, char *content, size_t size,
                       const char *known_column, Error *error) {
-    *reader = (CsvReader){.name = strdup(name), .content = content, .next_line = 1};
+    *reader = (CsvReader){.name = strdup(name), .content = content, .line = 1, .next_line = 1};
     if (!reader->name || !reader->content)
         return OUT_OF_MEMORY(error);
     return decode(reader, size, error) && find_header(reader, known_column, error);
@@ -288,14 +282,6 @@ bool csv_open(CsvReader *reader, const char *file_name, const char *known_column
 bool csv_open_text(CsvReader *reader, const char *name, const char *content,
                    const char *known_column, Error *error) {
     return csv_open_content(reader, name, strdup(content), strlen(content), known_column, error);
-}
-
-/* The number of cells up to the last one that has something in it. */
-static size_t cells_in_use(const CsvCells *row) {
-    size_t count = row->count;
-    while (count > 0 && !row->items[count - 1][0])
-        count--;
-    return count;
 }
 
 CsvStep csv_next(CsvReader *reader, Error *error) {
@@ -344,4 +330,9 @@ const char *csv_cell(const CsvReader *reader, int column) {
 Text csv_cell_problem(const CsvReader *reader, int column, const char *problem) {
     return text("%.40s is '%.80s', which %s", reader->header.items[column],
                 csv_cell(reader, column), problem);
+}
+
+bool csv_decimal(CsvReader *reader, int column, int shift, Decimal *number, Error *error) {
+    const char *problem = sheet_decimal(&reader->locale, csv_cell(reader, column), shift, number);
+    return !problem || CSV_FAIL(reader, error, "%s", csv_cell_problem(reader, column, problem).s);
 }

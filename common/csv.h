@@ -5,7 +5,7 @@
  * tabs, titles above the header, empty rows, and columns in any order or letter case. */
 #pragma once
 
-#include "base.h"
+#include "decimal.h"
 #include "pairs.h"
 #include "text.h"
 
@@ -36,6 +36,9 @@ typedef struct {
     long line, next_line; /* `line` is where the current row starts */
     Pairs meta;
     CsvCells header, row;
+    NumberLocale locale;
+    bool is_blank;         /* it has only line ends and separators, as an emptied sheet does */
+    size_t doubtful_cells; /* counted by trace_warn_of_cell */
 } CsvReader;
 
 typedef enum { CSV_ROW, CSV_END, CSV_BAD } CsvStep;
@@ -53,8 +56,15 @@ void csv_close(CsvReader *reader);
 int csv_column(const CsvReader *reader, const char *name); /* -1 if there is none */
 const char *csv_cell(const CsvReader *reader, int column); /* "" for column -1 */
 
+/* FAIL, with the file and the present row's line in front. */
+#define CSV_FAIL(reader, error, format, ...)                                                       \
+    FAIL(error, "%s:%ld: " format, (reader)->name, (reader)->line, __VA_ARGS__)
+
 /* For a message about a cell of the present row: "COLUMN is 'CELL', which PROBLEM". */
 Text csv_cell_problem(const CsvReader *reader, int column, const char *problem);
+
+/* A cell of the present row, as sheet_decimal reads it. */
+bool csv_decimal(CsvReader *reader, int column, int shift, Decimal *number, Error *error);
 
 /* True if the cell starts, after any apostrophes, as a formula does. Shared by both directions. */
 bool csv_needs_guard(const char *cell);

@@ -27,26 +27,15 @@ static bool read_exponent(const char *at, const char *end, int *exponent) {
     return true;
 }
 
-static bool append_digit(int64_t *value, int digit) {
-    if (*value >= MAX_VALUE / 10)
-        return false;
-    *value = *value * 10 + digit;
-    return true;
-}
-
-/* `wanted` digits lie before the point, and the next one rounds. */
+/* `wanted` digits lie before the point, and the next one rounds. Those past the end are zeros. */
 static bool sum_digits(const char *at, const char *end, int wanted, int64_t *value) {
-    for (*value = 0; at < end && wanted >= 0; at++) {
-        if (*at == '.')
-            continue;
-        if (wanted-- == 0)
-            *value += *at >= '5';
-        else if (!append_digit(value, *at - '0'))
+    for (*value = 0; wanted >= 0; wanted--) {
+        at += at < end && *at == '.';
+        int digit = at < end ? *at++ - '0' : 0;
+        if (wanted > 0 && *value >= MAX_VALUE / 10)
             return false;
+        *value = wanted > 0 ? *value * 10 + digit : *value + (digit >= 5);
     }
-    for (; wanted > 0; wanted--)
-        if (!append_digit(value, 0))
-            return false;
     return true;
 }
 

@@ -115,23 +115,17 @@ bool read_file_up_to(const char *name, size_t most, char **content, size_t *size
     size_t used = 0;
     int reason = 0;
     do {
-        char *grown = array_grow(data, &capacity, used + CHUNK + 1, 1);
-        if (!grown) {
+        if (!RESERVE(data, capacity, used + CHUNK + 1)) {
             reason = ENOMEM;
             break;
         }
-        data = grown;
-        memset(data + used, 0, CHUNK + 1);
         used += fread(data + used, 1, CHUNK, file);
-        if (used > most) {
-            reason = EFBIG;
-            break;
-        }
-        if (ferror(file)) {
+        data[used] = '\0';
+        if (ferror(file))
             reason = errno ? errno : EIO;
-            break;
-        }
-    } while (!feof(file));
+        if (used > most)
+            reason = EFBIG;
+    } while (!reason && !feof(file));
     if (!piped)
         fclose(file);
     if (reason) {

@@ -35,35 +35,28 @@ static inline int32_t *slot_of(const IdMap *map, const IdKey *key, const char *s
     }
 }
 
-static bool grow(IdMap *map, bool of_strings) {
-    size_t capacity = MAX(map->slot_count, 8);
-    IdKey *keys = capacity <= INT32_MAX ? realloc(map->keys, capacity * sizeof *keys) : NULL;
-    if (!keys)
-        return false;
-    map->keys = keys;
-    if (of_strings) {
-        char **strings = (char **)realloc((void *)map->strings, capacity * sizeof *strings);
-        if (!strings)
-            return false;
-        map->strings = strings;
-    }
-    int32_t *slots = calloc(2 * capacity, sizeof *slots);
+static bool grow(IdMap *map) {
+    size_t slot_count = MAX(2 * map->slot_count, 16);
+    int32_t *slots = slot_count <= INT32_MAX ? calloc(slot_count, sizeof *slots) : NULL;
     if (!slots)
         return false;
     free(map->slots);
     map->slots = slots;
-    map->slot_count = 2 * capacity;
+    map->slot_count = slot_count;
     for (size_t id = 0; id < map->count; id++)
-        *slot_of(map, &keys[id], of_strings ? map->strings[id] : NULL) = (int32_t)id + 1;
+        *slot_of(map, &map->keys[id], map->strings ? map->strings[id] : NULL) = (int32_t)id + 1;
     return true;
 }
 
 static inline int32_t add(IdMap *map, const IdKey *key, const char *string) {
-    if (2 * map->count >= map->slot_count && !grow(map, string != NULL))
+    if (2 * map->count >= map->slot_count && !grow(map))
         return -1;
     int32_t *slot = slot_of(map, key, string);
     if (*slot > 0)
         return *slot - 1;
+    if (!RESERVE(map->keys, map->key_capacity, map->count + 1) ||
+        (string && !RESERVE(map->strings, map->string_capacity, map->count + 1)))
+        return -1;
     if (string) {
         map->strings[map->count] = strdup(string);
         if (!map->strings[map->count])
@@ -92,6 +85,19 @@ int32_t id_map_find_string(const IdMap *map, const char *string) {
     return map->count > 0 ? *slot_of(map, &key, string) - 1 : -1;
 }
 
+bool id_map_put(IdMap *map, IdKey key, int32_t index) {
+    int32_t id = id_map_add(map, key);
+    if (id < 0 || !RESERVE(map->values, map->value_capacity, map->count))
+        return false;
+    map->values[id] = index;
+    return true;
+}
+
+int32_t id_map_get(const IdMap *map, IdKey key) {
+    int32_t id = id_map_find(map, key);
+    return id < 0 ? -1 : map->values[id];
+}
+
 const char *id_map_intern(IdMap *map, const char *string) {
     int32_t id = id_map_add_string(map, string);
     return id < 0 ? NULL : map->strings[id];
@@ -102,6 +108,7 @@ void id_map_free(IdMap *map) {
         free(map->strings[id]);
     free((void *)map->strings);
     free(map->keys);
+    free(map->values);
     free(map->slots);
     *map = (IdMap){0};
 }

@@ -13,27 +13,19 @@ static Pair *find(const Pairs *pairs, const char *key) {
     return NULL;
 }
 
-static Pair *append(Pairs *pairs, const char *key) {
-    Pair *grown = array_grow(pairs->items, &pairs->capacity, pairs->count + 1, sizeof *grown);
-    if (!grown)
-        return NULL;
-    pairs->items = grown;
-    grown[pairs->count] = (Pair){strdup(key), NULL};
-    return grown[pairs->count].key ? &grown[pairs->count++] : NULL;
-}
-
 bool pairs_set(Pairs *pairs, const char *key, const char *value, Error *error) {
-    char *copy = strdup(value);
-    Pair *pair = find(pairs, key);
-    if (copy && !pair)
-        pair = append(pairs, key);
-    if (!copy || !pair) {
-        free(copy);
-        return OUT_OF_MEMORY(error);
+    Pair *old = find(pairs, key);
+    Pair pair = {old ? NULL : strdup(key), strdup(value)};
+    if (old && pair.value) {
+        free(old->value);
+        old->value = pair.value;
+        return true;
     }
-    free(pair->value);
-    pair->value = copy;
-    return true;
+    if (pair.key && pair.value && APPEND(pairs->items, pairs->count, pairs->capacity, pair))
+        return true;
+    free(pair.key);
+    free(pair.value);
+    return OUT_OF_MEMORY(error);
 }
 
 bool pairs_set_number(Pairs *pairs, const char *key, double value, Error *error) {

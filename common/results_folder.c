@@ -7,47 +7,35 @@
 #include <strings.h>
 #include <unistd.h>
 
+#define PRINT_ROW(file, ...)                                                                       \
+    csv_put_row(&(CsvWriter){file, false}, (const char *[]){__VA_ARGS__},                          \
+                COUNT_OF(((const char *[]){__VA_ARGS__})))
+
 static void print_findings(const Results *results, FILE *file) {
-    CsvWriter writer = {.file = file};
     fputs("id,role,verdict,value,unit,expected,measured\n", file);
-    for (const Finding *f = results->findings; f < results->findings + results->finding_count;
-         f++) {
-        Text value = number_text(f->value);
-        const char *cells[] = {f->id,
-                               f->control ? "control" : "finding",
-                               verdict_name(f->verdict),
-                               value.s,
-                               f->unit,
-                               f->expected.s,
-                               f->measured.s};
-        csv_put_row(&writer, cells, COUNT_OF(cells));
-    }
+    for (const Finding *f = results->findings; f < results->findings + results->finding_count; f++)
+        PRINT_ROW(file, f->id, f->control ? "control" : "finding", verdict_name(f->verdict),
+                  number_text(f->value).s, f->unit, f->expected.s, f->measured.s);
 }
 
 static void print_plots(const Results *results, FILE *file) {
-    CsvWriter writer = {.file = file};
     fputs("name,script,data,x_label,y_label,title,caption\n", file);
-    for (const Plot *p = results->plots; p < results->plots + results->plot_count; p++) {
-        const char *cells[] = {p->name,    p->script, p->data.s, p->x_label,
-                               p->y_label, p->title,  p->caption};
-        csv_put_row(&writer, cells, COUNT_OF(cells));
-    }
+    for (const Plot *p = results->plots; p < results->plots + results->plot_count; p++)
+        PRINT_ROW(file, p->name, p->script, p->data.s, p->x_label, p->y_label, p->title,
+                  p->caption);
 }
 
 static void print_facts(const Results *results, FILE *file) {
-    CsvWriter writer = {.file = file};
     fputs("key,value,label\n", file);
     for (const Fact *f = results->facts; f < results->facts + results->fact_count; f++)
-        csv_put_row(&writer, (const char *[]){f->key, f->value.s, f->label}, 3);
+        PRINT_ROW(file, f->key, f->value.s, f->label);
 }
 
 static void print_key_metrics(const Results *results, FILE *file) {
-    CsvWriter writer = {.file = file};
     fputs("id,label,better,tolerance,metric,cases\n", file);
     for (int i = 0; i < results->key_metric_count; i++) {
         const KeyMetricRow *k = &results->key_metrics[i];
-        const char *cells[] = {k->id, k->label, k->better, k->tolerance, k->metric, k->cases.s};
-        csv_put_row(&writer, cells, COUNT_OF(cells));
+        PRINT_ROW(file, k->id, k->label, k->better, k->tolerance, k->metric, k->cases.s);
     }
 }
 

@@ -1,6 +1,5 @@
 #include "results_read.h"
 
-#include "encoding.h"
 #include "results.h"
 
 #include <dirent.h>
@@ -119,6 +118,8 @@ static bool read_behaviours(StoredResults *stored) {
 static bool read_experiment(StoredResults *stored, const Pairs *machine) {
     Path about = path("%s/about.csv", stored->folder.s);
     Error *problem = &stored->problem;
+    if (!is_plain_name(stored->name.s))
+        return FAIL(problem, "rename %s to have only letters, digits, _ and -", stored->folder.s);
     return pairs_read(&stored->about, about.s, problem) &&
            pairs_check_version(&stored->about, RESULTS_FORMAT_VERSION, about.s, problem) &&
            check_origin(stored, machine) &&
@@ -138,27 +139,14 @@ bool is_stored_results(const char *folder, const char *name) {
             path_exists(path("%s/%s/summary.csv", folder, name).s));
 }
 
-/* An emptied file may keep a byte order mark, line ends or a spreadsheet's separators. */
-static bool is_emptied(const char *file_name) {
-    char *content = NULL;
-    size_t size = 0;
-    Error ignored; /* reading it as a table says what is wrong */
-    bool is_text = read_file(file_name, &content, &size, &ignored) &&
-                   decode_to_utf8(&content, &size, &ignored);
-    size_t start = is_text ? bom_length(content) : 0;
-    bool emptied = is_text && start + strspn(content + start, " \t\r\n,;") == size;
-    free(content);
-    return emptied;
-}
-
 /* An experiment's folder appears only when it is complete, so it outranks a row here. */
 bool failures_read(Table *failures, const char *folder, Error *error) {
     Path file = path("%s/failures.csv", folder);
     *failures = (Table){0};
-    if (!path_exists(file.s) || is_emptied(file.s))
+    if (!path_exists(file.s))
         return true;
     if (!table_read(failures, file.s, "experiment,reason", error))
-        return false;
+        return failures->reader.is_blank;
     size_t width = failures->reader.header.count;
     size_t kept = 0;
     for (size_t row = 0; row < failures->rows; row++) {
@@ -173,20 +161,14 @@ bool failures_read(Table *failures, const char *folder, Error *error) {
 }
 
 static bool add_experiment(StoredSweep *sweep, const char *name, Error *error) {
-    Path folder = path("%s/%s", sweep->folder, name);
     if (!is_stored_results(sweep->folder, name))
         return true;
-    StoredResults *grown =
-        array_grow(sweep->experiments, &sweep->capacity, sweep->count + 1, sizeof *grown);
-    if (!grown)
+    if (!RESERVE(sweep->experiments, sweep->capacity, sweep->count + 1))
         return OUT_OF_MEMORY(error);
-    sweep->experiments = grown;
-    StoredResults *stored = &grown[sweep->count++];
-    *stored = (StoredResults){.name = text("%s", name), .folder = folder};
-    if (is_plain_name(name))
-        read_experiment(stored, &sweep->machine);
-    else
-        error_set(&stored->problem, "rename %s to have only letters, digits, _ and -", folder.s);
+    StoredResults *stored = &sweep->experiments[sweep->count++];
+    *stored =
+        (StoredResults){.name = text("%s", name), .folder = path("%s/%s", sweep->folder, name)};
+    read_experiment(stored, &sweep->machine);
     return true;
 }
 
@@ -218,11 +200,8 @@ bool stored_sweep_read(StoredSweep *sweep, const char *folder, Error *error) {
         ok = add_experiment(sweep, entry->d_name, error);
     closedir(listing);
     sweep->predicted = strcmp(sweep_source(&sweep->machine), "predicted") == 0;
-    if (ok && sweep->count == 0)
-        return FAIL(error, "%s holds no experiment's results", folder);
-    if (ok)
-        qsort(sweep->experiments, sweep->count, sizeof *sweep->experiments, by_position_then_name);
-    return ok;
+    array_sort(sweep->experiments, sweep->count, sizeof(StoredResults), by_position_then_name);
+    return ok && (sweep->count > 0 || FAIL(error, "%s holds no experiment's results", folder));
 }
 
 void stored_sweep_free(StoredSweep *sweep) {

@@ -1,26 +1,19 @@
 #include "table.h"
 
 #include "files.h"
-#include "text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static bool keep_row(Table *table, Error *error) {
     size_t width = table->reader.header.count;
-    long *lines = array_grow(table->lines, &table->line_capacity, table->rows + 1, sizeof *lines);
-    if (!lines)
+    size_t first = table->rows * width;
+    if (!RESERVE(table->cells, table->cell_capacity, first + width))
         return OUT_OF_MEMORY(error);
-    table->lines = lines;
-    const char **cells = (const char **)array_grow((void *)table->cells, &table->cell_capacity,
-                                                   (table->rows + 1) * width, sizeof *cells);
-    if (!cells)
-        return OUT_OF_MEMORY(error);
-    table->cells = cells;
     for (size_t i = 0; i < width; i++)
-        cells[table->rows * width + i] = table->reader.row.items[i];
-    lines[table->rows++] = table->reader.line;
-    return true;
+        table->cells[first + i] = table->reader.row.items[i];
+    return APPEND(table->lines, table->rows, table->line_capacity, table->reader.line) ||
+           OUT_OF_MEMORY(error);
 }
 
 bool table_read(Table *table, const char *file_name, const char *columns, Error *error) {

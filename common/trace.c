@@ -27,27 +27,17 @@ bool trace_add(Trace *trace, const Op *op, Error *error) {
     added.name = trace_name(trace, op->name);
     if (!added.name)
         return OUT_OF_MEMORY(error);
-    Op *ops = array_grow(trace->ops, &trace->op_capacity, trace->op_count + 1, sizeof *ops);
-    if (!ops)
-        return OUT_OF_MEMORY(error);
     /* Version 0.1.0 wrote cudaMallocAsync and cudaFreeAsync as a malloc and a free. */
     if (op_kinds[op->kind].allocates && cuda_call_info(op->name)->is_stream_ordered_allocation)
         added.kind = OP_CALL;
     if (added.id == UNKNOWN)
         added.id = (int64_t)trace->op_count + 1;
-    trace->ops = ops;
-    ops[trace->op_count++] = added;
-    return true;
+    return APPEND(trace->ops, trace->op_count, trace->op_capacity, added) || OUT_OF_MEMORY(error);
 }
 
 bool trace_add_block(Trace *trace, const Block *block, Error *error) {
-    Block *blocks =
-        array_grow(trace->blocks, &trace->block_capacity, trace->block_count + 1, sizeof *blocks);
-    if (!blocks)
-        return OUT_OF_MEMORY(error);
-    trace->blocks = blocks;
-    blocks[trace->block_count++] = *block;
-    return true;
+    return APPEND(trace->blocks, trace->block_count, trace->block_capacity, *block) ||
+           OUT_OF_MEMORY(error);
 }
 
 bool trace_warn(Trace *trace, const char *topic, const char *sentence, Error *error) {
@@ -95,12 +85,10 @@ static int by_sm_then_start(const void *left, const void *right) {
 }
 
 bool trace_assign_slots(Trace *trace, Error *error) {
-    if (trace->block_count == 0)
-        return true;
-    int64_t *free_at = malloc(trace->block_count * sizeof *free_at);
+    int64_t *free_at = array_new(trace->block_count + 1, sizeof *free_at);
     if (!free_at)
         return OUT_OF_MEMORY(error);
-    qsort(trace->blocks, trace->block_count, sizeof *trace->blocks, by_sm_then_start);
+    array_sort(trace->blocks, trace->block_count, sizeof *trace->blocks, by_sm_then_start);
     size_t slots = 0;
     for (size_t i = 0; i < trace->block_count; i++) {
         Block *block = &trace->blocks[i];

@@ -1,7 +1,6 @@
 /* Trace and block files. One table of columns drives both reading and writing. */
 #include "trace_file.h"
 
-#include "decimal.h"
 #include "files.h"
 
 #include <stdlib.h>
@@ -14,8 +13,7 @@ typedef enum { CELL_INTEGER, CELL_COUNT, CELL_WORD, CELL_TEXT } TraceCellType;
 typedef struct {
     const char *name;
     size_t offset;
-    const char *const
-        *words; /* for CELL_WORD: by enum value, ending in NULL. op_kinds has those of `kind` */
+    const char *const *words; /* by enum value, ending in NULL. op_kinds has those of `kind` */
     TraceCellType type;
     bool required;
 } TraceColumn;
@@ -144,64 +142,50 @@ static void print_rows(const TraceFileFormat *format, const Pairs *meta, const v
     }
 }
 
-bool trace_warn_of_cell(Trace *trace, const CsvReader *reader, int column, const char *problem,
-                        size_t *count, Error *error) {
+bool trace_warn_of_cell(Trace *trace, CsvReader *reader, int column, const char *problem,
+                        Error *error) {
     enum { MAX_NAMED = 5 };
     const char *name = base_name(reader->name);
-    if (++*count > MAX_NAMED)
-        return trace_warn(trace, "more_cells",
-                          text("%.200s has more such cells (%zu).", name, *count - MAX_NAMED).s,
-                          error);
-    Text sentence =
-        text("%.200s:%ld: %s.", name, reader->line, csv_cell_problem(reader, column, problem).s);
-    return trace_warn(trace, text("cell_%zu", *count).s, sentence.s, error);
+    size_t count = ++reader->doubtful_cells;
+    Text sentence = count > MAX_NAMED
+                        ? text("%.200s has more such cells (%zu).", name, count - MAX_NAMED)
+                        : text("%.200s:%ld: %s.", name, reader->line,
+                               csv_cell_problem(reader, column, problem).s);
+    return trace_warn(trace, count > MAX_NAMED ? "more_cells" : text("cell_%zu", count).s,
+                      sentence.s, error);
 }
 
-typedef struct {
-    CsvReader csv;
-    NumberLocale locale;
-    Trace *trace;
-    size_t doubtful_cells;
-} TraceFileReader;
-
-static bool read_word(const TraceColumn *column, const char *cell, uint8_t *value, Error *error) {
+static bool read_word(const CsvReader *csv, const TraceColumn *column, const char *cell,
+                      uint8_t *value, Error *error) {
     for (*value = 0; word_for(column, *value); ++*value)
         if (strcasecmp(cell, word_for(column, *value)) == 0)
             return true;
     Text choices = text("%s", word_for(column, 1));
     for (int w = 2; word_for(column, w); w++)
         choices = text("%s, %s", choices.s, word_for(column, w));
-    return FAIL(error, "%s is '%.80s', and must be one of %s", column->name, cell, choices.s);
-}
-
-static bool read_integer(TraceFileReader *reader, int place, const char *cell, int64_t *value,
-                         Error *error) {
-    if (parse_integer(cell, value))
-        return true;
-    Decimal number = {0};
-    const char *problem = sheet_decimal(&reader->locale, cell, 0, &number);
-    *value = number.value;
-    return !problem || FAIL(error, "%s", csv_cell_problem(&reader->csv, place, problem).s);
+    return CSV_FAIL(csv, error, "%s is '%.80s', and must be one of %s", column->name, cell,
+                    choices.s);
 }
 
 /* `place` is the column's in the file, or -1. */
-static bool read_cell(TraceFileReader *reader, const TraceColumn *column, int place, void *field,
-                      Error *error) {
-    const char *cell = place < 0 ? "" : reader->csv.row.items[place];
+static bool read_cell(Trace *trace, CsvReader *csv, const TraceColumn *column, int place,
+                      void *field, Error *error) {
+    const char *cell = place < 0 ? "" : csv->row.items[place];
     if (column->required && !cell[0])
-        return FAIL(error, "%s is empty or missing", column->name);
+        return CSV_FAIL(csv, error, "%s is empty or missing", column->name);
     if (column->type == CELL_TEXT) {
         *(const char **)field = cell;
         return true;
     }
     if (column->type == CELL_WORD)
-        return !cell[0] || read_word(column, cell, field, error);
-    int64_t *value = field;
-    *value = UNKNOWN;
-    return !cell[0] || (read_integer(reader, place, cell, value, error) &&
-                        (*value >= 0 || column->type != CELL_COUNT ||
-                         trace_warn_of_cell(reader->trace, &reader->csv, place, "is negative",
-                                            &reader->doubtful_cells, error)));
+        return !cell[0] || read_word(csv, column, cell, field, error);
+    Decimal number = {UNKNOWN, 0};
+    if (cell[0] && !parse_integer(cell, &number.value) &&
+        !csv_decimal(csv, place, 0, &number, error))
+        return false;
+    *(int64_t *)field = number.value;
+    return !cell[0] || number.value >= 0 || column->type != CELL_COUNT ||
+           trace_warn_of_cell(trace, csv, place, "is negative", error);
 }
 
 static bool read_meta(const TraceFileFormat *format, const CsvReader *reader, Pairs *meta,
@@ -219,13 +203,11 @@ static bool read_meta(const TraceFileFormat *format, const CsvReader *reader, Pa
 static bool check_row_count(const CsvReader *csv, int64_t count, Trace *trace, Error *error) {
     const char *stated = pairs_get(&csv->meta, "rows");
     int64_t promised = count;
+    Text doubt =
+        text("%.200s says '# rows: %.80s', which is not a whole number, so it may be cut off.",
+             base_name(csv->name), stated);
     if (stated[0] && !parse_integer(stated, &promised))
-        return trace_warn(
-            trace, "rows",
-            text("%.200s says '# rows: %.80s', which is not a whole number, so it may be cut off.",
-                 base_name(csv->name), stated)
-                .s,
-            error);
+        return trace_warn(trace, "rows", doubt.s, error);
     return promised == count ||
            FAIL(error,
                 "%s has %lld rows but says '# rows: %lld': is it cut off? If you changed the "
@@ -233,12 +215,10 @@ static bool check_row_count(const CsvReader *csv, int64_t count, Trace *trace, E
                 csv->name, (long long)count, (long long)promised);
 }
 
-static bool read_rows(const TraceFileFormat *format, TraceFileReader *reader, Error *error) {
-    CsvReader *csv = &reader->csv;
+static bool read_rows(const TraceFileFormat *format, Trace *trace, CsvReader *csv, Error *error) {
     int places[COUNT_OF(op_columns)] = {0};
     for (int c = 0; c < format->column_count; c++)
         places[c] = csv_column(csv, format->columns[c].name);
-    reader->locale.separator = csv->separator;
     int64_t count = 0;
     CsvStep step = CSV_ROW;
     for (; (step = csv_next(csv, error)) == CSV_ROW; count++) {
@@ -246,37 +226,30 @@ static bool read_rows(const TraceFileFormat *format, TraceFileReader *reader, Er
             Op op;
             Block block;
         } row = {0};
-        bool ok = true;
-        for (int c = 0; ok && c < format->column_count; c++)
-            ok = read_cell(reader, &format->columns[c], places[c],
-                           (char *)&row + format->columns[c].offset, error);
-        if (!ok || !format->add(reader->trace, &row, error))
-            return FAIL(error, "%s:%ld: %s", csv->name, csv->line, error->message);
+        for (int c = 0; c < format->column_count; c++)
+            if (!read_cell(trace, csv, &format->columns[c], places[c],
+                           (char *)&row + format->columns[c].offset, error))
+                return false;
+        if (!format->add(trace, &row, error))
+            return CSV_FAIL(csv, error, "%s", error->message);
     }
-    return step == CSV_END && check_row_count(csv, count, reader->trace, error);
+    return step == CSV_END && check_row_count(csv, count, trace, error);
 }
 
-static bool read_content(const TraceFileFormat *format, Trace *trace, const char *file_name,
-                         char *content, size_t size, Error *error) {
-    TraceFileReader reader = {.trace = trace};
-    bool ok = csv_open_content(&reader.csv, file_name, content, size, "start_ns", error) &&
-              read_meta(format, &reader.csv, &trace->meta, error) &&
-              read_rows(format, &reader, error);
-    csv_close(&reader.csv);
-    return ok;
-}
-
+/* `content` is NULL for a file that is not in memory yet. */
 static bool read_format(const TraceFileFormat *format, Trace *trace, const char *file_name,
-                        Error *error) {
-    char *content = NULL;
-    size_t size = 0;
-    return read_file(file_name, &content, &size, error) &&
-           read_content(format, trace, file_name, content, size, error);
+                        char *content, size_t size, Error *error) {
+    CsvReader csv = {0};
+    bool ok = (content || read_file(file_name, &content, &size, error)) &&
+              csv_open_content(&csv, file_name, content, size, "start_ns", error) &&
+              read_meta(format, &csv, &trace->meta, error) && read_rows(format, trace, &csv, error);
+    csv_close(&csv);
+    return ok;
 }
 
 bool trace_read_content(Trace *trace, const char *file_name, char *content, size_t size,
                         Error *error) {
-    return read_content(&op_format, trace, file_name, content, size, error);
+    return read_format(&op_format, trace, file_name, content, size, error);
 }
 
 void trace_print(const Trace *trace, FILE *file) {
@@ -300,9 +273,9 @@ bool trace_write_blocks(const Trace *trace, const char *file_name, Error *error)
 }
 
 bool trace_read(Trace *trace, const char *file_name, Error *error) {
-    return read_format(&op_format, trace, file_name, error);
+    return read_format(&op_format, trace, file_name, NULL, 0, error);
 }
 
 bool trace_read_blocks(Trace *trace, const char *file_name, Error *error) {
-    return read_format(&block_format, trace, file_name, error);
+    return read_format(&block_format, trace, file_name, NULL, 0, error);
 }

@@ -8,7 +8,6 @@
 void trace_print(const Trace *trace, FILE *file);
 
 /* Warns of a cell of the present row that is wrong, but that the metrics can do without. `problem`
- * follows "which". `count` is of such cells in this file: the first few are named, and the rest
- * are counted. */
-bool trace_warn_of_cell(Trace *trace, const CsvReader *reader, int column, const char *problem,
-                        size_t *count, Error *error);
+ * follows "which". The first few such cells of a file are named, and the rest are counted. */
+bool trace_warn_of_cell(Trace *trace, CsvReader *reader, int column, const char *problem,
+                        Error *error);

@@ -14,9 +14,29 @@ static void begin(void) {
     assembler.trace = &trace;
 }
 
+static Op record(OpKind kind, int64_t process, int64_t correlation) {
+    Op op = op_of_kind(kind);
+    op.process = process;
+    op.correlation = correlation;
+    return op;
+}
+
 static void call(const char *name, int64_t correlation, int64_t start_ns, int64_t end_ns) {
-    EXPECT_OK(
-        assemble_call(&assembler, &(HostCall){name, 9, 1, correlation, start_ns, end_ns}, &error));
+    Op op = record(OP_CALL, 9, correlation);
+    op.name = name;
+    op.thread = 1;
+    op.start_ns = start_ns;
+    op.end_ns = end_ns;
+    EXPECT_OK(assemble_record(&assembler, &op, &error));
+}
+
+static void blocking_stream(int64_t stream, int64_t priority) {
+    Op op = record(OP_STREAM_CREATE, 9, UNKNOWN);
+    op.context = 3;
+    op.stream = stream;
+    op.priority = priority;
+    op.stream_type = STREAM_BLOCKING;
+    EXPECT_OK(assemble_record(&assembler, &op, &error));
 }
 
 static void work(OpKind kind, const char *name, int64_t correlation, int64_t stream,
@@ -29,7 +49,7 @@ static void work(OpKind kind, const char *name, int64_t correlation, int64_t str
     op.correlation = correlation;
     op.start_ns = start_ns;
     op.end_ns = start_ns + 10;
-    EXPECT_OK(assemble_work(&assembler, &op, &error));
+    EXPECT_OK(assemble_record(&assembler, &op, &error));
 }
 
 static void test_calls_meet_their_work(void) {
@@ -69,16 +89,17 @@ static void test_graphs(void) {
 
 static void test_events_and_streams(void) {
     begin();
-    SyncRecord wait = sync_record(UNKNOWN, 3);
+    Op about_wait = record(OP_SYNC, UNKNOWN, 3);
+    SyncRecord wait = sync_record(&about_wait);
     wait.stream = 8;
     wait.record_correlation = 2;
     wait.record_stream = 7;
-    SyncRecord unrecorded = sync_record(9, 5);
+    Op unrecorded = record(OP_SYNC, 9, 5);
     unrecorded.event = 77;
-    EXPECT_OK(assemble_sync(&assembler, &wait, &error));
-    EXPECT_OK(assemble_sync(&assembler, &unrecorded, &error));
-    EXPECT_OK(assemble_stream(&assembler, &(StreamRecord){9, 3, 8, -5, STREAM_BLOCKING}, &error));
-    EXPECT_OK(assemble_stream(&assembler, &(StreamRecord){9, 3, 11, 0, STREAM_BLOCKING}, &error));
+    EXPECT_OK(assemble_sync(&assembler, wait, &error));
+    EXPECT_OK(assemble_record(&assembler, &unrecorded, &error));
+    blocking_stream(8, -5);
+    blocking_stream(11, 0);
     call("cudaLaunchKernel", 1, 0, 5);
     call("cudaEventRecord", 2, 10, 15);
     call("cudaStreamWaitEvent", 3, 20, 25);

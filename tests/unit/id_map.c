@@ -42,7 +42,18 @@ static void interns_strings(void) {
     id_map_free(&map);
 }
 
+static void keeps_indices(void) {
+    IdMap map = {0};
+    EXPECT_EQUAL(id_map_get(&map, key_of(0)), -1);
+    for (int n = 0; n < 2 * KEY_COUNT; n++)
+        EXPECT(id_map_put(&map, key_of(n % KEY_COUNT), n));
+    for (int n = 0; n < KEY_COUNT; n++)
+        EXPECT_EQUAL(id_map_get(&map, key_of(n)), KEY_COUNT + n);
+    id_map_free(&map);
+}
+
 int main(void) {
+    keeps_indices();
     numbers_integer_keys();
     interns_strings();
     return 0;

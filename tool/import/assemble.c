@@ -1,4 +1,4 @@
-#include "join.h"
+#include "assemble.h"
 
 #include <setjmp.h>
 #include <stdlib.h>
@@ -7,12 +7,10 @@
 /* ---- Names ---- */
 
 typedef struct {
-    char *plain;
+    char plain[65536];
     size_t length;
     jmp_buf too_long;
 } DemangledName;
-
-enum { MAX_DEMANGLED_BYTES = 65536 };
 
 #ifdef HAVE_SUPCXX
 /* The demangler of GCC's C++ runtime, which has no header. __cxa_demangle is the same but cannot be
@@ -24,7 +22,7 @@ int __gcclibcxx_demangle_callback(const char *name, void (*add)(const char *, si
 
 static void add_piece(const char *piece, size_t length, void *context) {
     DemangledName *name = context;
-    if (name->length + length >= MAX_DEMANGLED_BYTES)
+    if (name->length + length >= sizeof name->plain)
         longjmp(name->too_long, 1);
     memcpy(name->plain + name->length, piece, length);
     name->length += length;
@@ -39,69 +37,46 @@ static bool demangle(const char *mangled, DemangledName *name) {
 #define demangle(mangled, name) false
 #endif
 
-static NameInfo study_name(Trace *trace, const char *name, bool of_call) {
-    if (of_call) {
-        Text base = cuda_call_base_name(name);
-        return (NameInfo){trace_name(trace, base.s), cuda_call_info(base.s)};
-    }
-    DemangledName demangled = {.plain = calloc(MAX_DEMANGLED_BYTES, 1)};
-    NameInfo studied = {
-        trace_name(trace, demangled.plain && demangle(name, &demangled) ? demangled.plain : name),
-        NULL};
-    free(demangled.plain);
-    return studied;
+static NameInfo study_name(Trace *trace, const char *name) {
+    Text base = cuda_call_base_name(name);
+    const char *shown = base.s;
+    DemangledName demangled = {.length = 0};
+    if (starts_with(name, "_Z"))
+        shown = demangle(name, &demangled) ? demangled.plain : name;
+    return (NameInfo){trace_name(trace, shown), cuda_call_info(base.s)};
 }
 
 /* Its place in `names`, or -1 if memory runs out. */
-static int32_t name_number(Assembler *assembler, const char *name, bool of_call) {
-    size_t known = assembler->name_numbers.count;
-    const char *kept = trace_name(assembler->trace, name);
-    NameInfo *names =
-        array_grow(assembler->names, &assembler->name_capacity, known + 1, sizeof *names);
-    assembler->names = names ? names : assembler->names;
-    if (!kept || !names)
-        return -1;
-    int32_t number = id_map_add(&assembler->name_numbers, (IdKey){{(intptr_t)kept, of_call}});
-    if (assembler->name_numbers.count > known)
-        names[number] = study_name(assembler->trace, kept, of_call);
-    return number >= 0 && names[number].shown ? number : -1;
+static int32_t name_number(Assembler *assembler, const char *name) {
+    int32_t number = id_map_add_string(&assembler->name_numbers, name);
+    if (number < (int32_t)assembler->name_count)
+        return number;
+    NameInfo info = study_name(assembler->trace, name);
+    bool ok = info.shown &&
+              APPEND(assembler->names, assembler->name_count, assembler->name_capacity, info);
+    return ok ? number : -1;
 }
 
 /* ---- Records ---- */
-
-SyncRecord sync_record(int64_t process, int64_t correlation) {
-    return (SyncRecord){process, correlation, UNKNOWN, UNKNOWN, UNKNOWN,
-                        UNKNOWN, UNKNOWN,     UNKNOWN, UNKNOWN};
-}
 
 /* Within these bounds, which a trace file has too, no difference between two times overflows. */
 static bool is_interval(int64_t start_ns, int64_t end_ns) {
     return start_ns >= INT64_MIN / 4 && start_ns <= end_ns && end_ns <= INT64_MAX / 2;
 }
 
-bool assemble_call(Assembler *assembler, const HostCall *call, Error *error) {
-    if (!is_interval(call->start_ns, call->end_ns)) {
-        assembler->incomplete++;
-        return true;
-    }
+static bool add_call(Assembler *assembler, const Op *call, Error *error) {
     CallRecord kept = {call->process,  call->thread, call->correlation,
-                       call->start_ns, call->end_ns, name_number(assembler, call->name, true),
+                       call->start_ns, call->end_ns, name_number(assembler, call->name),
                        NO_CALL_ROW};
-    if (kept.name < 0)
-        return OUT_OF_MEMORY(error);
-    return APPEND(assembler->calls, assembler->call_count, assembler->call_capacity, kept) ||
+    return (kept.name >= 0 &&
+            APPEND(assembler->calls, assembler->call_count, assembler->call_capacity, kept)) ||
            OUT_OF_MEMORY(error);
 }
 
-bool assemble_work(Assembler *assembler, const Op *work, Error *error) {
-    if (!is_interval(work->start_ns, work->end_ns)) {
-        assembler->incomplete++;
-        return true;
-    }
-    Op op = *work;
+static bool add_work(Assembler *assembler, Op op, Error *error) {
     op.timing = TIMED_BY_PROFILER;
     if (starts_with(op.name, "_Z")) {
-        int32_t number = name_number(assembler, op.name, false);
+        int32_t number = name_number(assembler, op.name);
         if (number < 0)
             return OUT_OF_MEMORY(error);
         op.name = assembler->names[number].shown;
@@ -109,14 +84,29 @@ bool assemble_work(Assembler *assembler, const Op *work, Error *error) {
     return trace_add(assembler->trace, &op, error);
 }
 
-bool assemble_sync(Assembler *assembler, const SyncRecord *sync, Error *error) {
-    return APPEND(assembler->syncs, assembler->sync_count, assembler->sync_capacity, *sync) ||
-           OUT_OF_MEMORY(error);
+bool assemble_record(Assembler *assembler, const Op *record, Error *error) {
+    if (record->kind == OP_SYNC)
+        return assemble_sync(assembler, sync_record(record), error);
+    if (record->kind == OP_STREAM_CREATE)
+        return APPEND(assembler->streams, assembler->stream_count, assembler->stream_capacity,
+                      *record) ||
+               OUT_OF_MEMORY(error);
+    if (!is_interval(record->start_ns, record->end_ns)) {
+        assembler->incomplete++;
+        return true;
+    }
+    return record->kind == OP_CALL ? add_call(assembler, record, error)
+                                   : add_work(assembler, *record, error);
 }
 
-bool assemble_stream(Assembler *assembler, const StreamRecord *stream, Error *error) {
-    return APPEND(assembler->streams, assembler->stream_count, assembler->stream_capacity,
-                  *stream) ||
+SyncRecord sync_record(const Op *record) {
+    return (SyncRecord){record->process, record->correlation, record->device, record->context,
+                        record->stream,  record->event,       UNKNOWN,        UNKNOWN,
+                        UNKNOWN};
+}
+
+bool assemble_sync(Assembler *assembler, SyncRecord sync, Error *error) {
+    return APPEND(assembler->syncs, assembler->sync_count, assembler->sync_capacity, sync) ||
            OUT_OF_MEMORY(error);
 }
 
@@ -211,18 +201,17 @@ static bool warn_of_gaps(const Assembler *assembler, Error *error) {
 bool assemble_finish(Assembler *assembler, Error *error) {
     if (assembler->trace->op_count + assembler->call_count > INT32_MAX / 2)
         return FAIL(error, "there are over a billion records");
-    return describe_used_gpu(assembler, error) && join_calls(assembler, error) &&
-           join_streams(assembler, error) && arrange_rows(assembler, error) &&
+    return describe_used_gpu(assembler, error) && join_records(assembler, error) &&
            warn_of_gaps(assembler, error);
 }
 
 void assembler_free(Assembler *assembler) {
     free(assembler->calls);
-    free(assembler->keys);
     free(assembler->names);
     free(assembler->syncs);
     free(assembler->streams);
     free(assembler->gpus);
     id_map_free(&assembler->name_numbers);
+    id_map_free(&assembler->call_numbers);
     *assembler = (Assembler){0};
 }

@@ -8,16 +8,9 @@
  * trace's warnings (trace_warn). */
 #pragma once
 
-#include "id_map.h"
+#include "cuda_calls.h"
 #include "machine.h"
 #include "trace.h"
-
-/* A call of the runtime or driver API. Its name may have suffixes such as _v7000 and _ptsz. */
-typedef struct {
-    const char *name;
-    int64_t process, thread, correlation;
-    int64_t start_ns, end_ns;
-} HostCall;
 
 /* What the call with this correlation was about: a sync, an event's record, a wait for an event,
  * a host function or a graph launch. Start from sync_record. */
@@ -31,10 +24,20 @@ typedef struct {
     int64_t neighbour_correlation;
 } SyncRecord;
 
+/* What is worked out once for each distinct name. */
 typedef struct {
-    int64_t process, context, stream, priority;
-    uint8_t type; /* StreamType, or 0 */
-} StreamRecord;
+    const char *shown; /* the trace's own copy: demangled, or without an API's suffixes */
+    const CudaCallInfo *call;
+} NameInfo;
+
+/* A third of an Op's size, since most calls end up in the row of their work. */
+typedef struct {
+    int64_t process, thread, correlation, start_ns, end_ns;
+    int32_t name; /* in the assembler's `names` */
+    int32_t row;  /* or NO_CALL_ROW */
+} CallRecord;
+
+enum { NO_CALL_ROW = -1 };
 
 typedef struct {
     int64_t device;
@@ -43,31 +46,32 @@ typedef struct {
 
 typedef struct {
     Trace *trace;
-    struct CallRecord *calls;
-    struct CallKey *keys; /* for find_call */
-    struct NameInfo *names;
+    CallRecord *calls;
+    NameInfo *names;
     SyncRecord *syncs;
-    StreamRecord *streams;
+    Op *streams;
     GpuRecord *gpus;
-    size_t call_count, key_count, sync_count, stream_count, gpu_count;
+    size_t call_count, name_count, sync_count, stream_count, gpu_count;
     size_t call_capacity, name_capacity, sync_capacity, stream_capacity, gpu_capacity;
     IdMap name_numbers;
-    size_t incomplete;        /* records without proper times. A source may add those it drops */
+    IdMap call_numbers;       /* by process and correlation, also that of a call nested in it */
+    size_t incomplete;        /* records without proper times */
     size_t nodeless_graphs;   /* launches without nodes, known after assemble_finish */
     size_t whole_graphs;      /* that the source saw run as a whole */
     const char *graph_advice; /* how to get the nodes, for the warning about those, or NULL */
 } Assembler;
 
-SyncRecord sync_record(int64_t process, int64_t correlation);
+/* A record starts from op_of_kind, and its kind says what it is:
+ * - OP_KERNEL, OP_COPY, OP_MEMSET: work, with its times and correlation. A kernel's name may be
+ *   mangled. Work without a process gets that of the calls.
+ * - OP_CALL: a call of the runtime or driver API, with its thread and correlation, and its times in
+ *   start_ns and end_ns. Its name may have suffixes such as _v7000 and _ptsz.
+ * - OP_SYNC: the same as its sync_record.
+ * - OP_STREAM_CREATE: a stream's type and priority. */
+bool assemble_record(Assembler *assembler, const Op *record, Error *error);
 
-bool assemble_call(Assembler *assembler, const HostCall *call, Error *error);
-
-/* A kernel, copy or memset from op_of_kind, with its GPU times and correlation. A kernel's name
- * may be mangled. Work without a process gets that of the calls. */
-bool assemble_work(Assembler *assembler, const Op *work, Error *error);
-
-bool assemble_sync(Assembler *assembler, const SyncRecord *sync, Error *error);
-bool assemble_stream(Assembler *assembler, const StreamRecord *stream, Error *error);
+SyncRecord sync_record(const Op *record);
+bool assemble_sync(Assembler *assembler, SyncRecord sync, Error *error);
 
 /* The trace describes the GPU of the devices that have work. Limits that follow from the compute
  * capability are filled in. */
@@ -75,3 +79,6 @@ bool assemble_gpu(Assembler *assembler, const GpuRecord *gpu, Error *error);
 
 bool assemble_finish(Assembler *assembler, Error *error);
 void assembler_free(Assembler *assembler);
+
+/* The step of assemble_finish that is in join.c. */
+bool join_records(Assembler *assembler, Error *error);

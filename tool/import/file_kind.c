@@ -151,28 +151,29 @@ FileKind file_kind_of_content(const char *file_name, const char *content, size_t
                      description);
 }
 
-FileKind file_kind(const char *file_name, Error *description) {
-    if (path_exists(path("%s/machine.csv", file_name).s))
-        return described(FILE_RESULTS_FOLDER, file_name,
-                         "is a results folder, whose traces are in NAME/traces/. For its report, "
-                         "use streamscope report ",
-                         description);
-    if (is_folder(file_name))
-        return described(FILE_OTHER, file_name, "is a folder: name a file in it", description);
-    struct stat status;
-    Input input = {0};
-    bool is_read = !is_stdin(file_name) && stat(file_name, &status) == 0 &&
-                   S_ISREG(status.st_mode) && input_open(&input, file_name, description);
-    FileKind kind = is_read
-                        ? file_kind_of_content(file_name, input.piece, input.size, description)
-                        : described(FILE_OTHER_TEXT, file_name, "cannot be examined", description);
-    input_close(&input);
-    return kind;
+bool describe_if_folder(const char *file_name, Error *error) {
+    if (is_stdin(file_name) || !is_folder(file_name))
+        return false;
+    described(FILE_OTHER, file_name,
+              path_exists(path("%s/machine.csv", file_name).s)
+                  ? "is a results folder, whose traces are in NAME/traces/. For its report, "
+                    "use streamscope report "
+                  : "is a folder: name a file in it",
+              error);
+    return true;
 }
 
 void describe_if_not_scenario(const char *file_name, Error *error) {
+    struct stat status;
+    if (describe_if_folder(file_name, error) || is_stdin(file_name) ||
+        stat(file_name, &status) != 0 || !S_ISREG(status.st_mode))
+        return;
+    Input input;
     Error description;
-    FileKind kind = file_kind(file_name, &description);
-    if (kind != FILE_SCENARIO && kind != FILE_OTHER_TEXT)
-        *error = description;
+    if (input_open(&input, file_name, &description)) {
+        FileKind kind = file_kind_of_content(file_name, input.piece, input.size, &description);
+        if (kind != FILE_SCENARIO && kind != FILE_OTHER_TEXT)
+            *error = description;
+    }
+    input_close(&input);
 }

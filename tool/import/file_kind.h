@@ -9,7 +9,6 @@ typedef enum {
     FILE_NSYS_SQLITE,
     FILE_NSYS_CSV, /* import_trace reads the kinds up to here */
     FILE_SCENARIO,
-    FILE_RESULTS_FOLDER,
     FILE_OTHER_TEXT,
     FILE_OTHER /* an archive, another program's report, or anything else that no command reads */
 } FileKind;
@@ -19,10 +18,9 @@ typedef enum {
 FileKind file_kind_of_content(const char *file_name, const char *content, size_t size,
                               Error *description);
 
-/* Likewise for a file or a folder. A pipe or "-", which cannot be read twice, and a file that
- * cannot be read are FILE_OTHER_TEXT. */
-FileKind file_kind(const char *file_name, Error *description);
+/* True for a folder, and the error then says what to do with it. */
+bool describe_if_folder(const char *file_name, Error *error);
 
 /* For a file that failed to load or parse as a scenario. If it is clearly something else, the error
- * is replaced by its description. */
+ * is replaced by its description. A pipe or "-" cannot be read twice, and keeps its error. */
 void describe_if_not_scenario(const char *file_name, Error *error);

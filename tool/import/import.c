@@ -31,10 +31,8 @@ static bool read_input(Assembler *assembler, Input *input, Error *error) {
 }
 
 bool import_trace(Trace *trace, const char *file_name, Error *error) {
-    if (!is_stdin(file_name) && is_folder(file_name)) {
-        file_kind(file_name, error);
+    if (describe_if_folder(file_name, error))
         return false;
-    }
     Input input;
     Assembler assembler = {.trace = trace};
     Error reason; /* on success it holds the file's description, which is no error */

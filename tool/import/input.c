@@ -18,18 +18,10 @@ static bool cannot_read(const Input *input, Error *error) {
 #include <zlib.h>
 
 /* zlib passes on a plain file as it is. */
-static void *open_file(int descriptor) {
-    gzFile file = gzdopen(descriptor, "rb");
-    if (file)
-        gzbuffer(file, PIECE / 4);
-    return file;
-}
+#define open_descriptor gzdopen
+#define close_file gzclose
 
-static void close_file(void *file) {
-    gzclose(file);
-}
-
-static bool read_piece(Input *input, Error *error) {
+bool input_next(Input *input, Error *error) {
     int size = gzread(input->file, input->piece, PIECE);
     int status = Z_OK;
     gzerror(input->file, &status);
@@ -41,21 +33,18 @@ static bool read_piece(Input *input, Error *error) {
                                           : "damaged: its gzip data cannot be unpacked");
     input->is_gzip = !gzdirect(input->file);
     input->size = (size_t)MAX(size, 0);
+    input->piece[input->size] = '\0';
     return true;
 }
 
 #else
-static void *open_file(int descriptor) {
-    return fdopen(descriptor, "rb");
-}
+#define open_descriptor fdopen
+#define close_file fclose
 
-static void close_file(void *file) {
-    fclose(file);
-}
-
-static bool read_piece(Input *input, Error *error) {
+bool input_next(Input *input, Error *error) {
     bool is_first = input->size == 0;
     input->size = fread(input->piece, 1, PIECE, input->file);
+    input->piece[input->size] = '\0';
     if (is_first && starts_with(input->piece, "\x1F\x8B"))
         return lacks_library(input->name, "gzipped", "zlib1g-dev", error);
     return !ferror(input->file) || cannot_read(input, error);
@@ -78,17 +67,10 @@ bool input_open(Input *input, const char *file_name, Error *error) {
     int descriptor = is_stdin(file_name) ? dup(STDIN_FILENO) : open(file_name, O_RDONLY);
     if (descriptor < 0)
         return cannot_read(input, error);
-    input->file = open_file(descriptor);
+    input->file = open_descriptor(descriptor, "rb");
     if (!input->file)
         close(descriptor);
     return input->file ? input_next(input, error) : OUT_OF_MEMORY(error);
-}
-
-bool input_next(Input *input, Error *error) {
-    if (!read_piece(input, error))
-        return false;
-    input->piece[input->size] = '\0';
-    return true;
 }
 
 void input_close(Input *input) {
@@ -101,23 +83,18 @@ void input_close(Input *input) {
 bool input_rest(Input *input, char **content, size_t *size, Error *error) {
     char *all = NULL;
     size_t capacity = 0;
-    for (*size = 0;;) {
-        char *grown = array_grow(all, &capacity, *size + input->size + 1, 1);
-        if (!grown) {
-            free(all);
-            return OUT_OF_MEMORY(error);
-        }
-        all = grown;
+    *size = 0;
+    while (RESERVE(all, capacity, *size + input->size + 1) || OUT_OF_MEMORY(error)) {
         memcpy(all + *size, input->piece, input->size + 1);
         *size += input->size;
         /* Of text, only UTF-16 has NULs, and a device may give them without end. */
-        if (input->size == 0 || (strlen(input->piece) < input->size && !has_utf16_bom(all)))
-            break;
-        if (!input_next(input, error)) {
-            free(all);
-            return false;
+        if (input->size == 0 || (strlen(input->piece) < input->size && !has_utf16_bom(all))) {
+            *content = all;
+            return true;
         }
+        if (!input_next(input, error))
+            break;
     }
-    *content = all;
-    return true;
+    free(all);
+    return false;
 }

@@ -4,10 +4,10 @@
 #include "readers.h"
 
 #ifdef HAVE_SQLITE
-#include "database.h"
+#include "files.h"
 
 #include <sqlite3.h>
-#include <stdlib.h>
+#include <sys/stat.h>
 
 /* Each process numbers the GPUs that it may see from 0. */
 typedef struct {
@@ -16,24 +16,116 @@ typedef struct {
 
 typedef struct {
     Assembler *assembler;
-    Database database;
+    const char *name;
+    sqlite3 *database;
+    int64_t steps_left;
+    sqlite3_stmt *row; /* the present one */
+    struct {
+        const char *name;
+        int index;
+    } columns[32]; /* those that the table's reader has asked for */
+    int column_count;
     sqlite3_stmt *find_string;
-    IdMap string_numbers;
-    const char **strings;
-    size_t string_capacity;
+    IdMap strings; /* to their ids among the trace's names */
     DeviceAlias aliases[1024];
     int alias_count;
     bool aliases_clash; /* so that the GPUs' own numbers must be shown */
 } NsysExport;
 
-static int64_t cell(NsysExport *nsys, const char *column) {
-    return database_integer(&nsys->database, column);
+/* ---- The file, which is not trusted ---- */
+
+enum { STEPS_AT_ONCE = 10000, STEPS_PER_BYTE = 50 };
+
+static bool database_failed(const NsysExport *nsys, Error *error) {
+    int code = sqlite3_errcode(nsys->database);
+    if (code == SQLITE_INTERRUPT)
+        return FAIL(error, "%s takes far more work to read than an export of its size", nsys->name);
+    bool is_broken = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
+    return FAIL(error, "%s %s: %s", nsys->name,
+                is_broken ? "is cut off or damaged" : "cannot be read",
+                sqlite3_errmsg(nsys->database));
 }
 
-/* An unsigned -1 stands for none. */
-static int64_t id_cell(NsysExport *nsys, const char *column) {
-    int64_t id = cell(nsys, column);
-    return id < 0 || id == UINT32_MAX ? UNKNOWN : id;
+static int is_out_of_steps(void *context) {
+    NsysExport *nsys = context;
+    nsys->steps_left -= STEPS_AT_ONCE;
+    return nsys->steps_left < 0;
+}
+
+/* None of its views or triggers run, and the work that it can cause follows its size. */
+static void distrust(NsysExport *nsys, int64_t bytes) {
+    sqlite3_db_config(nsys->database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(nsys->database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(nsys->database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(nsys->database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_drop_modules(nsys->database, NULL);
+    sqlite3_limit(nsys->database, SQLITE_LIMIT_LENGTH, MIB);
+    nsys->steps_left = STEPS_PER_BYTE * (bytes + MIB);
+    sqlite3_progress_handler(nsys->database, STEPS_AT_ONCE, is_out_of_steps, nsys);
+}
+
+/* The query's first value, or 0 if it has none. It is 1 after an error, which reading the tables
+ * will then report. */
+static int ask(const NsysExport *nsys, const char *query) {
+    sqlite3_stmt *statement = NULL;
+    sqlite3_prepare_v2(nsys->database, query, -1, &statement, NULL);
+    int step = sqlite3_step(statement);
+    int answer = step == SQLITE_ROW ? sqlite3_column_int(statement, 0) : step != SQLITE_DONE;
+    sqlite3_finalize(statement);
+    return answer;
+}
+
+static bool has_table(const NsysExport *nsys, const char *table) {
+    return ask(nsys, text("SELECT 1 FROM sqlite_master WHERE name = '%s' COLLATE NOCASE", table).s);
+}
+
+static bool open_database(NsysExport *nsys, Error *error) {
+    struct stat status;
+    if (stat(nsys->name, &status) != 0 || !S_ISREG(status.st_mode))
+        return FAIL(error, "%s is a database, which cannot be read from a pipe", nsys->name);
+    /* A name that starts with "file:" would be taken for a URI. */
+    Path plain = path("%s%s", nsys->name[0] == '/' ? "" : "./", nsys->name);
+    if (sqlite3_open_v2(plain.s, &nsys->database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX,
+                        NULL) != SQLITE_OK)
+        return database_failed(nsys, error);
+    distrust(nsys, status.st_size);
+    /* SQLite would read what is missing of the last page as zeros. */
+    int page_size = ask(nsys, "PRAGMA page_size");
+    if (status.st_size % MAX(page_size, 1) != 0)
+        return FAIL(error, "%s is cut off: it ends within a page of the database", nsys->name);
+    /* One transaction, or each look-up would lock the file anew. */
+    const char *begin = "PRAGMA cell_size_check = ON; BEGIN; SELECT count(*) FROM sqlite_master";
+    return sqlite3_exec(nsys->database, begin, NULL, NULL, NULL) == SQLITE_OK ||
+           database_failed(nsys, error);
+}
+
+/* ---- The cells of the present row ---- */
+
+/* `column` is a string literal. -1 if the table lacks it. */
+static int index_of(NsysExport *nsys, const char *column) {
+    for (int c = 0; c < nsys->column_count; c++)
+        if (nsys->columns[c].name == column)
+            return nsys->columns[c].index;
+    int index = sqlite3_column_count(nsys->row) - 1;
+    while (index >= 0 && sqlite3_stricmp(sqlite3_column_name(nsys->row, index), column) != 0)
+        index--;
+    if (nsys->column_count < COUNT_OF(nsys->columns)) {
+        nsys->columns[nsys->column_count].name = column;
+        nsys->columns[nsys->column_count++].index = index;
+    }
+    return index;
+}
+
+static int64_t cell(NsysExport *nsys, const char *column) {
+    int index = index_of(nsys, column);
+    if (index < 0 || sqlite3_column_type(nsys->row, index) != SQLITE_INTEGER)
+        return UNKNOWN;
+    return sqlite3_column_int64(nsys->row, index);
+}
+
+static const char *text_in(sqlite3_stmt *row, int index) {
+    const unsigned char *value = index < 0 ? NULL : sqlite3_column_text(row, index);
+    return value ? (const char *)value : "";
 }
 
 /* A global id has 24 bits for the thread, and 24 above those for the process. */
@@ -41,153 +133,109 @@ static int64_t id_part(int64_t global, int shift) {
     return global == UNKNOWN ? UNKNOWN : (int64_t)((uint64_t)global >> shift & 0xFFFFFF);
 }
 
-static int64_t process_of(NsysExport *nsys) {
-    return id_part(cell(nsys, "globalPid"), 24);
+/* Leaves *string alone if there is no such column or no table of strings. */
+static bool string_cell(NsysExport *nsys, const char *column, const char **string, Error *error) {
+    IdMap *names = &nsys->assembler->trace->names;
+    int64_t id = cell(nsys, column);
+    if (id == UNKNOWN || !nsys->find_string)
+        return true;
+    int32_t name = id_map_get(&nsys->strings, (IdKey){{id}});
+    if (name < 0) {
+        sqlite3_bind_int64(nsys->find_string, 1, id);
+        int step = sqlite3_step(nsys->find_string);
+        if (step != SQLITE_ROW && step != SQLITE_DONE)
+            return database_failed(nsys, error);
+        name = id_map_add_string(names, text_in(nsys->find_string, 0));
+        sqlite3_reset(nsys->find_string);
+        if (name < 0 || !id_map_put(&nsys->strings, (IdKey){{id}}, name))
+            return OUT_OF_MEMORY(error);
+    }
+    *string = names->strings[name];
+    return true;
 }
 
-static int64_t device_of(NsysExport *nsys) {
-    int64_t device = id_cell(nsys, "deviceId");
-    int64_t process = process_of(nsys);
+/* ---- The tables of records ---- */
+
+static bool read_kernel(NsysExport *nsys, Op *op, Error *error) {
+    op->blocks =
+        shape_product((int64_t[]){cell(nsys, "gridX"), cell(nsys, "gridY"), cell(nsys, "gridZ")});
+    op->threads = shape_product(
+        (int64_t[]){cell(nsys, "blockX"), cell(nsys, "blockY"), cell(nsys, "blockZ")});
+    op->registers = known_id(cell(nsys, "registersPerThread"));
+    if (cell(nsys, "staticSharedMemory") != UNKNOWN)
+        op->shared_bytes = gpu_limit(cell(nsys, "staticSharedMemory")) +
+                           gpu_limit(cell(nsys, "dynamicSharedMemory"));
+    return string_cell(nsys, "demangledName", &op->name, error) &&
+           (op->name[0] || string_cell(nsys, "shortName", &op->name, error));
+}
+
+static void read_copy(NsysExport *nsys, Op *op) {
+    /* From 3 to 7 they are from or to arrays, and from 11 of unified memory. */
+    static const uint8_t directions[] = {0,         COPY_H2D, COPY_D2H, COPY_H2D, COPY_D2H,
+                                         COPY_D2D,  COPY_D2D, COPY_D2D, COPY_D2D, COPY_H2H,
+                                         COPY_PEER, COPY_H2D, COPY_D2H, COPY_D2D};
+    enum { FIRST_UNIFIED = 11, PAGEABLE = 0, PINNED = 1, MANAGED = 4 };
+    int64_t kind = cell(nsys, "copyKind");
+    int64_t from = cell(nsys, "srcKind");
+    int64_t to = cell(nsys, "dstKind");
+    op->direction = kind >= 0 && kind < COUNT_OF(directions) ? directions[kind] : 0;
+    if (kind >= FIRST_UNIFIED || from == MANAGED || to == MANAGED)
+        op->host_memory = MEMORY_MANAGED;
+    else if (from == PAGEABLE || to == PAGEABLE)
+        op->host_memory = MEMORY_PAGEABLE;
+    else if (from == PINNED || to == PINNED)
+        op->host_memory = MEMORY_PINNED;
+}
+
+static void read_stream(NsysExport *nsys, Op *op) {
+    static const uint8_t types[] = {0, STREAM_BLOCKING, STREAM_NONBLOCKING, STREAM_LEGACY};
+    int64_t flag = cell(nsys, "flag");
+    int64_t priority = cell(nsys, "priority"); /* stored without its sign */
+    op->process = cell(nsys, "processId");
+    op->priority = priority == UNKNOWN ? UNKNOWN : (int32_t)priority;
+    if (!op->stream_type && flag >= 0 && flag < COUNT_OF(types))
+        op->stream_type = types[flag];
+}
+
+static int64_t device_of(const NsysExport *nsys, int64_t process, int64_t device) {
     for (int a = 0; nsys->aliases_clash && a < nsys->alias_count; a++)
         if (nsys->aliases[a].process == process && nsys->aliases[a].device == device)
             return nsys->aliases[a].gpu;
     return device;
 }
 
-static bool fetch_string(NsysExport *nsys, int64_t id, const char **string, Error *error) {
-    sqlite3_bind_int64(nsys->find_string, 1, id);
-    int step = sqlite3_step(nsys->find_string);
-    if (step != SQLITE_ROW && step != SQLITE_DONE)
-        return database_failed(&nsys->database, error);
-    const char *value = (const char *)sqlite3_column_text(nsys->find_string, 0);
-    *string = trace_name(nsys->assembler->trace, value ? value : "");
-    sqlite3_reset(nsys->find_string);
-    return *string || OUT_OF_MEMORY(error);
-}
-
-/* Leaves *string alone if there is no such column or no table of strings. */
-static bool string_cell(NsysExport *nsys, const char *column, const char **string, Error *error) {
-    int64_t id = cell(nsys, column);
-    if (id == UNKNOWN || !nsys->find_string)
-        return true;
-    size_t known = nsys->string_numbers.count;
-    const char **strings = (const char **)array_grow((void *)nsys->strings, &nsys->string_capacity,
-                                                     known + 1, sizeof *strings);
-    nsys->strings = strings ? strings : nsys->strings;
-    int32_t number = id_map_add(&nsys->string_numbers, (IdKey){{id}});
-    if (!strings || number < 0)
-        return OUT_OF_MEMORY(error);
-    if ((size_t)number == known && !fetch_string(nsys, id, &strings[number], error))
-        return false;
-    *string = strings[number];
-    return true;
-}
-
-static Op work_of(NsysExport *nsys, OpKind kind) {
-    Op op = op_of_kind(kind);
-    op.process = process_of(nsys);
-    op.device = device_of(nsys);
-    op.context = id_cell(nsys, "contextId");
-    op.stream = id_cell(nsys, "streamId");
-    op.correlation = id_cell(nsys, "correlationId");
+static bool read_record(NsysExport *nsys, Op op, Error *error) {
+    op.correlation = known_id(cell(nsys, "correlationId"));
     op.start_ns = cell(nsys, "start");
     op.end_ns = cell(nsys, "end");
+    if (op.kind == OP_CALL) {
+        op.process = id_part(cell(nsys, "globalTid"), 24);
+        op.thread = id_part(cell(nsys, "globalTid"), 0);
+        return string_cell(nsys, "nameId", &op.name, error) &&
+               assemble_record(nsys->assembler, &op, error);
+    }
+    op.process = id_part(cell(nsys, "globalPid"), 24);
+    op.device = device_of(nsys, op.process, known_id(cell(nsys, "deviceId")));
+    op.context = known_id(cell(nsys, "contextId"));
+    op.stream = known_id(cell(nsys, "streamId"));
+    op.event = known_id(cell(nsys, "eventId"));
     op.bytes = cell(nsys, "bytes") < 0 ? UNKNOWN : cell(nsys, "bytes");
-    return op;
+    if (op.kind == OP_COPY)
+        read_copy(nsys, &op);
+    if (op.kind == OP_STREAM_CREATE)
+        read_stream(nsys, &op);
+    return (op.kind != OP_KERNEL || read_kernel(nsys, &op, error)) &&
+           assemble_record(nsys->assembler, &op, error);
 }
 
-static bool read_kernel(void *context, Error *error) {
-    NsysExport *nsys = context;
-    Op op = work_of(nsys, OP_KERNEL);
-    op.blocks =
-        shape_product((int64_t[]){cell(nsys, "gridX"), cell(nsys, "gridY"), cell(nsys, "gridZ")});
-    op.threads = shape_product(
-        (int64_t[]){cell(nsys, "blockX"), cell(nsys, "blockY"), cell(nsys, "blockZ")});
-    op.registers = id_cell(nsys, "registersPerThread");
-    if (cell(nsys, "staticSharedMemory") != UNKNOWN)
-        op.shared_bytes = gpu_limit(cell(nsys, "staticSharedMemory")) +
-                          gpu_limit(cell(nsys, "dynamicSharedMemory"));
-    return string_cell(nsys, "demangledName", &op.name, error) &&
-           (op.name[0] || string_cell(nsys, "shortName", &op.name, error)) &&
-           assemble_work(nsys->assembler, &op, error);
-}
+/* ---- The other tables ---- */
 
-static bool read_copy(void *context, Error *error) {
-    /* From 3 to 7 they are from or to arrays, and from 11 of unified memory. */
-    static const uint8_t directions[] = {0,         COPY_H2D, COPY_D2H, COPY_H2D, COPY_D2H,
-                                         COPY_D2D,  COPY_D2D, COPY_D2D, COPY_D2D, COPY_H2H,
-                                         COPY_PEER, COPY_H2D, COPY_D2H, COPY_D2D};
-    enum { FIRST_UNIFIED = 11, PAGEABLE = 0, PINNED = 1, MANAGED = 4 };
-    NsysExport *nsys = context;
-    Op op = work_of(nsys, OP_COPY);
-    int64_t kind = cell(nsys, "copyKind");
-    int64_t from = cell(nsys, "srcKind");
-    int64_t to = cell(nsys, "dstKind");
-    op.direction = kind >= 0 && kind < COUNT_OF(directions) ? directions[kind] : 0;
-    if (kind >= FIRST_UNIFIED || from == MANAGED || to == MANAGED)
-        op.host_memory = MEMORY_MANAGED;
-    else if (from == PAGEABLE || to == PAGEABLE)
-        op.host_memory = MEMORY_PAGEABLE;
-    else if (from == PINNED || to == PINNED)
-        op.host_memory = MEMORY_PINNED;
-    return assemble_work(nsys->assembler, &op, error);
-}
-
-static bool read_memset(void *context, Error *error) {
-    NsysExport *nsys = context;
-    Op op = work_of(nsys, OP_MEMSET);
-    return assemble_work(nsys->assembler, &op, error);
-}
-
-static bool read_call(void *context, Error *error) {
-    NsysExport *nsys = context;
-    int64_t global = cell(nsys, "globalTid");
-    HostCall call = {"",
-                     id_part(global, 24),
-                     id_part(global, 0),
-                     id_cell(nsys, "correlationId"),
-                     cell(nsys, "start"),
-                     cell(nsys, "end")};
-    return string_cell(nsys, "nameId", &call.name, error) &&
-           assemble_call(nsys->assembler, &call, error);
-}
-
-/* For waits and for events' records, whose tables have these columns in common. */
-static bool read_sync(void *context, Error *error) {
-    NsysExport *nsys = context;
-    SyncRecord sync = sync_record(process_of(nsys), id_cell(nsys, "correlationId"));
-    sync.device = device_of(nsys);
-    sync.context = id_cell(nsys, "contextId");
-    sync.stream = id_cell(nsys, "streamId");
-    sync.event = id_cell(nsys, "eventId");
-    return assemble_sync(nsys->assembler, &sync, error);
-}
-
-static bool add_stream(NsysExport *nsys, uint8_t type, Error *error) {
-    int64_t priority = cell(nsys, "priority"); /* stored without its sign */
-    StreamRecord stream = {cell(nsys, "processId"), id_cell(nsys, "contextId"),
-                           id_cell(nsys, "streamId"),
-                           priority == UNKNOWN ? UNKNOWN : (int32_t)priority, type};
-    return assemble_stream(nsys->assembler, &stream, error);
-}
-
-static bool read_stream(void *context, Error *error) {
-    static const uint8_t types[] = {0, STREAM_BLOCKING, STREAM_NONBLOCKING, STREAM_LEGACY};
-    int64_t flag = cell(context, "flag");
-    return add_stream(context, flag >= 0 && flag < COUNT_OF(types) ? types[flag] : 0, error);
-}
-
-static bool read_null_stream(void *context, Error *error) {
-    return add_stream(context, STREAM_LEGACY, error);
-}
-
-static bool read_alias(void *context, Error *error) {
-    NsysExport *nsys = context;
+static bool read_alias(NsysExport *nsys, Error *error) {
     DeviceAlias alias = {cell(nsys, "pid"), cell(nsys, "cudaId"), cell(nsys, "gpuId")};
     if (alias.device == UNKNOWN || alias.gpu == UNKNOWN)
         return true;
     if (nsys->alias_count == COUNT_OF(nsys->aliases))
-        return FAIL(error, "%s has more than %d pairs of a process and a GPU", nsys->database.name,
+        return FAIL(error, "%s has more than %d pairs of a process and a GPU", nsys->name,
                     nsys->alias_count);
     for (int a = 0; a < nsys->alias_count; a++)
         nsys->aliases_clash |=
@@ -205,8 +253,7 @@ static int64_t device_of_gpu(const NsysExport *nsys, int64_t gpu) {
     return -1;
 }
 
-static bool read_gpu_row(void *context, Error *error) {
-    NsysExport *nsys = context;
+static bool read_gpu_row(NsysExport *nsys, Error *error) {
     int warp_size = gpu_limit(cell(nsys, "threadsPerWarp"));
     GpuRecord record = {
         device_of_gpu(nsys, cell(nsys, "id")),
@@ -222,43 +269,62 @@ static bool read_gpu_row(void *context, Error *error) {
          .shared_bytes_per_block =
              gpu_limit(MAX(cell(nsys, "maxShmemPerBlockOptin"), cell(nsys, "maxShmemPerBlock"))),
          .copy_engines = gpu_limit(cell(nsys, "asyncEngines"))}};
-    snprintf(record.gpu.name, sizeof record.gpu.name, "%s", database_text(&nsys->database, "name"));
+    snprintf(record.gpu.name, sizeof record.gpu.name, "%s",
+             text_in(nsys->row, index_of(nsys, "name")));
     return assemble_gpu(nsys->assembler, &record, error);
 }
 
-static bool count_graph(void *context, Error *error) {
+static bool count_graph(NsysExport *nsys, Error *error) {
     (void)error;
-    ((NsysExport *)context)->assembler->whole_graphs++;
+    nsys->assembler->whole_graphs++;
     return true;
 }
 
+static const struct {
+    const char *name;
+    bool (*read)(NsysExport *nsys, Error *error); /* or NULL, for records of this kind */
+    OpKind kind;
+    uint8_t stream_type;
+} tables[] = {
+    {"TARGET_INFO_CUDA_DEVICE", .read = read_alias},
+    {"TARGET_INFO_GPU", .read = read_gpu_row},
+    {"TARGET_INFO_CUDA_STREAM", .kind = OP_STREAM_CREATE},
+    {"TARGET_INFO_CUDA_NULL_STREAM", .kind = OP_STREAM_CREATE, .stream_type = STREAM_LEGACY},
+    {"CUPTI_ACTIVITY_KIND_KERNEL", .kind = OP_KERNEL},
+    {"CUPTI_ACTIVITY_KIND_MEMCPY", .kind = OP_COPY},
+    {"CUPTI_ACTIVITY_KIND_MEMSET", .kind = OP_MEMSET},
+    {"CUPTI_ACTIVITY_KIND_RUNTIME", .kind = OP_CALL},
+    {"CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", .kind = OP_SYNC},
+    {"CUPTI_ACTIVITY_KIND_CUDA_EVENT", .kind = OP_SYNC},
+    {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", .read = count_graph},
+};
+
+static bool read_table(NsysExport *nsys, int t, Error *error) {
+    Text query = text("SELECT * FROM %s", tables[t].name);
+    if (sqlite3_prepare_v2(nsys->database, query.s, -1, &nsys->row, NULL) != SQLITE_OK)
+        return database_failed(nsys, error);
+    nsys->column_count = 0;
+    Op blank = op_of_kind(tables[t].kind);
+    blank.stream_type = tables[t].stream_type;
+    bool ok = true;
+    int step = SQLITE_ROW;
+    while (ok && (step = sqlite3_step(nsys->row)) == SQLITE_ROW)
+        ok = tables[t].read ? tables[t].read(nsys, error) : read_record(nsys, blank, error);
+    ok = ok && (step == SQLITE_DONE || database_failed(nsys, error));
+    sqlite3_finalize(nsys->row);
+    return ok;
+}
+
 static bool read_tables(NsysExport *nsys, Error *error) {
-    static const struct {
-        const char *name;
-        DatabaseRowReader *read;
-    } tables[] = {
-        {"TARGET_INFO_CUDA_DEVICE", read_alias},
-        {"TARGET_INFO_GPU", read_gpu_row},
-        {"TARGET_INFO_CUDA_STREAM", read_stream},
-        {"TARGET_INFO_CUDA_NULL_STREAM", read_null_stream},
-        {"CUPTI_ACTIVITY_KIND_KERNEL", read_kernel},
-        {"CUPTI_ACTIVITY_KIND_MEMCPY", read_copy},
-        {"CUPTI_ACTIVITY_KIND_MEMSET", read_memset},
-        {"CUPTI_ACTIVITY_KIND_RUNTIME", read_call},
-        {"CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", read_sync},
-        {"CUPTI_ACTIVITY_KIND_CUDA_EVENT", read_sync},
-        {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", count_graph},
-    };
-    Database *database = &nsys->database;
-    if (database_has(database, "CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL"))
+    if (has_table(nsys, "CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL"))
         return FAIL(error, "%s is from nvprof, not Nsight Systems: profile again with nsys",
-                    database->name);
-    if (database_has(database, "StringIds") &&
-        sqlite3_prepare_v2(database->handle, "SELECT value FROM StringIds WHERE id = ?", -1,
+                    nsys->name);
+    if (has_table(nsys, "StringIds") &&
+        sqlite3_prepare_v2(nsys->database, "SELECT value FROM StringIds WHERE id = ?", -1,
                            &nsys->find_string, NULL) != SQLITE_OK)
-        return database_failed(database, error);
+        return database_failed(nsys, error);
     for (int t = 0; t < COUNT_OF(tables); t++)
-        if (!database_read(database, tables[t].name, tables[t].read, nsys, error))
+        if (has_table(nsys, tables[t].name) && !read_table(nsys, t, error))
             return false;
     return true;
 }
@@ -268,13 +334,12 @@ bool read_nsys_sqlite(Assembler *assembler, const Input *input, Error *error) {
         return FAIL(error, "%s is a gzipped database: unpack it first", input->name);
     if (is_stdin(input->file_name))
         return FAIL(error, "stdin is a database, which cannot be read from a pipe: name its file");
-    NsysExport nsys = {.assembler = assembler};
+    NsysExport nsys = {.assembler = assembler, .name = input->name};
     assembler->graph_advice = NSYS_GRAPH_ADVICE;
-    bool ok = database_open(&nsys.database, input->name, error) && read_tables(&nsys, error);
+    bool ok = open_database(&nsys, error) && read_tables(&nsys, error);
     sqlite3_finalize(nsys.find_string);
-    database_close(&nsys.database);
-    id_map_free(&nsys.string_numbers);
-    free((void *)nsys.strings);
+    sqlite3_close(nsys.database);
+    id_map_free(&nsys.strings);
     return ok && finish_import(assembler, input->name,
                                "Is it an export of nsys profile --trace=cuda?", error);
 }

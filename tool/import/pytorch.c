@@ -10,14 +10,12 @@
 
 /* ---- The members that are read ---- */
 
-/* Of an event or a device. Times are in ns, and what it lacks is UNKNOWN. */
+/* An event or a device. Times are in ns, and a number that it lacks is UNKNOWN. */
 typedef struct {
-    int64_t ts, dur, pid, tid;
-    int64_t device, context, stream, correlation, operator_id, record_stream, record_correlation;
-    int64_t grid[3], block[3], registers, shared_bytes, bytes;
-    int64_t major, minor, sm_count, warp_size, threads_per_block, threads_per_sm, registers_per_sm;
-    int64_t shared_per_sm, shared_per_block, opt_in_per_block;
-} PytorchNumbers;
+    Op op;
+    int64_t dur, pid, tid, operator_id, record_stream, record_correlation, grid[3], block[3];
+    GpuRecord device;
+} PytorchItem;
 
 typedef enum {
     MEMBER_IGNORED,
@@ -25,10 +23,12 @@ typedef enum {
     MEMBER_CATEGORY,
     MEMBER_NAME,
     MEMBER_ARGS,
-    MEMBER_SHAPE, /* from here on, they have a place in PytorchNumbers */
+    MEMBER_SHAPE, /* from here on, they have a place in PytorchItem */
     MEMBER_TIME,
-    MEMBER_ID,
-    MEMBER_NUMBER
+    MEMBER_OWNER, /* a pid or a tid */
+    MEMBER_ID,    /* or a count, for known_id */
+    MEMBER_BYTES,
+    MEMBER_LIMIT /* an int of a Gpu. Of two keys for one limit, the larger counts */
 } PytorchMemberType;
 
 /* Each table ends with a row for any other key. */
@@ -38,44 +38,47 @@ typedef struct {
     size_t offset;
 } PytorchKey;
 
-#define OFFSET(field) offsetof(PytorchNumbers, field)
+#define OFFSET(field) offsetof(PytorchItem, field)
 static const PytorchKey ignored = {NULL, MEMBER_IGNORED, 0};
-static const PytorchKey event_keys[] = {
-    {"ph", MEMBER_PHASE, 0},           {"cat", MEMBER_CATEGORY, 0},
-    {"name", MEMBER_NAME, 0},          {"pid", MEMBER_ID, OFFSET(pid)},
-    {"tid", MEMBER_ID, OFFSET(tid)},   {"ts", MEMBER_TIME, OFFSET(ts)},
-    {"dur", MEMBER_TIME, OFFSET(dur)}, {"args", MEMBER_ARGS, 0},
-    {NULL, MEMBER_IGNORED, 0}};
+static const PytorchKey event_keys[] = {{"ph", MEMBER_PHASE, 0},
+                                        {"cat", MEMBER_CATEGORY, 0},
+                                        {"name", MEMBER_NAME, 0},
+                                        {"pid", MEMBER_OWNER, OFFSET(pid)},
+                                        {"tid", MEMBER_OWNER, OFFSET(tid)},
+                                        {"ts", MEMBER_TIME, OFFSET(op.start_ns)},
+                                        {"dur", MEMBER_TIME, OFFSET(dur)},
+                                        {"args", MEMBER_ARGS, 0},
+                                        {NULL, MEMBER_IGNORED, 0}};
 
 static const PytorchKey argument_keys[] = {
-    {"External id", MEMBER_NUMBER, OFFSET(operator_id)},
-    {"correlation", MEMBER_NUMBER, OFFSET(correlation)},
-    {"device", MEMBER_NUMBER, OFFSET(device)},
-    {"context", MEMBER_NUMBER, OFFSET(context)},
-    {"stream", MEMBER_NUMBER, OFFSET(stream)},
-    {"registers per thread", MEMBER_NUMBER, OFFSET(registers)},
-    {"shared memory", MEMBER_NUMBER, OFFSET(shared_bytes)},
+    {"External id", MEMBER_ID, OFFSET(operator_id)},
+    {"correlation", MEMBER_ID, OFFSET(op.correlation)},
+    {"device", MEMBER_ID, OFFSET(op.device)},
+    {"context", MEMBER_ID, OFFSET(op.context)},
+    {"stream", MEMBER_ID, OFFSET(op.stream)},
+    {"registers per thread", MEMBER_ID, OFFSET(op.registers)},
+    {"shared memory", MEMBER_ID, OFFSET(op.shared_bytes)},
     {"grid", MEMBER_SHAPE, OFFSET(grid)},
     {"block", MEMBER_SHAPE, OFFSET(block)},
-    {"bytes", MEMBER_NUMBER, OFFSET(bytes)},
-    {"external id", MEMBER_NUMBER, OFFSET(operator_id)},
-    {"wait_on_stream", MEMBER_NUMBER, OFFSET(record_stream)},
-    {"wait_on_cuda_event_record_corr_id", MEMBER_NUMBER, OFFSET(record_correlation)},
+    {"bytes", MEMBER_BYTES, OFFSET(op.bytes)},
+    {"external id", MEMBER_ID, OFFSET(operator_id)},
+    {"wait_on_stream", MEMBER_ID, OFFSET(record_stream)},
+    {"wait_on_cuda_event_record_corr_id", MEMBER_ID, OFFSET(record_correlation)},
     {NULL, MEMBER_IGNORED, 0}};
 
 static const PytorchKey device_keys[] = {
-    {"id", MEMBER_NUMBER, OFFSET(device)},
+    {"id", MEMBER_ID, OFFSET(device.device)},
     {"name", MEMBER_NAME, 0},
-    {"computeMajor", MEMBER_NUMBER, OFFSET(major)},
-    {"computeMinor", MEMBER_NUMBER, OFFSET(minor)},
-    {"numSms", MEMBER_NUMBER, OFFSET(sm_count)},
-    {"warpSize", MEMBER_NUMBER, OFFSET(warp_size)},
-    {"maxThreadsPerBlock", MEMBER_NUMBER, OFFSET(threads_per_block)},
-    {"maxThreadsPerMultiprocessor", MEMBER_NUMBER, OFFSET(threads_per_sm)},
-    {"regsPerMultiprocessor", MEMBER_NUMBER, OFFSET(registers_per_sm)},
-    {"sharedMemPerMultiprocessor", MEMBER_NUMBER, OFFSET(shared_per_sm)},
-    {"sharedMemPerBlock", MEMBER_NUMBER, OFFSET(shared_per_block)},
-    {"sharedMemPerBlockOptin", MEMBER_NUMBER, OFFSET(opt_in_per_block)},
+    {"computeMajor", MEMBER_LIMIT, OFFSET(device.gpu.major)},
+    {"computeMinor", MEMBER_LIMIT, OFFSET(device.gpu.minor)},
+    {"numSms", MEMBER_LIMIT, OFFSET(device.gpu.sm_count)},
+    {"warpSize", MEMBER_LIMIT, OFFSET(device.gpu.warp_size)},
+    {"maxThreadsPerBlock", MEMBER_LIMIT, OFFSET(device.gpu.threads_per_block)},
+    {"maxThreadsPerMultiprocessor", MEMBER_LIMIT, OFFSET(device.gpu.threads_per_sm)},
+    {"regsPerMultiprocessor", MEMBER_LIMIT, OFFSET(device.gpu.registers_per_sm)},
+    {"sharedMemPerMultiprocessor", MEMBER_LIMIT, OFFSET(device.gpu.shared_bytes_per_sm)},
+    {"sharedMemPerBlock", MEMBER_LIMIT, OFFSET(device.gpu.shared_bytes_per_block)},
+    {"sharedMemPerBlockOptin", MEMBER_LIMIT, OFFSET(device.gpu.shared_bytes_per_block)},
     {NULL, MEMBER_IGNORED, 0}};
 
 /* Old versions have the capitals. */
@@ -111,10 +114,8 @@ enum { AT_TOP = 1, AT_LIST, AT_EVENT, AT_ARGS, AT_SHAPE };
 typedef struct {
     Assembler *assembler;
     Error *error;
-    OpKind kind; /* these three are of the present event or device */
-    const char *name;
-    PytorchNumbers numbers;
-    char *name_buffer;
+    PytorchItem item; /* the present one */
+    char *name;
     size_t name_capacity;
     int64_t depth;
     PytorchList list;
@@ -128,99 +129,64 @@ typedef struct {
 
 /* ---- What an event or a device means ---- */
 
-/* "None" is -1, which some versions write without its sign. */
-static int64_t known(int64_t value) {
-    return value < 0 || value == UINT32_MAX ? UNKNOWN : value;
-}
-
-static int64_t either(int64_t first, int64_t second) {
-    return known(first) != UNKNOWN ? first : known(second);
-}
-
-/* CUPTI leaves both times 0 in a record that it could not complete. */
-static int64_t end_of(const PytorchNumbers *event) {
-    bool lacks =
-        event->ts == UNKNOWN || event->dur == UNKNOWN || (event->ts == 0 && event->dur == 0);
-    return lacks ? UNKNOWN : event->ts + event->dur;
-}
-
 /* The pid and tid of work are its device and stream. */
-static bool add_work(PytorchParser *p, const PytorchNumbers *event) {
-    Op op = op_of_kind(p->kind);
-    op.device = either(event->device, event->pid);
-    op.stream = either(event->stream, event->tid);
-    op.context = known(event->context);
-    op.correlation = known(event->correlation);
-    op.start_ns = event->ts;
-    op.end_ns = end_of(event);
-    op.bytes = event->bytes < 0 ? UNKNOWN : event->bytes;
-    if (p->kind == OP_KERNEL) {
-        op.name = p->name;
-        op.blocks = shape_product(event->grid);
-        op.threads = shape_product(event->block);
-        op.registers = known(event->registers);
-        op.shared_bytes = known(event->shared_bytes);
-    } else if (p->kind == OP_COPY) {
-        op.direction = direction_in_words(p->name);
-        op.host_memory = host_memory_in_words(p->name);
+static bool add_work(PytorchParser *p, PytorchItem *event) {
+    Op *op = &event->op;
+    op->device = op->device == UNKNOWN ? known_id(event->pid) : op->device;
+    op->stream = op->stream == UNKNOWN ? known_id(event->tid) : op->stream;
+    if (op->kind == OP_KERNEL) {
+        op->blocks = shape_product(event->grid);
+        op->threads = shape_product(event->block);
+    } else if (op->kind == OP_COPY) {
+        op->direction = direction_in_words(op->name);
+        op->host_memory = host_memory_in_words(op->name);
     }
-    p->has_fractions |= op.end_ns != UNKNOWN && (op.start_ns % US != 0 || op.end_ns % US != 0);
-    return assemble_work(p->assembler, &op, p->error);
+    op->name = op->kind == OP_KERNEL ? op->name : "";
+    p->has_fractions |= op->end_ns != UNKNOWN && (op->start_ns % US != 0 || op->end_ns % US != 0);
+    return assemble_record(p->assembler, op, p->error);
 }
 
 /* By default no event names a sync's stream. A blocking copy, as in .item() and .cpu(), is one
  * operator that copies and then waits for that stream. */
-static bool note_blocking_copy(PytorchParser *p, const PytorchNumbers *event) {
-    int64_t caller = known(event->operator_id);
-    SyncRecord sync = sync_record(event->pid, known(event->correlation));
+static bool note_blocking_copy(PytorchParser *p, const Op *call, int64_t caller) {
+    SyncRecord sync = sync_record(call);
     sync.neighbour_correlation = p->copy_correlation;
     bool follows_copy = caller > 0 && caller == p->copy_operator;
-    p->copy_operator = starts_with(p->name, "cudaMemcpyAsync") ? caller : 0;
-    p->copy_correlation = sync.correlation;
-    return !follows_copy || !starts_with(p->name, "cudaStreamSynchronize") ||
-           assemble_sync(p->assembler, &sync, p->error);
+    p->copy_operator = starts_with(call->name, "cudaMemcpyAsync") ? caller : 0;
+    p->copy_correlation = call->correlation;
+    return !follows_copy || !starts_with(call->name, "cudaStreamSynchronize") ||
+           assemble_sync(p->assembler, sync, p->error);
 }
 
-static bool add_call(PytorchParser *p, const PytorchNumbers *event) {
-    HostCall call = {p->name,   event->pid,   event->tid, known(event->correlation),
-                     event->ts, end_of(event)};
-    if (call.thread < 0 && call.thread != UNKNOWN)
-        call.thread = (uint32_t)call.thread; /* the low half of a pthread_t, given a sign */
-    return assemble_call(p->assembler, &call, p->error) && note_blocking_copy(p, event);
+static bool add_call(PytorchParser *p, PytorchItem *event) {
+    Op *call = &event->op;
+    call->process = event->pid;
+    call->thread = event->tid;
+    call->device = call->context = call->stream =
+        UNKNOWN; /* only a sync's event vouches for them */
+    if (call->thread < 0 && call->thread != UNKNOWN)
+        call->thread = (uint32_t)call->thread; /* the low half of a pthread_t, given a sign */
+    return assemble_record(p->assembler, call, p->error) &&
+           note_blocking_copy(p, call, event->operator_id);
 }
 
-static bool add_sync(PytorchParser *p, const PytorchNumbers *event) {
-    SyncRecord sync = sync_record(UNKNOWN, known(event->correlation));
-    sync.device = known(event->device);
-    sync.context = known(event->context);
-    sync.stream = known(event->stream);
-    sync.record_correlation = known(event->record_correlation);
-    sync.record_stream = known(event->record_stream);
-    return assemble_sync(p->assembler, &sync, p->error);
+static bool add_event(PytorchParser *p, PytorchItem *event) {
+    Op *op = &event->op;
+    if (op->kind == OP_SYNC) {
+        SyncRecord sync = sync_record(op);
+        sync.record_correlation = event->record_correlation;
+        sync.record_stream = event->record_stream;
+        return assemble_sync(p->assembler, sync, p->error);
+    }
+    /* CUPTI leaves both times 0 in a record that it could not complete. */
+    if (op->start_ns != UNKNOWN && event->dur != UNKNOWN && (op->start_ns != 0 || event->dur != 0))
+        op->end_ns = op->start_ns + event->dur;
+    return op->kind == OP_NONE || (op->kind == OP_CALL ? add_call(p, event) : add_work(p, event));
 }
 
-static bool add_event(PytorchParser *p, const PytorchNumbers *event) {
-    if (p->kind == OP_CALL)
-        return add_call(p, event);
-    if (p->kind == OP_SYNC)
-        return add_sync(p, event);
-    return p->kind == OP_NONE || add_work(p, event);
-}
-
-static bool add_device(PytorchParser *p, const PytorchNumbers *device) {
-    GpuRecord record = {device->device,
-                        {.major = gpu_limit(device->major),
-                         .minor = gpu_limit(device->minor),
-                         .sm_count = gpu_limit(device->sm_count),
-                         .warp_size = gpu_limit(device->warp_size),
-                         .threads_per_block = gpu_limit(device->threads_per_block),
-                         .threads_per_sm = gpu_limit(device->threads_per_sm),
-                         .registers_per_sm = gpu_limit(device->registers_per_sm),
-                         .shared_bytes_per_sm = gpu_limit(device->shared_per_sm),
-                         .shared_bytes_per_block = gpu_limit(
-                             either(device->opt_in_per_block, device->shared_per_block))}};
-    snprintf(record.gpu.name, sizeof record.gpu.name, "%s", p->name);
-    return assemble_gpu(p->assembler, &record, p->error);
+static bool add_device(PytorchParser *p, PytorchItem *item) {
+    snprintf(item->device.gpu.name, sizeof item->device.gpu.name, "%s", item->op.name);
+    return assemble_gpu(p->assembler, &item->device, p->error);
 }
 
 /* ---- The JSON ---- */
@@ -251,22 +217,28 @@ static int on_number(void *context, const char *letters, size_t length) {
     p->saw_value = true;
     if (!p->wanted || type < MEMBER_SHAPE || (type == MEMBER_SHAPE && p->axis == 3))
         return true;
-    int64_t *place = (int64_t *)((char *)&p->numbers + p->member->offset);
+    void *place = (char *)&p->item + p->member->offset;
     Decimal number;
-    bool is_number = decimal_read(letters, length, type == MEMBER_TIME ? 3 : 0, &number);
-    place[type == MEMBER_SHAPE ? p->axis++ : 0] = is_number ? number.value : UNKNOWN;
+    int64_t value = decimal_read(letters, length, type == MEMBER_TIME ? 3 : 0, &number)
+                        ? number.value
+                        : UNKNOWN;
+    if (type == MEMBER_ID || (type == MEMBER_BYTES && value < 0))
+        value = known_id(value);
+    if (type == MEMBER_LIMIT)
+        *(int *)place = MAX(*(int *)place, gpu_limit(value));
+    else
+        ((int64_t *)place)[type == MEMBER_SHAPE ? p->axis++ : 0] = value;
     return true;
 }
 
 static bool keep_name(PytorchParser *p, const char *letters, size_t length) {
-    char *name = array_grow(p->name_buffer, &p->name_capacity, length + 1, 1);
-    if (!name)
+    if (!RESERVE(p->name, p->name_capacity, length + 1))
         return OUT_OF_MEMORY(p->error);
-    memcpy(name, letters, length);
-    name[length] = '\0';
-    for (size_t at = strlen(name); at < length; at += strlen(name + at))
-        name[at] = '?';
-    p->name = p->name_buffer = name;
+    memcpy(p->name, letters, length);
+    p->name[length] = '\0';
+    for (size_t at = strlen(p->name); at < length; at += strlen(p->name + at))
+        p->name[at] = '?';
+    p->item.op.name = p->name;
     return true;
 }
 
@@ -281,11 +253,11 @@ static int on_string(void *context, const unsigned char *bytes, size_t length) {
     if (p->member->meaning == MEMBER_PHASE)
         p->wanted = is_word(bytes, length, "X");
     if (p->member->meaning == MEMBER_CATEGORY) {
-        p->kind = (OpKind)find_key(categories, bytes, length)->meaning;
-        p->wanted = p->kind != OP_NONE;
+        p->item.op.kind = (uint8_t)find_key(categories, bytes, length)->meaning;
+        p->wanted = p->item.op.kind != OP_NONE;
     }
     /* Old versions have ids such as "4711" and "stream 7". */
-    const char *space = p->member->meaning == MEMBER_ID ? memchr(letters, ' ', length) : NULL;
+    const char *space = p->member->meaning == MEMBER_OWNER ? memchr(letters, ' ', length) : NULL;
     size_t skipped = space ? (size_t)(space + 1 - letters) : 0;
     return on_number(p, letters + skipped, length - skipped);
 }
@@ -295,10 +267,9 @@ static int on_object(void *context) {
     if (++p->depth != AT_EVENT || p->list == LIST_OTHER)
         return true;
     p->wanted = true;
-    p->kind = OP_NONE;
-    p->name = "";
-    for (size_t at = 0; at < sizeof p->numbers; at += sizeof(int64_t))
-        *(int64_t *)((char *)&p->numbers + at) = UNKNOWN;
+    p->item =
+        (PytorchItem){op_of_kind(OP_NONE),     UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN,
+                      .device.device = UNKNOWN};
     return true;
 }
 
@@ -308,7 +279,7 @@ static int on_object_end(void *context) {
     if (p->depth-- != AT_EVENT || !p->wanted)
         return true;
     p->wanted = false;
-    return p->list == LIST_EVENTS ? add_event(p, &p->numbers) : add_device(p, &p->numbers);
+    return p->list == LIST_EVENTS ? add_event(p, &p->item) : add_device(p, &p->item);
 }
 
 /* Chrome's format also allows the list of events alone. */
@@ -379,7 +350,7 @@ bool read_pytorch(Assembler *assembler, Input *input, Error *error) {
     yajl_config(json, yajl_dont_validate_strings, true); /* every output does that */
     bool ok = parse(&parser, json, input, error);
     yajl_free(json);
-    free(parser.name_buffer);
+    free(parser.name);
     return ok &&
            finish_import(
                assembler, input->name,

@@ -27,6 +27,10 @@ int64_t shape_product(const int64_t sizes[3]) {
     return product;
 }
 
+int64_t known_id(int64_t value) {
+    return value < 0 || value == UINT32_MAX ? UNKNOWN : value;
+}
+
 int gpu_limit(int64_t value) {
     return value > 0 && value <= 16 * MIB ? (int)value : 0;
 }

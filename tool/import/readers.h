@@ -23,6 +23,9 @@ bool lacks_library(const char *file_name, const char *format, const char *packag
 /* UNKNOWN if one of them is, or if they are no grid's or block's sizes. */
 int64_t shape_product(const int64_t sizes[3]);
 
+/* UNKNOWN for "none", which is -1, with or without its sign. */
+int64_t known_id(int64_t value);
+
 /* 0, which is "not known" in a Gpu, for what can be no limit. */
 int gpu_limit(int64_t value);
 

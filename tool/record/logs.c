@@ -25,44 +25,39 @@ static int64_t known(uint32_t value) {
     return value == NOT_LOGGED ? UNKNOWN : value;
 }
 
-static bool add_work(LogReader *reader, const LogEntry *entry, const char *name, Error *error) {
-    Op op = op_of_kind((OpKind)entry->work);
-    op.name = name;
-    op.process = entry->process;
-    op.device = entry->device;
-    op.context = entry->context;
-    op.stream = entry->stream;
-    op.queue = known(entry->queue);
-    op.correlation = entry->correlation;
-    op.start_ns = entry->start_ns;
+static bool add_record(LogReader *reader, const LogEntry *entry, OpKind kind, Error *error) {
+    Op op = op_of_kind(kind);
+    /* One that keeps no start counts as incomplete. */
+    if (entry->name < reader->name_count && entry->start_ns > 0) {
+        op.name = reader->names[entry->name];
+        op.start_ns = entry->start_ns;
+    }
     op.end_ns = entry->end_ns;
-    op.direction = entry->detail;
-    op.host_memory = entry->host_memory;
-    if (op.kind == OP_KERNEL) {
+    op.process = entry->process;
+    op.correlation = entry->correlation;
+    op.device = known(entry->device);
+    op.context = known(entry->context);
+    op.stream = known(entry->stream);
+    op.event = known(entry->event);
+    op.queue = known(entry->queue);
+    if (kind == OP_KERNEL) {
         op.blocks = entry->count;
         op.threads = entry->threads;
         op.registers = entry->registers;
         op.shared_bytes = entry->shared_bytes;
-    } else {
+    } else if (op_kinds[kind].is_work) {
         op.bytes = entry->count;
+        op.direction = entry->detail;
+        op.host_memory = entry->host_memory;
+    } else if (kind == OP_STREAM_CREATE) {
+        op.priority = entry->priority;
+        op.stream_type = entry->detail;
+    } else if (kind == OP_CALL && op.start_ns != UNKNOWN) {
+        /* CUPTI's numbers for threads are long, and asking it for the system's would slow each
+         * call. */
+        op.thread = id_map_add(&reader->threads, (IdKey){{entry->process, entry->thread}}) + 1;
     }
-    return assemble_work(&reader->assembler, &op, error);
-}
-
-/* CUPTI's numbers for threads are long, and asking it for the system's would slow each call. */
-static bool add_call(LogReader *reader, const LogEntry *entry, const char *name, Error *error) {
-    int32_t thread = id_map_add(&reader->threads, (IdKey){{entry->process, entry->thread}});
-    HostCall call = {name,         entry->process, thread + 1, entry->correlation, entry->start_ns,
-                     entry->end_ns};
-    return thread < 0 ? OUT_OF_MEMORY(error) : assemble_call(&reader->assembler, &call, error);
-}
-
-static bool add_about(LogReader *reader, const LogEntry *entry, Error *error) {
-    SyncRecord sync = sync_record(entry->process, entry->correlation);
-    sync.context = known(entry->context);
-    sync.stream = known(entry->stream);
-    sync.event = known(entry->event);
-    return assemble_sync(&reader->assembler, &sync, error);
+    return op.thread == 0 ? OUT_OF_MEMORY(error) : assemble_record(&reader->assembler, &op, error);
 }
 
 static bool add_setting(Trace *trace, char *setting, Error *error) {
@@ -73,38 +68,24 @@ static bool add_setting(Trace *trace, char *setting, Error *error) {
 }
 
 static bool add_name(LogReader *reader, Error *error) {
-    const char **names = (const char **)array_grow((void *)reader->names, &reader->name_capacity,
-                                                   reader->name_count + 1, sizeof *names);
-    if (!names)
-        return OUT_OF_MEMORY(error);
-    reader->names = names;
-    names[reader->name_count] = trace_name(reader->assembler.trace, reader->extra.words);
-    return names[reader->name_count++] || OUT_OF_MEMORY(error);
+    const char *name = trace_name(reader->assembler.trace, reader->extra.words);
+    return (name && APPEND(reader->names, reader->name_count, reader->name_capacity, name)) ||
+           OUT_OF_MEMORY(error);
 }
 
 static bool add_entry(LogReader *reader, const LogEntry *entry, Error *error) {
     Assembler *assembler = &reader->assembler;
-    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): name_count is the bound
-    const char *name = entry->name < reader->name_count ? reader->names[entry->name] : NULL;
-    if ((entry->kind == LOG_CALL || entry->kind == LOG_WORK) &&
-        (entry->start_ns <= 0 || entry->end_ns <= 0 || !name)) {
-        assembler->incomplete++;
-        return true;
-    }
     switch ((LogKind)entry->kind) {
     case LOG_NAME:
         return add_name(reader, error);
     case LOG_CALL:
-        return add_call(reader, entry, name, error);
+        return add_record(reader, entry, OP_CALL, error);
     case LOG_WORK:
-        return add_work(reader, entry, name, error);
+        return add_record(reader, entry, (OpKind)entry->work, error);
     case LOG_ABOUT:
-        return add_about(reader, entry, error);
+        return add_record(reader, entry, OP_SYNC, error);
     case LOG_STREAM:
-        return assemble_stream(assembler,
-                               &(StreamRecord){entry->process, entry->context, entry->stream,
-                                               entry->priority, entry->detail},
-                               error);
+        return add_record(reader, entry, OP_STREAM_CREATE, error);
     case LOG_GPU:
         reader->extra.gpu.name[sizeof reader->extra.gpu.name - 1] = '\0';
         return assemble_gpu(assembler, &(GpuRecord){entry->device, reader->extra.gpu}, error);

@@ -1,0 +1,342 @@
+/* Joins the assembler's records into rows: which calls count, which row each gets, the streams and
+ * events that they were about, and the order of the rows. A call shares a row with its work. A
+ * graph launch, and a call that has no work, get their own. */
+#include "assemble.h"
+
+#include <stdlib.h>
+
+/* ---- The calls that count ---- */
+
+/* False if several processes start work. */
+static bool find_launching_process(const Assembler *assembler, int64_t *process) {
+    bool found = false;
+    *process = assembler->call_count > 0 ? assembler->calls[0].process : UNKNOWN;
+    for (size_t i = 0; i < assembler->call_count; i++) {
+        const CallRecord *call = &assembler->calls[i];
+        if (!op_kinds[assembler->names[call->name].call->kind].starts_work)
+            continue;
+        if (found && call->process != *process)
+            return false;
+        *process = call->process;
+        found = true;
+    }
+    return true;
+}
+
+/* Each process counts its correlations from 1, so they alone cannot tell whose work it is. */
+static bool give_process(Assembler *assembler, Error *error) {
+    Trace *trace = assembler->trace;
+    int64_t process = UNKNOWN;
+    bool is_clear = find_launching_process(assembler, &process);
+    for (size_t i = 0; i < trace->op_count; i++) {
+        if (trace->ops[i].process != UNKNOWN)
+            continue;
+        if (!is_clear) {
+            assembler->call_count = 0;
+            return trace_warn(trace, "processes",
+                              "Several processes made calls, and the file does not say whose each "
+                              "operation is. The calls were left out, and streams of the same "
+                              "number count as one.",
+                              error);
+        }
+        trace->ops[i].process = process;
+    }
+    for (size_t i = 0; i < assembler->sync_count; i++)
+        if (assembler->syncs[i].process == UNKNOWN)
+            assembler->syncs[i].process = process;
+    return true;
+}
+
+/* Of two calls that start together, the outer one comes first. */
+static int by_start(const void *left, const void *right) {
+    const CallRecord *a = left;
+    const CallRecord *b = right;
+    if (a->start_ns != b->start_ns)
+        return ORDER_OF(a->start_ns, b->start_ns);
+    if (a->correlation != b->correlation)
+        return ORDER_OF(a->correlation, b->correlation);
+    return ORDER_OF(b->end_ns, a->end_ns);
+}
+
+static bool is_nested(const Assembler *assembler, const CallRecord *inner,
+                      const CallRecord *outer) {
+    if (inner->end_ns > outer->end_ns)
+        return false;
+    if (inner->correlation != UNKNOWN && inner->correlation == outer->correlation)
+        return true;
+    return inner->start_ns < outer->end_ns &&
+           cuda_call_is_driver(assembler->names[inner->name].shown);
+}
+
+/* Sorts the calls, drops those that are nested, and indexes the rest. */
+static bool index_calls(Assembler *assembler, Error *error) {
+    CallRecord *calls = assembler->calls;
+    array_sort(calls, assembler->call_count, sizeof *calls, by_start);
+    IdMap latest = {0}; /* the call that was kept last, by thread */
+    size_t kept = 0;
+    bool ok = true;
+    for (size_t i = 0; ok && i < assembler->call_count; i++) {
+        CallRecord call = calls[i];
+        IdKey thread = {{call.process, call.thread}};
+        int32_t outer = id_map_get(&latest, thread);
+        if (outer < 0 || !is_nested(assembler, &call, &calls[outer])) {
+            outer = (int32_t)kept++;
+            calls[outer] = call;
+        }
+        ok = id_map_put(&latest, thread, outer) &&
+             (call.correlation == UNKNOWN ||
+              id_map_put(&assembler->call_numbers, (IdKey){{call.process, call.correlation}},
+                         outer));
+    }
+    assembler->call_count = kept;
+    id_map_free(&latest);
+    return ok || OUT_OF_MEMORY(error);
+}
+
+static CallRecord *find_call(const Assembler *assembler, int64_t process, int64_t correlation) {
+    int32_t number = id_map_get(&assembler->call_numbers, (IdKey){{process, correlation}});
+    return number < 0 ? NULL : &assembler->calls[number];
+}
+
+/* ---- Their rows ---- */
+
+/* The driver may split a copy. The call then goes with the piece that starts first. */
+static void choose_work(Assembler *assembler) {
+    Op *ops = assembler->trace->ops;
+    for (int32_t row = 0; (size_t)row < assembler->trace->op_count; row++) {
+        CallRecord *call = find_call(assembler, ops[row].process, ops[row].correlation);
+        if (!call)
+            continue;
+        ops[row].correlation = call->correlation;
+        if (call->row == NO_CALL_ROW || ops[row].start_ns < ops[call->row].start_ns)
+            call->row = row;
+    }
+}
+
+/* A launch has no work if it failed, was captured into a graph, or ran after the trace ended. */
+static bool give_row(Assembler *assembler, CallRecord *call, Error *error) {
+    Trace *trace = assembler->trace;
+    const NameInfo *name = &assembler->names[call->name];
+    OpKind kind = name->call->kind;
+    assembler->nodeless_graphs += kind == OP_GRAPH_LAUNCH && call->row == NO_CALL_ROW;
+    if (kind == OP_GRAPH_LAUNCH || call->row == NO_CALL_ROW) {
+        Op own = op_of_kind(op_kinds[kind].is_work ? OP_CALL : kind);
+        own.name = name->shown;
+        own.timing = TIMED_BY_PROFILER;
+        call->row = (int32_t)trace->op_count;
+        if (!trace_add(trace, &own, error))
+            return false;
+    }
+    Op *op = &trace->ops[call->row];
+    op->process = call->process;
+    op->thread = call->thread;
+    op->correlation = call->correlation;
+    op->call_start_ns = call->start_ns;
+    op->call_end_ns = call->end_ns;
+    if (op->kind == OP_COPY && name->call->is_blocking_copy)
+        op->name = name->shown;
+    return true;
+}
+
+/* ---- Their streams and events ---- */
+
+static Op *row_of(const Assembler *assembler, int64_t process, int64_t correlation) {
+    const CallRecord *call = find_call(assembler, process, correlation);
+    return call ? &assembler->trace->ops[call->row] : NULL;
+}
+
+static void learn(int64_t *field, int64_t value) {
+    *field = value == UNKNOWN ? *field : value;
+}
+
+static void apply_sync(const Assembler *assembler, const SyncRecord *sync) {
+    Op *op = row_of(assembler, sync->process, sync->correlation);
+    /* CUPTI also has a sync record for a query, which waits for nothing. */
+    if (!op || !op_kinds[op->kind].names_stream)
+        return;
+    learn(&op->device, sync->device);
+    learn(&op->context, sync->context);
+    learn(&op->stream, sync->stream);
+    learn(&op->event, sync->event);
+    const Op *neighbour = row_of(assembler, sync->process, sync->neighbour_correlation);
+    if (neighbour && op->stream == UNKNOWN)
+        op->stream = neighbour->stream;
+    Op *record = row_of(assembler, sync->process, sync->record_correlation);
+    if (record && record->kind == OP_EVENT_RECORD) {
+        op->event = record->event = record->correlation;
+        learn(&record->stream, sync->record_stream);
+    }
+}
+
+/* An event that has no record in the trace says nothing about what was waited for. */
+static bool forget_unrecorded(Trace *trace) {
+    IdMap events = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < trace->op_count; i++) {
+        const Op *op = &trace->ops[i];
+        if (op->kind == OP_EVENT_RECORD && op->stream != UNKNOWN)
+            ok = id_map_add(&events, (IdKey){{op->process, op->event}}) >= 0;
+    }
+    for (size_t i = 0; ok && i < trace->op_count; i++) {
+        Op *op = &trace->ops[i];
+        if (op->event != UNKNOWN && id_map_find(&events, (IdKey){{op->process, op->event}}) < 0)
+            op->event = UNKNOWN;
+    }
+    id_map_free(&events);
+    return ok;
+}
+
+/* Finds the first row of each stream, by its context and also without one. Work comes first in the
+ * rows, so a call gets the device and context of its stream's work. */
+static bool settle_streams(Trace *trace, IdMap *first_rows) {
+    for (int32_t row = 0; (size_t)row < trace->op_count; row++) {
+        Op *op = &trace->ops[row];
+        if (op->stream == UNKNOWN)
+            continue;
+        IdKey key = {{op->process, op->context, op->stream}};
+        IdKey any_context = {{op->process, UNKNOWN, op->stream}};
+        int32_t first = id_map_get(first_rows, key);
+        if (first >= 0 && !op_is_work(op)) {
+            op->context = trace->ops[first].context;
+            learn(&op->device, trace->ops[first].device);
+        }
+        if (first < 0 &&
+            (!id_map_put(first_rows, key, row) || (id_map_get(first_rows, any_context) < 0 &&
+                                                   !id_map_put(first_rows, any_context, row))))
+            return false;
+    }
+    return true;
+}
+
+static bool add_stream_row(Trace *trace, const Op *first, const char *name, uint8_t type,
+                           int64_t priority, Error *error) {
+    Op op = op_of_kind(OP_STREAM_CREATE);
+    op.name = name;
+    op.process = first->process;
+    op.device = first->device;
+    op.context = first->context;
+    op.stream = first->stream;
+    op.priority = priority;
+    op.stream_type = type;
+    op.timing = TIMED_BY_PROFILER;
+    return trace_add(trace, &op, error);
+}
+
+static bool join_streams(Assembler *assembler, Error *error) {
+    Trace *trace = assembler->trace;
+    for (size_t i = 0; i < assembler->sync_count; i++)
+        apply_sync(assembler, &assembler->syncs[i]);
+    IdMap first_rows = {0};
+    bool ok =
+        (forget_unrecorded(trace) && settle_streams(trace, &first_rows)) || OUT_OF_MEMORY(error);
+    /* The driver has streams of its own, which get no row. */
+    for (size_t i = 0; ok && i < assembler->stream_count; i++) {
+        const Op *stream = &assembler->streams[i];
+        int32_t first =
+            id_map_get(&first_rows, (IdKey){{stream->process, stream->context, stream->stream}});
+        const char *name = stream->stream_type == STREAM_LEGACY ? "default" : "";
+        ok = first < 0 || add_stream_row(trace, &trace->ops[first], name, stream->stream_type,
+                                         stream->priority, error);
+    }
+    /* Unified memory moves in no stream. Profilers write 0, which would pass for the default one.
+     */
+    for (int32_t row = 0; ok && (size_t)row < trace->op_count; row++) {
+        const Op *op = &trace->ops[row];
+        if (op->stream == 0 && op->host_memory == MEMORY_MANAGED && op->call_start_ns == UNKNOWN &&
+            row == id_map_get(&first_rows, (IdKey){{op->process, op->context, 0}}))
+            ok = add_stream_row(trace, op, "migrations", STREAM_NONBLOCKING, UNKNOWN, error);
+    }
+    id_map_free(&first_rows);
+    return ok;
+}
+
+/* ---- The order: streams, and then each call, followed by any further work of its own ---- */
+
+typedef struct {
+    int64_t issued_ns;
+    int64_t start_ns; /* UNKNOWN, which sorts first, for a row that has the call */
+    int32_t call, row;
+} RowPlace;
+
+static int by_place(const void *left, const void *right) {
+    const RowPlace *a = left;
+    const RowPlace *b = right;
+    if (a->issued_ns != b->issued_ns)
+        return ORDER_OF(a->issued_ns, b->issued_ns);
+    if (a->call != b->call)
+        return ORDER_OF(a->call, b->call);
+    return a->start_ns != b->start_ns ? ORDER_OF(a->start_ns, b->start_ns)
+                                      : ORDER_OF(a->row, b->row);
+}
+
+/* The calls are sorted already, so where all work has a call of its own, the places are too. */
+static void find_places(const Assembler *assembler, RowPlace *places) {
+    const Trace *trace = assembler->trace;
+    for (int32_t row = 0; (size_t)row < trace->op_count; row++) {
+        const Op *op = &trace->ops[row];
+        if (op->call_start_ns != UNKNOWN)
+            continue;
+        const CallRecord *call = find_call(assembler, op->process, op->correlation);
+        *places++ = (RowPlace){call ? call->start_ns : op->start_ns, op->start_ns,
+                               call ? (int32_t)(call - assembler->calls) : INT32_MAX, row};
+    }
+    for (int32_t c = 0; (size_t)c < assembler->call_count; c++)
+        *places++ = (RowPlace){assembler->calls[c].start_ns, UNKNOWN, c, assembler->calls[c].row};
+}
+
+/* Cycle by cycle, since a second array of rows would double the memory. */
+static void move_rows(Op *ops, RowPlace *places, int32_t count) {
+    for (int32_t first = 0; first < count; first++) {
+        Op held = ops[first];
+        int32_t to = first;
+        while (places[to].row != first && places[to].row != to) {
+            int32_t from = places[to].row;
+            ops[to] = ops[from];
+            places[to].row = to;
+            to = from;
+        }
+        ops[to] = held;
+        places[to].row = to;
+    }
+}
+
+static bool count_from_zero(Trace *trace, Error *error) {
+    int64_t first_ns = INT64_MAX;
+    for (size_t i = 0; i < trace->op_count; i++) {
+        const Op *op = &trace->ops[i];
+        first_ns = op->call_start_ns == UNKNOWN ? first_ns : MIN(first_ns, op->call_start_ns);
+        first_ns = op->start_ns == UNKNOWN ? first_ns : MIN(first_ns, op->start_ns);
+    }
+    for (size_t i = 0; i < trace->op_count; i++) {
+        Op *op = &trace->ops[i];
+        int64_t *times[] = {&op->call_start_ns, &op->call_end_ns, &op->start_ns, &op->end_ns};
+        for (int t = 0; t < COUNT_OF(times); t++)
+            *times[t] -= *times[t] == UNKNOWN ? 0 : first_ns;
+        if (MAX(op->call_end_ns, op->end_ns) > INT64_MAX / 2)
+            return FAIL(error, "its times lie over a century apart");
+        op->id = (int64_t)i + 1;
+    }
+    return true;
+}
+
+static bool arrange_rows(Assembler *assembler, Error *error) {
+    Trace *trace = assembler->trace;
+    RowPlace *places = array_new(trace->op_count + 1, sizeof *places);
+    if (!places)
+        return OUT_OF_MEMORY(error);
+    find_places(assembler, places);
+    array_sort(places, trace->op_count, sizeof *places, by_place);
+    move_rows(trace->ops, places, (int32_t)trace->op_count);
+    free(places);
+    return count_from_zero(trace, error);
+}
+
+bool join_records(Assembler *assembler, Error *error) {
+    if (!give_process(assembler, error) || !index_calls(assembler, error))
+        return false;
+    choose_work(assembler);
+    for (size_t i = 0; i < assembler->call_count; i++)
+        if (!give_row(assembler, &assembler->calls[i], error))
+            return false;
+    return join_streams(assembler, error) && arrange_rows(assembler, error);
+}
