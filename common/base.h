@@ -42,9 +42,11 @@ void *array_grow(void *items, size_t *capacity, size_t count, size_t item_size);
 bool array_reserve(void *items_variable, size_t *capacity, size_t count, size_t item_size);
 #define RESERVE(items, capacity, count)                                                            \
     array_reserve((void *)&(items), &(capacity), (size_t)(count), sizeof *(items))
+// NOLINTBEGIN(bugprone-assignment-in-if-condition,bugprone-inc-dec-in-conditions): as a call would
 #define APPEND(items, count, capacity, ...)                                                        \
     (((size_t)(count) < (capacity) || RESERVE(items, capacity, (count) + 1)) &&                    \
      ((items)[count] = (__VA_ARGS__), ++(count) > 0))
+// NOLINTEND(bugprone-assignment-in-if-condition,bugprone-inc-dec-in-conditions)
 
 /* As qsort, but safe for an empty array, and quick for one that is in order already, as a
  * profiler's calls mostly are. */

@@ -119,8 +119,8 @@ bool read_file_up_to(const char *name, size_t most, char **content, size_t *size
             reason = ENOMEM;
             break;
         }
+        memset(data + used, 0, CHUNK + 1);
         used += fread(data + used, 1, CHUNK, file);
-        data[used] = '\0';
         if (ferror(file))
             reason = errno ? errno : EIO;
         if (used > most)

@@ -276,9 +276,9 @@ static void find_places(const Assembler *assembler, RowPlace *places) {
         const Op *op = &trace->ops[row];
         if (op->call_start_ns != UNKNOWN)
             continue;
-        const CallRecord *call = find_call(assembler, op->process, op->correlation);
-        *places++ = (RowPlace){call ? call->start_ns : op->start_ns, op->start_ns,
-                               call ? (int32_t)(call - assembler->calls) : INT32_MAX, row};
+        int32_t c = id_map_get(&assembler->call_numbers, (IdKey){{op->process, op->correlation}});
+        *places++ = (RowPlace){c < 0 ? op->start_ns : assembler->calls[c].start_ns, op->start_ns,
+                               c < 0 ? INT32_MAX : c, row};
     }
     for (int32_t c = 0; (size_t)c < assembler->call_count; c++)
         *places++ = (RowPlace){assembler->calls[c].start_ns, UNKNOWN, c, assembler->calls[c].row};

@@ -29,6 +29,7 @@ static bool add_record(LogReader *reader, const LogEntry *entry, OpKind kind, Er
     Op op = op_of_kind(kind);
     /* One that keeps no start counts as incomplete. */
     if (entry->name < reader->name_count && entry->start_ns > 0) {
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): name_count is the bound
         op.name = reader->names[entry->name];
         op.start_ns = entry->start_ns;
     }
