@@ -207,11 +207,11 @@ bool assemble_finish(Assembler *assembler, Error *error) {
 
 void assembler_free(Assembler *assembler) {
     free(assembler->calls);
+    free(assembler->keys);
     free(assembler->names);
     free(assembler->syncs);
     free(assembler->streams);
     free(assembler->gpus);
     id_map_free(&assembler->name_numbers);
-    id_map_free(&assembler->call_numbers);
     *assembler = (Assembler){0};
 }

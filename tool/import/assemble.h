@@ -39,6 +39,13 @@ typedef struct {
 
 enum { NO_CALL_ROW = -1 };
 
+/* A call's own correlation, or that of one nested in it. They are sorted, not hashed: correlations
+ * rise with time, so a walk through a million rows stays in the cache. */
+typedef struct {
+    int64_t process, correlation;
+    size_t call;
+} CallKey;
+
 typedef struct {
     int64_t device;
     Gpu gpu; /* 0 for a limit that is not known */
@@ -47,14 +54,14 @@ typedef struct {
 typedef struct {
     Trace *trace;
     CallRecord *calls;
+    CallKey *keys;
     NameInfo *names;
     SyncRecord *syncs;
     Op *streams;
     GpuRecord *gpus;
-    size_t call_count, name_count, sync_count, stream_count, gpu_count;
+    size_t call_count, key_count, name_count, sync_count, stream_count, gpu_count;
     size_t call_capacity, name_capacity, sync_capacity, stream_capacity, gpu_capacity;
     IdMap name_numbers;
-    IdMap call_numbers;       /* by process and correlation, also that of a call nested in it */
     size_t incomplete;        /* records without proper times */
     size_t nodeless_graphs;   /* launches without nodes, known after assemble_finish */
     size_t whole_graphs;      /* that the source saw run as a whole */

@@ -58,6 +58,13 @@ static int by_start(const void *left, const void *right) {
     return ORDER_OF(b->end_ns, a->end_ns);
 }
 
+static int by_correlation(const void *left, const void *right) {
+    const CallKey *a = left;
+    const CallKey *b = right;
+    return a->process != b->process ? ORDER_OF(a->process, b->process)
+                                    : ORDER_OF(a->correlation, b->correlation);
+}
+
 static bool is_nested(const Assembler *assembler, const CallRecord *inner,
                       const CallRecord *outer) {
     if (inner->end_ns > outer->end_ns)
@@ -74,7 +81,8 @@ static bool index_calls(Assembler *assembler, Error *error) {
     array_sort(calls, assembler->call_count, sizeof *calls, by_start);
     IdMap latest = {0}; /* the call that was kept last, by thread */
     size_t kept = 0;
-    bool ok = true;
+    assembler->keys = array_new(assembler->call_count + 1, sizeof(CallKey));
+    bool ok = assembler->keys != NULL;
     for (size_t i = 0; ok && i < assembler->call_count; i++) {
         CallRecord call = calls[i];
         IdKey thread = {{call.process, call.thread}};
@@ -83,19 +91,22 @@ static bool index_calls(Assembler *assembler, Error *error) {
             outer = (int32_t)kept++;
             calls[outer] = call;
         }
-        ok = id_map_put(&latest, thread, outer) &&
-             (call.correlation == UNKNOWN ||
-              id_map_put(&assembler->call_numbers, (IdKey){{call.process, call.correlation}},
-                         outer));
+        if (call.correlation != UNKNOWN)
+            assembler->keys[assembler->key_count++] =
+                (CallKey){call.process, call.correlation, (size_t)outer};
+        ok = id_map_put(&latest, thread, outer);
     }
     assembler->call_count = kept;
+    array_sort(assembler->keys, assembler->key_count, sizeof(CallKey), by_correlation);
     id_map_free(&latest);
     return ok || OUT_OF_MEMORY(error);
 }
 
 static CallRecord *find_call(const Assembler *assembler, int64_t process, int64_t correlation) {
-    int32_t number = id_map_get(&assembler->call_numbers, (IdKey){{process, correlation}});
-    return number < 0 ? NULL : &assembler->calls[number];
+    const CallKey wanted = {process, correlation, 0};
+    const CallKey *key =
+        bsearch(&wanted, assembler->keys, assembler->key_count, sizeof wanted, by_correlation);
+    return key ? &assembler->calls[key->call] : NULL;
 }
 
 /* ---- Their rows ---- */
@@ -276,9 +287,9 @@ static void find_places(const Assembler *assembler, RowPlace *places) {
         const Op *op = &trace->ops[row];
         if (op->call_start_ns != UNKNOWN)
             continue;
-        int32_t c = id_map_get(&assembler->call_numbers, (IdKey){{op->process, op->correlation}});
-        *places++ = (RowPlace){c < 0 ? op->start_ns : assembler->calls[c].start_ns, op->start_ns,
-                               c < 0 ? INT32_MAX : c, row};
+        const CallRecord *call = find_call(assembler, op->process, op->correlation);
+        *places++ = (RowPlace){call ? call->start_ns : op->start_ns, op->start_ns,
+                               call ? (int32_t)(call - assembler->calls) : INT32_MAX, row};
     }
     for (int32_t c = 0; (size_t)c < assembler->call_count; c++)
         *places++ = (RowPlace){assembler->calls[c].start_ns, UNKNOWN, c, assembler->calls[c].row};

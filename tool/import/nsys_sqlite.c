@@ -209,8 +209,9 @@ static bool read_record(NsysExport *nsys, Op op, Error *error) {
     op.start_ns = cell(nsys, "start");
     op.end_ns = cell(nsys, "end");
     if (op.kind == OP_CALL) {
-        op.process = id_part(cell(nsys, "globalTid"), 24);
-        op.thread = id_part(cell(nsys, "globalTid"), 0);
+        int64_t global = cell(nsys, "globalTid");
+        op.process = id_part(global, 24);
+        op.thread = id_part(global, 0);
         return string_cell(nsys, "nameId", &op.name, error) &&
                assemble_record(nsys->assembler, &op, error);
     }
