@@ -32,6 +32,8 @@ for command in predict run; do
     has stderr "stdin:1: expected a statement"
     exits 2 "$bin/streamscope" "$command" - <two.csv
     has stderr "stdin is a trace"
+    exits 2 "$bin/streamscope" "$command" - < <(printf '\n\x20\x12\x0d/device:GPU:0\x1a\x00')
+    has stderr "stdin is a profile of XLA"
     for mistake in "two.csv:streamscope explain 'two.csv'" "pytorch.json:is JSON" "run.xplane.pb:XLA" \
         "scenarios.tar:is a tar archive" "$root/results/h200:streamscope report"; do
         exits 2 "$bin/streamscope" "$command" "${mistake%:*}"
@@ -44,6 +46,8 @@ for command in predict run; do
     exits 2 "$bin/streamscope" "$command" two.scn --perfetto two.scn
     has stderr "is an input"
 done
+exits 2 "${predict[@]}" two.scn --gpu scenarios.tar
+has stderr "scenarios.tar is a tar archive"
 printf 'repeat 100001\nkernel default 1us\nend\n' >long.scn
 exits 2 "$bin/streamscope" run long.scn
 has stderr "limit for run, which is 100000 operations"

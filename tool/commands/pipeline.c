@@ -86,12 +86,7 @@ bool pipeline_load_scenario(Pipeline *pipeline, const char *gpu, const char *aga
         scenario_parse(&pipeline->scenario, input_name(pipeline->input), pipeline->source,
                        &pipeline->settings, error))
         return true;
-    describe_if_not_scenario(pipeline->input, error);
-    Error description; /* a pipe cannot be read again */
-    if (pipeline->source &&
-        file_kind_of_content(pipeline->input, pipeline->source, strlen(pipeline->source),
-                             &description) < FILE_SCENARIO)
-        *error = description;
+    describe_if_not_scenario(pipeline->input, pipeline->source, error);
     return false;
 }
 

@@ -42,9 +42,11 @@ int predict_main(int argc, char **argv) {
     int status = STATUS_DONE;
     if (!options_parse(&command, argc, argv, &pipeline.input, &status))
         return pipeline_finish(&pipeline, status);
-    status = pipeline_load_scenario(&pipeline, gpu, against)
-                 ? predict_trace(&pipeline.scenario, gpu, &pipeline.trace, &pipeline.error)
-                 : STATUS_USAGE;
+    if (!pipeline_load_scenario(&pipeline, gpu, against))
+        return pipeline_finish(&pipeline, STATUS_USAGE);
+    status = predict_trace(&pipeline.scenario, gpu, &pipeline.trace, &pipeline.error);
+    if (status != STATUS_DONE)
+        describe_if_foreign(gpu, &pipeline.error);
     if (status == STATUS_DONE && against &&
         !read_measurement(&pipeline.scenario, against, &pipeline.other, &pipeline.error))
         status = STATUS_USAGE;

@@ -21,6 +21,9 @@ FileKind file_kind_of_content(const char *file_name, const char *content, size_t
 /* True for a folder, and the error then says what to do with it. */
 bool describe_if_folder(const char *file_name, Error *error);
 
-/* For a file that failed to load or parse as a scenario. If it is clearly something else, the error
- * is replaced by its description. A pipe or "-" cannot be read twice, and keeps its error. */
-void describe_if_not_scenario(const char *file_name, Error *error);
+/* For a file that failed to load. Its description replaces the error if it has a format that no
+ * command reads, such as an archive's. */
+void describe_if_foreign(const char *file_name, Error *error);
+
+/* Likewise, if it is clearly no scenario. `source` is its text, or NULL if that was not read. */
+void describe_if_not_scenario(const char *file_name, const char *source, Error *error);
