@@ -1,5 +1,5 @@
 /* How a behaviour's file is read, and how its two cases are judged. */
-#include "catalogue/case_run.h"
+#include "catalogue/catalogue_run.h"
 #include "check.h"
 
 #include <string.h>

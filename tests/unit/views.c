@@ -2,8 +2,8 @@
  * depends on the explainer. */
 #include "check.h"
 
-#include "render/fold.h"
 #include "render/json.h"
+#include "render/lanes.h"
 #include "render/trace_view.h"
 #include "render/words.h"
 
@@ -62,45 +62,41 @@ static void the_least_busy_streams_share_a_lane(void) {
     for (int stream = 1000; stream > 0; stream--)
         add_kernel(&trace, stream, 0, stream % 400 == 0 ? 5000 : 10);
     Overview overview;
-    Tracks tracks;
     Lanes lanes;
     EXPECT_OK(overview_open(&overview, &trace, &error));
     EXPECT_EQUAL(overview.length_ns, 5000);
-    EXPECT_OK(tracks_make(&tracks, &overview, (Window){0, 5000}, true, &error));
-    EXPECT_OK(lanes_make(&lanes, &tracks, 0, 3, &error));
+    EXPECT_OK(lanes_open(&lanes, &overview, (Window){0, 5000}, true, &error));
+    EXPECT_OK(lanes_choose(&lanes, 0, 3, &error));
     EXPECT_EQUAL(lanes.count, 3);
-    EXPECT_TEXT(lanes.items[0].name, "stream 400");
-    EXPECT_TEXT(lanes.items[1].name, "stream 800");
-    EXPECT_TEXT(lanes.items[2].name, "998 more");
+    EXPECT_TEXT(lanes.items[0].name.s, "stream 400");
+    EXPECT_TEXT(lanes.items[1].name.s, "stream 800");
+    EXPECT_TEXT(lanes.items[2].name.s, "998 more");
     EXPECT_EQUAL(lane_of_work(&lanes, 200), 1);
     EXPECT_EQUAL(lane_of_work(&lanes, 201), 2);
     lanes_free(&lanes);
-    tracks_free(&tracks);
-    EXPECT_OK(tracks_make(&tracks, &overview, (Window){10, 20}, true, &error));
-    EXPECT_OK(lanes_make(&lanes, &tracks, 0, 3, &error));
+    EXPECT_OK(lanes_open(&lanes, &overview, (Window){10, 20}, true, &error));
+    EXPECT_OK(lanes_choose(&lanes, 0, 3, &error));
     EXPECT_EQUAL(lanes.count, 2);
     lanes_free(&lanes);
-    tracks_free(&tracks);
     overview_free(&overview);
     trace_free(&trace);
 }
 
-static void check_column(const Trace *trace, const Fold *fold, int column, int64_t below_ns) {
-    int64_t from = origin + fold_column_ns(fold, column);
-    int64_t to = origin + fold_column_ns(fold, column + 1);
+static void check_column(const Trace *trace, const Lanes *lanes, int column, int64_t below_ns) {
+    int64_t from = origin + fold_window(lanes, column, 1).from_ns;
+    int64_t to = origin + fold_window(lanes, column, 1).to_ns;
     double small = 0;
     double all = 0;
     for (size_t i = 0; i < trace->op_count; i++) {
         const Op *op = &trace->ops[i];
         double share =
             (double)MAX(MIN(op->end_ns, to) - MAX(op->start_ns, from), 0) / (double)(to - from);
-        Window part = clipped(fold->lanes->tracks->overview, fold->lanes->tracks->window,
-                              op->start_ns, op->end_ns);
+        Window part = clipped(lanes->overview, lanes->window, op->start_ns, op->end_ns);
         small += length_of(part) < below_ns ? share : 0;
         all += share;
     }
-    EXPECT_WITHIN(fold_busy(fold, 0, column), small - 1e-4, small + 1e-4);
-    EXPECT_WITHIN(fold_running(fold, column), all - 1e-4, all + 1e-4);
+    EXPECT_WITHIN(fold_sums(lanes, 0, column)[FOLD_BUSY], small - 1e-4, small + 1e-4);
+    EXPECT_WITHIN(fold_sums(lanes, lanes->count, column)[FOLD_BUSY], all - 1e-4, all + 1e-4);
 }
 
 static void folding_keeps_the_busy_time_of_each_column(void) {
@@ -111,24 +107,20 @@ static void folding_keeps_the_busy_time_of_each_column(void) {
         add_kernel(&trace, 1, start, start + random_below(i % 10 ? 50 : 3000));
     }
     Overview overview;
-    Tracks tracks;
     Lanes lanes;
-    Fold fold;
     EXPECT_OK(overview_open(&overview, &trace, &error));
-    EXPECT_OK(tracks_make(&tracks, &overview, (Window){1000, 9000}, true, &error));
-    EXPECT_OK(lanes_make(&lanes, &tracks, 0, 4, &error));
-    EXPECT_OK(fold_make(&fold, &lanes, 16, 700, true, &error));
+    EXPECT_OK(lanes_open(&lanes, &overview, (Window){1000, 9000}, true, &error));
+    EXPECT_OK(lanes_choose(&lanes, 0, 4, &error));
+    EXPECT_OK(lanes_fold(&lanes, 16, 700, true, &error));
     for (int column = 0; column < 16; column++)
-        check_column(&trace, &fold, column, 700);
-    fold_free(&fold);
+        check_column(&trace, &lanes, column, 700);
     lanes_free(&lanes);
-    tracks_free(&tracks);
     overview_free(&overview);
     trace_free(&trace);
 }
 
-static void expect_run(const Fold *fold, WaitRun wanted) {
-    WaitRun run = fold_wait_run(fold, 0, wanted.first);
+static void expect_run(const Lanes *lanes, WaitRun wanted) {
+    WaitRun run = fold_wait_run(lanes, 0, wanted.first);
     EXPECT_EQUAL(run.cause, wanted.cause);
     EXPECT_EQUAL(run.count, wanted.count);
     EXPECT_EQUAL(run.proved, wanted.proved);
@@ -149,28 +141,24 @@ static void the_leading_cause_survives_folding(void) {
         add_wait(&overview, i + 1, (Window){100 * i + (i == 555 ? 10 : 20), 100 * i + 100}, cause,
                  cause == CAUSE_LAUNCH_RATE);
     }
-    Tracks tracks;
     Lanes lanes;
-    Fold fold;
-    EXPECT_OK(tracks_make(&tracks, &overview, (Window){0, 100000}, true, &error));
-    EXPECT_OK(lanes_make(&lanes, &tracks, 0, 4, &error));
-    EXPECT_OK(fold_make(&fold, &lanes, 10, INT64_MAX, true, &error));
-    EXPECT_WITHIN(fold_count(&fold, 0, 3), 99, 101);
-    expect_run(&fold, (WaitRun){CAUSE_LAUNCH_RATE, true, 0, 4});
-    expect_run(&fold, (WaitRun){CAUSE_HARDWARE_QUEUE, false, 4, 3});
-    expect_run(&fold, (WaitRun){CAUSE_NONE, false, 7, 3});
+    EXPECT_OK(lanes_open(&lanes, &overview, (Window){0, 100000}, true, &error));
+    EXPECT_OK(lanes_choose(&lanes, 0, 4, &error));
+    EXPECT_OK(lanes_fold(&lanes, 10, INT64_MAX, true, &error));
+    EXPECT_WITHIN(fold_sums(&lanes, 0, 3)[FOLD_STARTS], 99, 101);
+    expect_run(&lanes, (WaitRun){CAUSE_LAUNCH_RATE, true, 0, 4});
+    expect_run(&lanes, (WaitRun){CAUSE_HARDWARE_QUEUE, false, 4, 3});
+    expect_run(&lanes, (WaitRun){CAUSE_NONE, false, 7, 3});
 
-    WaitList chain = longest_waits(overview.devices);
+    WaitList chain = chain_waits(&overview, overview.devices, NULL);
     EXPECT_EQUAL(chain.count, LONGEST_WAITS);
     EXPECT_EQUAL(chain.waits[0]->row, 556);
-    chain = first_waits(&overview, overview.devices, (Window){50000, 100000});
+    chain = chain_waits(&overview, overview.devices, &(Window){50000, 100000});
     EXPECT_EQUAL(chain.total, 499);
     EXPECT_EQUAL(chain.count, MAX_CHAIN_WAITS);
     for (int i = 0; i < chain.count; i++)
         EXPECT_EQUAL(chain.waits[i]->row, 501 + i);
-    fold_free(&fold);
     lanes_free(&lanes);
-    tracks_free(&tracks);
     overview_free(&overview);
     trace_free(&trace);
 }

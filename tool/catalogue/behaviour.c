@@ -133,12 +133,9 @@ static bool check_name(const Behaviours *behaviours, const Behaviour *added, Err
 static bool add_file(Behaviours *behaviours, const char *file, Error *error) {
     if (behaviours->count == MAX_BEHAVIOURS)
         return FAIL(error, "%s is past the limit of %d scenarios", file, MAX_BEHAVIOURS);
-    Behaviour *grown =
-        array_grow(behaviours->items, &behaviours->capacity, behaviours->count + 1, sizeof *grown);
-    if (!grown)
+    if (!RESERVE(behaviours->items, behaviours->capacity, behaviours->count + 1))
         return OUT_OF_MEMORY(error);
-    behaviours->items = grown;
-    Behaviour *added = &grown[behaviours->count++];
+    Behaviour *added = &behaviours->items[behaviours->count++];
     const char *name = base_name(file);
     *added = (Behaviour){.name = text("%.*s", (int)length_without_ending(name), name),
                          .file = path("%s", file)};

@@ -1,6 +1,7 @@
 #include "catalogue_run.h"
 
 #include "explain/explain.h"
+#include "overlap.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -15,10 +16,62 @@ static const About about = {
                "again with the fix. One that does not reproduce does not refute its report: the "
                "GPU, the driver or the system may differ, or the reduction may miss what mattered.",
     .keys = "scenario,case,source,main_cause",
-    .metrics = CASE_METRICS,
+    .metrics = "span_ns,busy_ns,overlap_ns,peak,met",
 };
 
 const char launch_check_scenario[] = "kernel default 4ms\nexpect returns default 2ms\n";
+
+/* Met if all expectations are. Its sentence is of the first unmet one, or else of the first. */
+static bool judge(const Scenario *scenario, const Trace *trace, Judgement *all, Error *error) {
+    Judgement each[MAX_EXPECTATIONS];
+    bool ok = outcome_judge(scenario, trace, each, error);
+    *all = (Judgement){.met = true};
+    for (int e = 0; ok && all->met && e < scenario->expectation_count; e++)
+        if (e == 0 || !each[e].met)
+            *all = (Judgement){each[e].met, text("\u201Cexpect %s\u201D is %s: %s.",
+                                                 scenario->expectations[e].words,
+                                                 each[e].met ? "met" : "not met", each[e].found.s)};
+    return ok;
+}
+
+bool case_add_repeat(const Trace *trace, int repeat, void *case_run, Error *error) {
+    CaseRun *run = case_run;
+    OverlapMetrics metrics;
+    Judgement judgement;
+    if (!overlap_exact(trace, trace_work(trace, 0)->device, &metrics, error) ||
+        !judge(run->scenario, trace, &judgement, error))
+        return false;
+    const int64_t values[] = {metrics.span_ns, metrics.busy_ns, metrics.overlap_ns, metrics.peak,
+                              judgement.met};
+    for (int m = 0; m < COUNT_OF(values); m++)
+        run->metrics.samples[m][repeat] = (double)values[m];
+    run->metrics.repeats = repeat + 1;
+    return true;
+}
+
+static Verdict is_slower(const Case *broken, const Case *fixed, double min_ratio, int64_t tick_ns) {
+    Spread base = case_spread(fixed, METRIC_SPAN);
+    return if_resolved(at_least(ratio(case_spread(broken, METRIC_SPAN), base), min_ratio),
+                       (min_ratio - 1) * base.q1, tick_ns);
+}
+
+Outcome behaviour_outcome(const Behaviour *behaviour, const Case *broken, const Case *fixed,
+                          const Gpu *gpu) {
+    Verdict symptom = at_least(case_spread(broken, METRIC_MET), 1);
+    Verdict cure = at_least(case_spread(fixed, METRIC_MET), 1);
+    if (behaviour->slower > 0)
+        symptom = both(symptom, is_slower(broken, fixed, behaviour->slower, gpu->tick_ns));
+    if (gpu->launches_block || symptom == INCONCLUSIVE)
+        return OUTCOME_INCONCLUSIVE;
+    if (symptom == NOT_SEEN)
+        return OUTCOME_NOT_REPRODUCED;
+    /* A control that shows the symptom too leaves open what brought it about. */
+    if (behaviour->fields[FIELD_CONTROL].s[0])
+        return cure == CONFIRMED ? OUTCOME_NO_FIX : OUTCOME_INCONCLUSIVE;
+    if (cure == INCONCLUSIVE)
+        return OUTCOME_INCONCLUSIVE;
+    return cure == CONFIRMED ? OUTCOME_CURED : OUTCOME_NOT_CURED;
+}
 
 bool catalogue_start(CatalogueRun *run, const CaseRun *launch_check, Error *error) {
     Results *results = &run->results;
@@ -73,7 +126,7 @@ bool catalogue_add(CatalogueRun *run, size_t behaviour, CaseRun cases[CASE_COUNT
     for (CaseKind kind = CASE_BROKEN; kind < CASE_COUNT; kind++) {
         spans[kind] = case_spread(&cases[kind].metrics, METRIC_SPAN);
         result->span_ns[kind] = spans[kind].median;
-        if (!case_describe(&cases[kind], &result->found[kind], error) ||
+        if (!judge(cases[kind].scenario, &cases[kind].median, &result->judgements[kind], error) ||
             !add_case(&run->results, added, kind, &cases[kind], error))
             return false;
     }

@@ -2,12 +2,31 @@
  * CatalogueRun, and read its behaviours. The results point into them, until behaviours_free. */
 #pragma once
 
-#include "case_run.h"
+#include "behaviour.h"
+#include "results.h"
+#include "results_read.h"
+#include "scenario/outcome.h"
+
+/* In the order of the summary's columns. `met` is 1 for a repeat that met all its expectations. */
+typedef enum { METRIC_SPAN, METRIC_BUSY, METRIC_OVERLAP, METRIC_PEAK, METRIC_MET } CaseMetric;
+
+/* One case of a behaviour, whose traces the caller measures or predicts. */
+typedef struct {
+    Scenario *scenario;
+    Case metrics; /* of each repeat */
+    Trace median; /* the repeat with the median span. The caller frees it */
+} CaseRun;
+
+/* Adds a repeat, counted from 0, to the metrics of `case_run`, which is a CaseRun. */
+bool case_add_repeat(const Trace *trace, int repeat, void *case_run, Error *error);
+
+Outcome behaviour_outcome(const Behaviour *behaviour, const Case *broken, const Case *fixed,
+                          const Gpu *gpu);
 
 typedef struct {
     Outcome outcome;
-    double span_ns[CASE_COUNT]; /* NaN if it was skipped */
-    Text found[CASE_COUNT];     /* from case_describe */
+    double span_ns[CASE_COUNT];       /* NaN if it was skipped */
+    Judgement judgements[CASE_COUNT]; /* of the median repeats */
     Text remark; /* the ratio of the spans where that counts, or why nothing was decided */
 } BehaviourResult;
 

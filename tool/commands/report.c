@@ -4,8 +4,7 @@
 
 #include "gnuplot.h"
 #include "process.h"
-#include "render/report_page.h"
-#include "render/report_text.h"
+#include "render/report.h"
 #include "render/words.h"
 
 #include <stdlib.h>

@@ -13,7 +13,7 @@ void write_behaviours_csv(FILE *file, const CatalogueRun *run) {
         csv_put(&writer, result->remark.s);
         for (int kind = 0; kind < CASE_COUNT; kind++) {
             csv_put_number(&writer, result->span_ns[kind]);
-            csv_put(&writer, result->found[kind].s);
+            csv_put(&writer, result->judgements[kind].found.s);
         }
         for (int field = 0; field < FIELD_COUNT; field++)
             csv_put(&writer, run->behaviours.items[i].fields[field].s);

@@ -2,7 +2,6 @@
  * sweep is odd, and what limits the answer. */
 #include "compare.h"
 
-#include "machine_rows.h"
 #include "words.h"
 
 #include <math.h>

@@ -2,7 +2,6 @@
  * cells and lines for people. */
 #include "compare.h"
 
-#include "machine_rows.h"
 #include "words.h"
 
 #include <math.h>

@@ -1,140 +1,107 @@
-#include "fold.h"
+/* Folds what is too small to see: it sums up what happens in each column of each lane. */
+#include "lanes.h"
 
 #include <stdlib.h>
 
-/* A lane has a row of sums for each cause as suggested and as proved, and then these. */
-enum { BUSY = 2 * CAUSE_COUNT, COUNT, ROWS };
-#define WHOLE (1 << 24) /* of a column, so that the sums are exact */
+#define WHOLE (1 << 24) /* steps of a column, so that the sums are exact */
 
-/* The lane after the last is the whole device. An edge touches the two cells past the end. */
-static int64_t *row_of(const Fold *fold, int lane, int row) {
-    return fold->sums + (ptrdiff_t)(lane * ROWS + row) * (fold->columns + 2);
+/* An edge touches the two columns past the end. */
+double *fold_sums(const Lanes *lanes, int lane, int column) {
+    return lanes->sums[lane * (lanes->columns + 2) + column];
 }
 
-static int64_t place_of(const Fold *fold, int64_t ns) {
-    Window window = fold->lanes->tracks->window;
-    return (int64_t)((double)(ns - window.from_ns) / (double)MAX(length_of(window), 1) *
-                     fold->columns * WHOLE);
+Window fold_window(const Lanes *lanes, int first, int count) {
+    double length = (double)length_of(lanes->window);
+    int64_t from_ns = lanes->window.from_ns;
+    return (Window){from_ns + (int64_t)(length * first / lanes->columns),
+                    from_ns + (int64_t)(length * (first + count) / lanes->columns)};
 }
 
-/* A row holds differences until add_up, so a stretch costs the same however long it is. */
-static void add_edge(int64_t *row, int64_t place, int sign) {
-    row[place / WHOLE] += sign * (WHOLE - place % WHOLE);
-    row[place / WHOLE + 1] += sign * (place % WHOLE);
+/* The sums hold differences at first, so a stretch costs the same however long it is. Returns the
+ * edge's column. */
+static int add_edge(const Lanes *lanes, int lane, int sum, int64_t ns, int sign) {
+    Window window = lanes->window;
+    int64_t place = (int64_t)((double)(ns - window.from_ns) / (double)MAX(length_of(window), 1) *
+                              lanes->columns * WHOLE);
+    int column = (int)(place / WHOLE);
+    double late = (double)(place % WHOLE) / WHOLE;
+    fold_sums(lanes, lane, column)[sum] += sign * (1 - late);
+    fold_sums(lanes, lane, column + 1)[sum] += sign * late;
+    return column;
 }
 
-static void add_stretch(const Fold *fold, int lane, int row, Window part) {
-    add_edge(row_of(fold, lane, row), place_of(fold, part.from_ns), +1);
-    add_edge(row_of(fold, lane, row), place_of(fold, part.to_ns), -1);
+/* Returns the column in which it starts. */
+static int add_stretch(const Lanes *lanes, int lane, int sum, Window part) {
+    add_edge(lanes, lane, sum, part.to_ns, -1);
+    return add_edge(lanes, lane, sum, part.from_ns, +1);
 }
 
-static void add_up(int64_t *row, int columns) {
-    for (int c = 1; c < columns; c++)
-        row[c] += row[c - 1];
-}
-
-static void add_if_small(const Fold *fold, int lane, Window part, int64_t below_ns) {
-    if (length_of(part) >= below_ns && !fold->lanes->items[lane].shared)
+static void add_if_small(const Lanes *lanes, Stretch op, int64_t below_ns) {
+    if (op.lane == NO_LANE || (length_of(op.part) >= below_ns && !lanes->items[op.lane].shared))
         return;
-    add_stretch(fold, lane, BUSY, part);
-    row_of(fold, lane, COUNT)[MIN(place_of(fold, part.from_ns) / WHOLE, fold->columns - 1)]++;
+    int column = add_stretch(lanes, op.lane, FOLD_BUSY, op.part);
+    fold_sums(lanes, op.lane, MIN(column, lanes->columns - 1))[FOLD_STARTS]++;
 }
 
-bool fold_make(Fold *fold, const Lanes *lanes, int columns, int64_t below_ns, bool with_calls,
-               Error *error) {
-    size_t cells = (size_t)(lanes->count + 1) * ROWS * (size_t)(columns + 2);
-    *fold = (Fold){lanes, columns, calloc(cells, sizeof *fold->sums)};
-    if (!fold->sums)
+bool lanes_fold(Lanes *lanes, int columns, int64_t below_ns, bool with_calls, Error *error) {
+    size_t cells = (size_t)(lanes->count + 1) * (size_t)(columns + 2);
+    free(lanes->sums);
+    lanes->sums = calloc(cells, sizeof *lanes->sums);
+    lanes->columns = columns;
+    if (!lanes->sums)
         return OUT_OF_MEMORY(error);
-    const Trace *trace = lanes->tracks->overview->trace;
-    Window part = {0};
-    for (int32_t row = 0; with_calls && (size_t)row < trace->op_count; row++) {
-        int lane = lanes_call(lanes, row, &part);
-        if (lane != NO_LANE)
-            add_if_small(fold, lane, part, below_ns);
+    for (int32_t row = 0; with_calls && (size_t)row < lanes->overview->trace->op_count; row++)
+        add_if_small(lanes, call_stretch(lanes, row), below_ns);
+    int32_t first_row = lanes->first_row[lanes->device];
+    for (int32_t row = first_row; row != NO_ROW; row = lanes->next_row[row]) {
+        Stretch work = work_stretch(lanes, row);
+        add_if_small(lanes, work, below_ns);
+        if (work.lane != NO_LANE && op_is_work(&lanes->ops[row]))
+            add_stretch(lanes, lanes->count, FOLD_BUSY, work.part);
     }
-    for (int32_t row = lanes->first_row; row != NO_ROW; row = lanes->tracks->next_row[row]) {
-        int lane = lanes_work(lanes, row, &part);
-        if (lane == NO_LANE)
+    const Explanation *found = &lanes->overview->devices[lanes->device].explanation;
+    for (size_t i = 0; i < found->wait_count; i++) {
+        const Wait *wait = &found->waits[i];
+        Stretch shown = wait_stretch(lanes, wait);
+        if (shown.lane == NO_LANE)
             continue;
-        add_if_small(fold, lane, part, below_ns);
-        if (op_is_work(&trace->ops[row]))
-            add_stretch(fold, lanes->count, BUSY, part);
+        add_stretch(lanes, shown.lane, FOLD_WAITING, shown.part);
+        add_stretch(lanes, shown.lane, FOLD_BY_CAUSE + 2 * wait->cause + wait->proved, shown.part);
     }
-    const Explanation *explanation = &lanes->device->explanation;
-    for (size_t i = 0; i < explanation->wait_count; i++) {
-        const Wait *wait = &explanation->waits[i];
-        int lane = lanes_wait(lanes, wait, &part);
-        if (lane != NO_LANE)
-            add_stretch(fold, lane, 2 * wait->cause + wait->proved, part);
-    }
-    for (int lane = 0; lane <= lanes->count; lane++)
-        for (int row = 0; row <= BUSY; row++)
-            add_up(row_of(fold, lane, row), columns);
+    for (size_t cell = 1; cell < cells; cell++) /* each lane's differences add up to 0 */
+        for (int sum = 0; sum < FOLD_STARTS; sum++)
+            lanes->sums[cell][sum] += lanes->sums[cell - 1][sum];
     return true;
 }
 
-void fold_free(Fold *fold) {
-    free(fold->sums);
-    *fold = (Fold){0};
-}
-
-static double mean_of(const Fold *fold, int lane, int row, int column) {
-    return (double)row_of(fold, lane, row)[column] / WHOLE;
-}
-
-double fold_busy(const Fold *fold, int lane, int column) {
-    return mean_of(fold, lane, BUSY, column);
-}
-
-double fold_running(const Fold *fold, int column) {
-    return mean_of(fold, fold->lanes->count, BUSY, column);
-}
-
-double fold_waiting(const Fold *fold, int lane, int column) {
-    double sum = 0;
-    for (int row = 0; row < BUSY; row++)
-        sum += mean_of(fold, lane, row, column);
-    return sum;
-}
-
-int64_t fold_count(const Fold *fold, int lane, int column) {
-    return row_of(fold, lane, COUNT)[column];
-}
-
-int64_t fold_column_ns(const Fold *fold, int column) {
-    Window window = fold->lanes->tracks->window;
-    return window.from_ns + (int64_t)((double)length_of(window) * column / fold->columns);
-}
-
-static double waiting_for(const Fold *fold, int lane, int cause, int column) {
-    return mean_of(fold, lane, 2 * cause, column) + mean_of(fold, lane, 2 * cause + 1, column);
+static double waiting_for(const double *sums, Cause cause, bool proved) {
+    return sums[FOLD_BY_CAUSE + 2 * cause + proved];
 }
 
 /* Waits of under a tenth of the time are left out. The cause `so_far` stays while it has half as
  * much as any other, or a mix of causes would flicker and leave no room for a name. */
-static Cause leading_cause(const Fold *fold, int lane, int column, Cause so_far) {
-    if (fold_waiting(fold, lane, column) < 0.1)
-        return CAUSE_NONE;
+static Cause leading_cause(const double *sums, Cause so_far) {
     Cause leader = so_far;
-    double longest = 2 * waiting_for(fold, lane, (int)so_far, column);
-    for (int cause = 0; cause < CAUSE_COUNT; cause++) {
-        if (waiting_for(fold, lane, cause, column) > longest) {
-            longest = waiting_for(fold, lane, cause, column);
-            leader = (Cause)cause;
+    double longest = 2 * (waiting_for(sums, so_far, false) + waiting_for(sums, so_far, true));
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        double waiting = waiting_for(sums, cause, false) + waiting_for(sums, cause, true);
+        if (waiting > longest) {
+            longest = waiting;
+            leader = cause;
         }
     }
-    return leader;
+    return sums[FOLD_WAITING] < 0.1 ? CAUSE_NONE : leader;
 }
 
-WaitRun fold_wait_run(const Fold *fold, int lane, int first) {
-    WaitRun run = {.cause = leading_cause(fold, lane, first, CAUSE_NONE), .first = first};
+WaitRun fold_wait_run(const Lanes *lanes, int lane, int first) {
+    WaitRun run = {leading_cause(fold_sums(lanes, lane, first), CAUSE_NONE), .first = first};
     double balance = 0;
-    int c = first;
-    for (; c < fold->columns && leading_cause(fold, lane, c, run.cause) == run.cause; c++)
-        balance += mean_of(fold, lane, 2 * (int)run.cause + 1, c) -
-                   mean_of(fold, lane, 2 * (int)run.cause, c);
-    run.count = c - first;
+    for (; first + run.count < lanes->columns; run.count++) {
+        const double *sums = fold_sums(lanes, lane, first + run.count);
+        if (leading_cause(sums, run.cause) != run.cause)
+            break;
+        balance += waiting_for(sums, run.cause, true) - waiting_for(sums, run.cause, false);
+    }
     run.proved = balance > 0;
     return run;
 }

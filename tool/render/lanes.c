@@ -4,46 +4,49 @@
 
 #include <stdlib.h>
 
-static bool add_track(Tracks *tracks, int device, int64_t process, int64_t id, int32_t *number) {
-    size_t count = tracks->ids.count;
-    *number = id_map_add(&tracks->ids, (IdKey){{device, process, id}});
-    if (tracks->ids.count == count)
-        return *number >= 0;
-    Track *items = array_grow(tracks->items, &tracks->capacity, count + 1, sizeof *items);
-    if (!items)
-        return false;
-    items[count] = (Track){.device = device, .process = process, .id = id};
-    tracks->items = items;
-    return true;
+static Track *place_track(Lanes *lanes, Track track, int32_t *number) {
+    size_t count = lanes->track_ids.count;
+    *number = id_map_add(&lanes->track_ids, (IdKey){{track.device, track.process, track.id}});
+    if (lanes->track_ids.count > count) {
+        if (!RESERVE(lanes->tracks, lanes->track_capacity, count + 1))
+            return NULL;
+        lanes->tracks[count] = track;
+    }
+    return *number < 0 ? NULL : &lanes->tracks[*number];
 }
 
-static void show_track(Tracks *tracks, Track *track) {
+static void show_track(Lanes *lanes, Track *track) {
     if (track->rank == 0)
-        track->rank = ++tracks->last_rank;
+        track->rank = ++lanes->last_rank;
 }
 
-static void add_busy_time(Tracks *tracks, Track *track, int64_t start_ns, int64_t end_ns) {
-    Window part = clipped(tracks->overview, tracks->window, start_ns, end_ns);
-    show_track(tracks, track);
+/* Of a row's call or work. False when memory runs out. */
+static bool add_to_track(Lanes *lanes, Track key, int64_t start_ns, int64_t end_ns,
+                         int32_t *number) {
+    const Overview *overview = lanes->overview;
+    Track *track = place_track(lanes, key, number);
+    if (!track || !in_window(overview, lanes->window, start_ns, end_ns))
+        return track != NULL;
+    Window part = clipped(overview, lanes->window, start_ns, end_ns);
+    show_track(lanes, track);
     track->busy_ns += (double)length_of(part);
-    track->ends_last |= track->device != ON_HOST &&
-                        part.to_ns == tracks->overview->devices[track->device].work.to_ns;
+    track->ends_last |=
+        key.device != ON_HOST && part.to_ns == overview->devices[key.device].work.to_ns;
+    return true;
 }
 
 static int by_device_id(const void *id, const void *device) {
     return ORDER_OF(*(const int64_t *)id, ((const Device *)device)->id);
 }
 
-static bool add_row(Tracks *tracks, int32_t row, bool adopt, int32_t **last_links) {
-    const Overview *overview = tracks->overview;
+static bool add_row(Lanes *lanes, int32_t row, bool adopt, int32_t **last_links) {
+    const Overview *overview = lanes->overview;
     const Op *op = &overview->trace->ops[row];
-    tracks->of_call[row] = tracks->of_work[row] = NO_TRACK;
-    if (in_window(overview, tracks->window, op->call_start_ns, op->call_end_ns)) {
-        if (!add_track(tracks, ON_HOST, op->process, op->thread, &tracks->of_call[row]))
-            return false;
-        add_busy_time(tracks, &tracks->items[tracks->of_call[row]], op->call_start_ns,
-                      op->call_end_ns);
-    }
+    lanes->of_call[row] = lanes->of_work[row] = NO_TRACK;
+    if (in_window(overview, lanes->window, op->call_start_ns, op->call_end_ns) &&
+        !add_to_track(lanes, (Track){ON_HOST, .process = op->process, .id = op->thread},
+                      op->call_start_ns, op->call_end_ns, &lanes->of_call[row]))
+        return false;
     const Device *device = bsearch(&op->device, overview->devices, (size_t)overview->device_count,
                                    sizeof *device, by_device_id);
     if (adopt && op->device == UNKNOWN && !op_is_work(op))
@@ -52,63 +55,61 @@ static bool add_row(Tracks *tracks, int32_t row, bool adopt, int32_t **last_link
         return true;
     int d = (int)(device - overview->devices);
     *last_links[d] = row;
-    last_links[d] = &tracks->next_row[row];
-    if (!add_track(tracks, d, op->process, op->stream, &tracks->of_work[row]))
-        return false;
-    if (in_window(overview, tracks->window, op->start_ns, op->end_ns))
-        add_busy_time(tracks, &tracks->items[tracks->of_work[row]], op->start_ns, op->end_ns);
-    return true;
+    last_links[d] = &lanes->next_row[row];
+    return add_to_track(lanes, (Track){d, .process = op->process, .id = op->stream}, op->start_ns,
+                        op->end_ns, &lanes->of_work[row]);
 }
 
 /* A window can hold a stream's wait and not its work. */
-static void show_waiting_streams(Tracks *tracks, const Explanation *explanation) {
+static void show_waiting_streams(Lanes *lanes, const Explanation *explanation) {
     for (size_t i = 0; i < explanation->wait_count; i++) {
         const Wait *wait = &explanation->waits[i];
-        if (is_marked(wait) && tracks->of_work[wait->row] != NO_TRACK &&
-            in_window(tracks->overview, tracks->window, wait->from_ns, wait->to_ns))
-            show_track(tracks, &tracks->items[tracks->of_work[wait->row]]);
+        if (is_marked(wait) && lanes->of_work[wait->row] != NO_TRACK &&
+            in_window(lanes->overview, lanes->window, wait->from_ns, wait->to_ns))
+            show_track(lanes, &lanes->tracks[lanes->of_work[wait->row]]);
     }
 }
 
-static void name_stream(Tracks *tracks, const Op *creation) {
-    for (int d = 0; d < tracks->overview->device_count; d++) {
-        if (creation->device != UNKNOWN && creation->device != tracks->overview->devices[d].id)
+static void name_stream(Lanes *lanes, const Op *creation) {
+    for (int d = 0; d < lanes->overview->device_count; d++) {
+        if (creation->device != UNKNOWN && creation->device != lanes->overview->devices[d].id)
             continue;
-        int32_t n = id_map_find(&tracks->ids, (IdKey){{d, creation->process, creation->stream}});
+        int32_t n =
+            id_map_find(&lanes->track_ids, (IdKey){{d, creation->process, creation->stream}});
         if (n >= 0)
-            tracks->items[n].name = creation->name;
+            lanes->tracks[n].name = creation->name;
     }
 }
 
-bool tracks_make(Tracks *tracks, const Overview *overview, Window window, bool adopt,
-                 Error *error) {
+bool lanes_open(Lanes *lanes, const Overview *overview, Window window, bool adopt, Error *error) {
     const Trace *trace = overview->trace;
     int32_t *by_row = calloc(3 * trace->op_count, sizeof *by_row);
-    *tracks = (Tracks){.overview = overview, .window = window, .of_call = by_row};
+    *lanes = (Lanes){.overview = overview, .ops = trace->ops, .window = window, .of_call = by_row};
     if (!by_row)
         return OUT_OF_MEMORY(error);
-    tracks->of_work = by_row + trace->op_count;
-    tracks->next_row = by_row + 2 * trace->op_count;
+    lanes->of_work = by_row + trace->op_count;
+    lanes->next_row = by_row + 2 * trace->op_count;
     int32_t *last_links[MAX_DEVICES];
     for (int d = 0; d < MAX_DEVICES; d++)
-        last_links[d] = &tracks->first_row[d];
+        last_links[d] = &lanes->first_row[d];
     for (size_t row = 0; row < trace->op_count; row++)
-        if (!add_row(tracks, (int32_t)row, adopt, last_links))
+        if (!add_row(lanes, (int32_t)row, adopt, last_links))
             return OUT_OF_MEMORY(error);
     for (int d = 0; d < overview->device_count; d++) {
         *last_links[d] = NO_ROW;
-        show_waiting_streams(tracks, &overview->devices[d].explanation);
+        show_waiting_streams(lanes, &overview->devices[d].explanation);
     }
     for (size_t row = 0; row < trace->op_count; row++)
         if (trace->ops[row].kind == OP_STREAM_CREATE)
-            name_stream(tracks, &trace->ops[row]);
+            name_stream(lanes, &trace->ops[row]);
     return true;
 }
 
-void tracks_free(Tracks *tracks) {
-    id_map_free(&tracks->ids);
-    free(tracks->items);
-    free(tracks->of_call);
+void lanes_free(Lanes *lanes) {
+    id_map_free(&lanes->track_ids);
+    free(lanes->tracks);
+    free(lanes->of_call);
+    free(lanes->sums);
 }
 
 Text stream_name(const Track *stream) {
@@ -142,64 +143,53 @@ static int busiest_first(const void *left, const void *right) {
                                     : by_process_and_id(left, right);
 }
 
-static void add_lane(Lanes *lanes, const char *name, bool shared) {
-    Lane *lane = &lanes->items[lanes->count++];
-    snprintf(lane->name, sizeof lane->name, "%.95s", safe_cut(name, 22).s);
-    lane->shared = shared;
-}
-
-static void add_lanes(Lanes *lanes, const Track **shown, size_t count, size_t max_lanes,
+static void add_lanes(Lanes *lanes, Track **shown, size_t count, size_t max_lanes,
                       bool name_processes) {
     size_t own = count <= max_lanes ? count : max_lanes - 1;
     if (own < count)
         qsort((void *)shown, count, sizeof *shown, busiest_first);
     qsort((void *)shown, own, sizeof *shown, by_process_and_id);
     for (size_t n = 0; n < count; n++) {
-        const Track *track = shown[n];
-        lanes->of_track[track - lanes->tracks->items] = lanes->count;
+        Track *track = shown[n];
+        track->lane = lanes->count;
         if (n >= own)
             continue;
         Text name = track->device == ON_HOST ? thread_name(count > 1 ? track->id : UNKNOWN)
                                              : stream_name(track);
         if (name_processes && track->process != UNKNOWN)
             name = text("p%lld %s", (long long)track->process, name.s);
-        add_lane(lanes, name.s, false);
+        lanes->items[lanes->count++] = (Lane){safe_cut(name.s, 22), false};
     }
     if (own < count)
-        add_lane(lanes, text("%zu more", count - own).s, true);
+        lanes->items[lanes->count++] = (Lane){text("%zu more", count - own), true};
 }
 
 /* A call for another device can hold this one's work back, so all calls of its processes show. */
-static size_t find_shown(const Tracks *tracks, int device, const IdMap *processes,
-                         const Track **shown) {
+static size_t find_shown(Lanes *lanes, int device, const IdMap *processes, Track **shown) {
     size_t count = 0;
-    for (const Track *track = tracks->items; track < tracks->items + tracks->ids.count; track++)
-        if (track->device == device && track->rank > 0 &&
-            (track->process == UNKNOWN || !tracks->overview->names_devices ||
-             id_map_find(processes, (IdKey){{track->process}}) >= 0))
-            shown[count++] = track;
+    for (Track *t = lanes->tracks; t < lanes->tracks + lanes->track_ids.count; t++)
+        if (t->device == device && t->rank > 0 &&
+            (t->process == UNKNOWN || !lanes->overview->names_devices ||
+             id_map_find(processes, (IdKey){{t->process}}) >= 0))
+            shown[count++] = t;
     return count;
 }
 
-bool lanes_make(Lanes *lanes, const Tracks *tracks, int device, int max_streams, Error *error) {
-    *lanes = (Lanes){.tracks = tracks,
-                     .device = &tracks->overview->devices[device],
-                     .first_row = tracks->first_row[device],
-                     .items = calloc((size_t)max_streams + MAX_HOST_LANES, sizeof(Lane)),
-                     .of_track = malloc(tracks->ids.count * sizeof(int))};
-    const Track **shown = (const Track **)malloc(tracks->ids.count * sizeof *shown);
+bool lanes_choose(Lanes *lanes, int device, int max_streams, Error *error) {
+    Track **shown = (Track **)malloc(lanes->track_ids.count * sizeof *shown);
     IdMap processes = {0};
-    bool ok = lanes->items && lanes->of_track && shown;
-    for (size_t n = 0; ok && n < tracks->ids.count; n++) {
-        lanes->of_track[n] = NO_LANE;
-        ok = tracks->items[n].device != device ||
-             id_map_add(&processes, (IdKey){{tracks->items[n].process}}) >= 0;
+    bool ok = shown != NULL;
+    lanes->device = device;
+    lanes->count = 0;
+    for (Track *t = lanes->tracks; ok && t < lanes->tracks + lanes->track_ids.count; t++) {
+        t->lane = NO_LANE;
+        ok = t->device != device || id_map_add(&processes, (IdKey){{t->process}}) >= 0;
     }
     if (ok) {
-        size_t count = find_shown(tracks, ON_HOST, &processes, shown);
+        size_t count = find_shown(lanes, ON_HOST, &processes, shown);
         add_lanes(lanes, shown, count, MAX_HOST_LANES, processes.count > 1);
         lanes->host_count = lanes->count;
-        count = find_shown(tracks, device, &processes, shown);
+        count = find_shown(lanes, device, &processes, shown);
         add_lanes(lanes, shown, count, (size_t)max_streams, processes.count > 1);
     }
     id_map_free(&processes);
@@ -207,37 +197,29 @@ bool lanes_make(Lanes *lanes, const Tracks *tracks, int device, int max_streams,
     return ok || OUT_OF_MEMORY(error);
 }
 
-void lanes_free(Lanes *lanes) {
-    free(lanes->items);
-    free(lanes->of_track);
-    *lanes = (Lanes){0};
-}
-
 int lane_of_work(const Lanes *lanes, int32_t row) {
-    int32_t track = lanes->tracks->of_work[row];
-    return track == NO_TRACK ? NO_LANE : lanes->of_track[track];
+    int32_t track = lanes->of_work[row];
+    return track == NO_TRACK ? NO_LANE : lanes->tracks[track].lane;
 }
 
-static int place(const Lanes *lanes, int32_t track, int64_t start_ns, int64_t end_ns,
-                 Window *part) {
-    const Tracks *tracks = lanes->tracks;
-    if (track == NO_TRACK || !in_window(tracks->overview, tracks->window, start_ns, end_ns))
-        return NO_LANE;
-    *part = clipped(tracks->overview, tracks->window, start_ns, end_ns);
-    return lanes->of_track[track];
+static Stretch stretch(const Lanes *lanes, int32_t track, int64_t start_ns, int64_t end_ns) {
+    if (track == NO_TRACK || !in_window(lanes->overview, lanes->window, start_ns, end_ns))
+        return (Stretch){.lane = NO_LANE};
+    return (Stretch){lanes->tracks[track].lane,
+                     clipped(lanes->overview, lanes->window, start_ns, end_ns)};
 }
 
-int lanes_call(const Lanes *lanes, int32_t row, Window *part) {
-    const Op *op = &lanes->tracks->overview->trace->ops[row];
-    return place(lanes, lanes->tracks->of_call[row], op->call_start_ns, op->call_end_ns, part);
+Stretch call_stretch(const Lanes *lanes, int32_t row) {
+    const Op *op = &lanes->ops[row];
+    return stretch(lanes, lanes->of_call[row], op->call_start_ns, op->call_end_ns);
 }
 
-int lanes_work(const Lanes *lanes, int32_t row, Window *part) {
-    const Op *op = &lanes->tracks->overview->trace->ops[row];
-    return place(lanes, lanes->tracks->of_work[row], op->start_ns, op->end_ns, part);
+Stretch work_stretch(const Lanes *lanes, int32_t row) {
+    const Op *op = &lanes->ops[row];
+    return stretch(lanes, lanes->of_work[row], op->start_ns, op->end_ns);
 }
 
-int lanes_wait(const Lanes *lanes, const Wait *wait, Window *part) {
-    int32_t track = is_marked(wait) ? lanes->tracks->of_work[wait->row] : NO_TRACK;
-    return place(lanes, track, wait->from_ns, wait->to_ns, part);
+Stretch wait_stretch(const Lanes *lanes, const Wait *wait) {
+    int32_t track = is_marked(wait) ? lanes->of_work[wait->row] : NO_TRACK;
+    return stretch(lanes, track, wait->from_ns, wait->to_ns);
 }

@@ -1,10 +1,9 @@
-#include "machine_rows.h"
+/* The keys and values of machine.csv and the data sheet, as a reader sees them. */
+#include "words.h"
 
 #include <string.h>
 
-static const struct {
-    const char *key, *label;
-} rows[] = {
+const MachineRow machine_rows[] = {
     {"gpu", "GPU"},
     {"compute_capability", "Compute capability"},
     {"sm_count", "SMs"},
@@ -38,17 +37,14 @@ static const struct {
     {"driver", "Driver"},
     {"toolkit", "CUDA toolkit"},
     {"streamscope_version", "streamscope"},
+    {NULL, NULL},
 };
 
-const char *machine_key(int n) {
-    return n < COUNT_OF(rows) ? rows[n].key : NULL;
-}
-
 const char *machine_label(const char *key) {
-    for (int i = 0; i < COUNT_OF(rows); i++)
-        if (strcmp(key, rows[i].key) == 0)
-            return rows[i].label;
-    return key;
+    const MachineRow *row = machine_rows;
+    while (row->key && strcmp(row->key, key) != 0)
+        row++;
+    return row->key ? row->label : key;
 }
 
 /* The unit of a value is the end of its key. */

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     JsonWriter json;
     const Overview *overview;
-    Tracks tracks;
+    Lanes lanes;
     const Device *device; /* NULL while the host is written */
     int pid;
     int32_t last_tid;
@@ -76,8 +76,8 @@ static void put_name(PerfettoWriter *out, int32_t tid, const char *name) {
 
 static const Track *track_of(const PerfettoWriter *out, int32_t item, bool is_wait) {
     int32_t row = is_wait ? out->device->explanation.waits[item].row : item;
-    int32_t track = (out->device ? out->tracks.of_work : out->tracks.of_call)[row];
-    return track == NO_TRACK ? NULL : &out->tracks.items[track];
+    int32_t track = (out->device ? out->lanes.of_work : out->lanes.of_call)[row];
+    return track == NO_TRACK ? NULL : &out->lanes.tracks[track];
 }
 
 static void put_track(PerfettoWriter *out, const PerfettoSlice *slice, int level) {
@@ -94,15 +94,19 @@ static void put_track(PerfettoWriter *out, const PerfettoSlice *slice, int level
     put_name(out, ++out->last_tid, name.s);
 }
 
-static void end_arrow_event(JsonWriter *json, int32_t row) {
-    json_put_string(json, "cat", "launch");
-    json_put_string(json, "name", "launch");
-    json_put_integer(json, "id", row + 1);
-    json_end(json);
+/* An arrow starts on the host, and finishes at the slice that encloses its end. */
+static void put_arrow_end(PerfettoWriter *out, int32_t row, int pid, int32_t tid, int64_t ns) {
+    begin_event(out, pid == HOST_PID ? "s" : "f", pid, tid, ns);
+    if (pid != HOST_PID)
+        json_put_string(&out->json, "bp", "e");
+    json_put_string(&out->json, "cat", "launch");
+    json_put_string(&out->json, "name", "launch");
+    json_put_integer(&out->json, "id", row + 1);
+    json_end(&out->json);
 }
 
 static void put_arrow(PerfettoWriter *out, int32_t row, int32_t tid) {
-    const Op *ops = out->overview->trace->ops;
+    const Op *ops = out->lanes.ops;
     int32_t call = row;
     if (ops[row].call_start_ns == UNKNOWN) {
         int32_t n = id_map_find(&out->launches, (IdKey){{ops[row].process, ops[row].correlation}});
@@ -111,11 +115,8 @@ static void put_arrow(PerfettoWriter *out, int32_t row, int32_t tid) {
     /* Where the two clocks disagree, an arrow would point back in time. */
     if (call == NO_ROW || !out->call_tids[call] || ops[call].call_start_ns > ops[row].start_ns)
         return;
-    begin_event(out, "s", HOST_PID, out->call_tids[call], ops[call].call_start_ns);
-    end_arrow_event(&out->json, row);
-    begin_event(out, "f", out->pid, tid, ops[row].start_ns);
-    json_put_string(&out->json, "bp", "e");
-    end_arrow_event(&out->json, row);
+    put_arrow_end(out, row, HOST_PID, out->call_tids[call], ops[call].call_start_ns);
+    put_arrow_end(out, row, out->pid, tid, ops[row].start_ns);
 }
 
 static void put_call(JsonWriter *json, const Op *op) {
@@ -152,7 +153,7 @@ static void put_wait(JsonWriter *json, const Op *ops, const Wait *wait) {
 }
 
 static void put_slice(PerfettoWriter *out, const PerfettoSlice *slice, int32_t tid) {
-    const Op *ops = out->overview->trace->ops;
+    const Op *ops = out->lanes.ops;
     begin_event(out, "X", out->pid, tid, slice->start_ns);
     json_put_scaled(&out->json, "dur", slice->end_ns - slice->start_ns, 3);
     if (!out->device) {
@@ -191,7 +192,7 @@ static void put_slices(PerfettoWriter *out) {
 static void add_slice(PerfettoWriter *out, int32_t item, bool is_wait, int64_t start_ns,
                       int64_t end_ns) {
     const Track *track = track_of(out, item, is_wait);
-    if (!track || !in_window(out->overview, out->tracks.window, start_ns, end_ns))
+    if (!track || !in_window(out->overview, out->lanes.window, start_ns, end_ns))
         return;
     out->slices[out->count++] = (PerfettoSlice){start_ns, end_ns, 2 * track->rank + is_wait, item};
     out->several_processes |=
@@ -229,7 +230,7 @@ static void put_events(PerfettoWriter *out) {
     for (int d = 0; d < out->overview->device_count; d++) {
         out->device = &out->overview->devices[d];
         const Wait *waits = out->device->explanation.waits;
-        for (int32_t row = out->tracks.first_row[d]; row != NO_ROW; row = out->tracks.next_row[row])
+        for (int32_t row = out->lanes.first_row[d]; row != NO_ROW; row = out->lanes.next_row[row])
             add_slice(out, row, false, ops[row].start_ns, ops[row].end_ns);
         for (int32_t i = 0; (size_t)i < out->device->explanation.wait_count; i++)
             if (is_marked(&waits[i]))
@@ -287,13 +288,13 @@ bool perfetto_write(FILE *file, const Overview *overview, Window window, Error *
                           .launch_rows = calloc(rows, sizeof(int32_t))};
     bool ok = ((out.slices && out.call_tids && out.launch_rows && find_launches(&out)) ||
                OUT_OF_MEMORY(error)) &&
-              tracks_make(&out.tracks, overview, window, true, error);
+              lanes_open(&out.lanes, overview, window, true, error);
     if (ok)
         put_file(file, &out);
     free(out.slices);
     free(out.call_tids);
     free(out.launch_rows);
     id_map_free(&out.launches);
-    tracks_free(&out.tracks);
+    lanes_free(&out.lanes);
     return ok;
 }

@@ -1,10 +1,9 @@
-#include "report_page.h"
+#include "report.h"
 
 #include "catalogue/behaviour.h"
 #include "html.h"
-#include "machine_rows.h"
-#include "report_text.h"
 #include "results.h"
+#include "words.h"
 
 #include <string.h>
 
@@ -13,8 +12,15 @@ static void put_pair(FILE *file, const char *label, const char *key, const char 
          shown_value(key, value).s);
 }
 
-static void put_notices(FILE *file, const Report *report) {
+static void put_heading(FILE *file, const Report *report) {
     const StoredSweep *sweep = report->sweep;
+    html(file, "<h1>Stream concurrency on %s</h1>\n", pairs_get(&sweep->machine, "gpu"));
+    if (sweep->predicted)
+        html(file, "<p class=\"notice\"><b>All of this is predicted.</b> It comes from "
+                   "streamscope's model of the GPU. Nothing here was measured.</p>\n");
+    else
+        html(file, "<p class=\"quiet\">Measured by streamscope, %s</p>\n",
+             pairs_get(&sweep->machine, "date"));
     if (sweep->recorded)
         html(file,
              "<p class=\"notice\"><b>These are recordings of an %s.</b> They ship with "
@@ -38,35 +44,27 @@ static void put_notices(FILE *file, const Report *report) {
              "report</code> on this folder on a machine that has gnuplot.</p>\n");
 }
 
-static bool gives_facts(const StoredResults *stored) {
-    return stored_is_readable(stored) && stored->facts.rows > 0 &&
-           !stored_says(stored, "disturbed");
-}
-
-static bool has_facts(const StoredSweep *sweep) {
-    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++)
-        if (gives_facts(e))
-            return true;
-    return false;
-}
-
 static void put_data_sheet(FILE *file, const StoredSweep *sweep) {
-    html(file, "<h2 id=\"data-sheet\">Data sheet</h2>\n<dl class=\"pairs\">\n");
-    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++)
-        for (size_t row = 0; gives_facts(e) && row < e->facts.rows; row++)
+    size_t shown = 0;
+    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++) {
+        bool usable = stored_is_readable(e) && !stored_says(e, "disturbed");
+        for (size_t row = 0; usable && row < e->facts.rows; row++) {
+            if (shown++ == 0)
+                html(file, "<h2 id=\"data-sheet\">Data sheet</h2>\n<dl class=\"pairs\">\n");
             put_pair(file, table_cell(&e->facts, row, "label"), table_cell(&e->facts, row, "key"),
                      table_cell(&e->facts, row, "value"));
-    html(file,
-         "</dl>\n<p class=\"quiet\">All measured. <a href=\"profile.csv\">profile.csv</a></p>\n");
+        }
+    }
+    if (shown > 0)
+        html(file, "</dl>\n<p class=\"quiet\">All measured. "
+                   "<a href=\"profile.csv\">profile.csv</a></p>\n");
 }
 
 static void put_machine(FILE *file, const Pairs *machine) {
     html(file, "<h2 id=\"machine\">The machine</h2>\n<dl class=\"pairs\">\n");
-    for (int i = 0; machine_key(i); i++) {
-        const char *value = pairs_get(machine, machine_key(i));
-        if (value[0])
-            put_pair(file, machine_label(machine_key(i)), machine_key(i), value);
-    }
+    for (const MachineRow *row = machine_rows; row->key; row++)
+        if (pairs_get(machine, row->key)[0])
+            put_pair(file, row->label, row->key, pairs_get(machine, row->key));
     for (const Pair *pair = machine->items; pair < machine->items + machine->count; pair++)
         if (starts_with(pair->key, "CUDA_"))
             put_pair(file, pair->key, pair->key, pair->value);
@@ -90,11 +88,11 @@ static void put_cause(FILE *file, const TimelineCause *cause) {
          cause->proved ? "" : " (suggested, not proved)", cause->evidence.s);
 }
 
-static void put_cause_table(FILE *file, const TimelineCause *causes) {
+static void put_cause_table(FILE *file, const TimelineCause *found) {
     html(file, "<table class=\"why\">\n<tr><th>Timeline</th><th>Main cause</th></tr>\n");
-    for (int n = 0; n < MAX_PLOT_TRACES && causes[n].cause; n++) {
-        html(file, "<tr><td>%s</td><td>", causes[n].label.s);
-        put_cause(file, &causes[n]);
+    for (int n = 0; n < MAX_PLOT_TRACES && found[n].cause; n++) {
+        html(file, "<tr><td>%s</td><td>", found[n].label.s);
+        put_cause(file, &found[n]);
         html(file, "</td></tr>\n");
     }
     html(file, "</table>\n");
@@ -306,38 +304,16 @@ static void put_experiment(FILE *file, const StoredResults *stored, const Report
                 "summary samples findings");
 }
 
-static void put_section(FILE *file, const StoredSweep *sweep, const StoredResults *stored,
-                        const ReportPlot *plots) {
-    html(file, "<h2 id=\"%s\">%s</h2>\n<p class=\"question\">%s</p>\n", stored->name.s,
-         pairs_get(&stored->about, "title"), pairs_get(&stored->about, "question"));
-    if (stored_is_catalogue(stored))
-        put_catalogue(file, sweep, stored, plots);
-    else
-        put_experiment(file, stored, plots);
-}
-
-static void put_heading(FILE *file, const StoredSweep *sweep) {
-    html(file, "<h1>Stream concurrency on %s</h1>\n", pairs_get(&sweep->machine, "gpu"));
-    if (sweep->predicted)
-        html(file, "<p class=\"notice\"><b>All of this is predicted.</b> It comes from "
-                   "streamscope's model of the GPU. Nothing here was measured.</p>\n");
-    else
-        html(file, "<p class=\"quiet\">Measured by streamscope, %s</p>\n",
-             pairs_get(&sweep->machine, "date"));
-}
-
 void write_report_page(FILE *file, const Report *report) {
     const StoredSweep *sweep = report->sweep;
     html_begin(file, "streamscope report", pairs_get(&sweep->machine, "gpu"), "");
-    put_heading(file, sweep);
-    put_notices(file, report);
+    put_heading(file, report);
     html(file, "<nav><a href=\"#findings\">Findings at a glance</a>\n");
     for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++)
         if (stored_is_readable(e))
             html(file, "<a href=\"#%s\">%s</a>\n", e->name.s, pairs_get(&e->about, "title"));
     html(file, "</nav>\n");
-    if (has_facts(sweep))
-        put_data_sheet(file, sweep);
+    put_data_sheet(file, sweep);
     if (!sweep->predicted)
         put_machine(file, &sweep->machine);
     put_glance(file, sweep);
@@ -345,7 +321,12 @@ void write_report_page(FILE *file, const Report *report) {
     for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++) {
         if (!stored_is_readable(e))
             continue;
-        put_section(file, sweep, e, plots);
+        html(file, "<h2 id=\"%s\">%s</h2>\n<p class=\"question\">%s</p>\n", e->name.s,
+             pairs_get(&e->about, "title"), pairs_get(&e->about, "question"));
+        if (stored_is_catalogue(e))
+            put_catalogue(file, sweep, e, plots);
+        else
+            put_experiment(file, e, plots);
         plots += e->plots.rows;
     }
     html(file, "</body>\n</html>\n");

@@ -1,6 +1,7 @@
-#include "report_text.h"
+#include "report.h"
 
 #include "results.h"
+#include "words.h"
 
 Text verdict_tally(const StoredSweep *sweep) {
     int counts[VERDICT_COUNT] = {0};
@@ -22,14 +23,13 @@ const char *first_warning(const StoredSweep *sweep) {
 }
 
 Text disturbed_experiments(const StoredSweep *sweep) {
-    Text names = text("%s", "");
+    Text names = {""};
     for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++)
         if (stored_says(e, "disturbed"))
-            names = text("%s%s%s", names.s, names.s[0] ? ", " : "", e->name.s);
-    return names.s[0]
-               ? text("These are therefore inconclusive, and left out of the data sheet: %s.",
-                      names.s)
-               : names;
+            names = joined(names.s, ", ", e->name.s);
+    if (!names.s[0])
+        return names;
+    return text("These are therefore inconclusive, and left out of the data sheet: %s.", names.s);
 }
 
 static void put_plain(FILE *file, const char *start, const char *from_a_file, const char *end) {

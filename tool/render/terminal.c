@@ -1,12 +1,14 @@
-#include "terminal.h"
+/* A TraceView as text: each device's source, timeline, metrics and causes. */
+#include "trace_view.h"
 
-#include "fold.h"
+#include "explain/kernel_name.h"
+#include "lanes.h"
 #include "words.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { COLUMNS = TERMINAL_COLUMNS, NAME_WIDTH = 12, MAX_STREAMS = 40 };
+enum { COLUMNS = 64, NAME_WIDTH = 12, SHOWN_STREAMS = 40, INDENT = 3, NAME_LETTERS = 40 };
 enum { CROWD = 3 };      /* operations in one cell, from which it is folded */
 enum { MAX_HIDDEN = 8 }; /* cells whose work hides a wait, from which waits get their own line */
 
@@ -14,6 +16,8 @@ typedef struct {
     char cells[COLUMNS + 1];
     int kernels; /* drawn so far, since every other one gets another sign */
 } TerminalLine;
+
+typedef int32_t LastCalls[COLUMNS]; /* of a track or lane: in each cell a row, from 1, or 0 */
 
 typedef struct {
     bool signs[128];
@@ -61,46 +65,56 @@ static char call_sign(const Op *op, Window window) {
     return "|.w"[op->kind == OP_HOST_WORK ? 2 : is_long];
 }
 
-/* In each cell the last row wins, also among the threads that share a lane. */
-static void draw_calls(const TerminalTimeline *timeline, const Lanes *lanes, TerminalLine *lines) {
-    const Tracks *tracks = &timeline->tracks;
-    int32_t rows[MAX_HOST_LANES][COLUMNS] = {0};
-    for (size_t n = 0; n < tracks->ids.count; n++) {
-        int lane = lanes->of_track[n];
-        for (int c = 0; lane != NO_LANE && lane < lanes->host_count && c < COLUMNS; c++)
-            rows[lane][c] = MAX(rows[lane][c], timeline->last_calls[n][c]);
+/* In each cell the last row wins. All devices share this, by track. The caller frees it. */
+static LastCalls *find_last_calls(const Lanes *lanes) {
+    LastCalls *last = calloc(lanes->track_ids.count, sizeof *last);
+    for (int32_t row = 0; last && (size_t)row < lanes->overview->trace->op_count; row++) {
+        if (lanes->of_call[row] == NO_TRACK)
+            continue;
+        Window part = call_stretch(lanes, row).part;
+        for (int end = 0, c = cells_of(lanes->window, part, &end); c < end; c++)
+            last[lanes->of_call[row]][c] = row + 1;
     }
-    const Op *ops = tracks->overview->trace->ops;
-    for (int lane = 0; lane < lanes->host_count; lane++)
-        for (int c = 0; c < COLUMNS; c++)
-            if (rows[lane][c] > 0)
-                lines[lane].cells[c] = call_sign(&ops[rows[lane][c] - 1], tracks->window);
+    return last;
+}
+
+/* The last row also wins among the threads that share a lane. */
+static void draw_calls(const Lanes *lanes, LastCalls *last, TerminalLine *lines) {
+    LastCalls rows[MAX_HOST_LANES] = {0};
+    for (size_t n = 0; n < lanes->track_ids.count; n++) {
+        int lane = lanes->tracks[n].lane;
+        for (int c = 0; lane != NO_LANE && lane < lanes->host_count && c < COLUMNS; c++) {
+            if (last[n][c] > rows[lane][c]) {
+                rows[lane][c] = last[n][c];
+                lines[lane].cells[c] = call_sign(&lanes->ops[last[n][c] - 1], lanes->window);
+            }
+        }
+    }
 }
 
 static void draw_work(const Lanes *lanes, TerminalLine *lines) {
-    const Tracks *tracks = lanes->tracks;
-    for (int32_t row = lanes->first_row; row != NO_ROW; row = tracks->next_row[row]) {
-        Window part;
-        int lane = lanes_work(lanes, row, &part);
-        if (lane == NO_LANE)
+    int32_t first_row = lanes->first_row[lanes->device];
+    for (int32_t row = first_row; row != NO_ROW; row = lanes->next_row[row]) {
+        Stretch work = work_stretch(lanes, row);
+        if (work.lane == NO_LANE)
             continue;
         int end = 0;
-        int first = cells_of(tracks->window, part, &end);
-        char sign = work_sign(&tracks->overview->trace->ops[row], &lines[lane]);
-        memset(lines[lane].cells + first, sign, (size_t)(end - first));
+        int first = cells_of(lanes->window, work.part, &end);
+        char sign = work_sign(&lanes->ops[row], &lines[work.lane]);
+        memset(lines[work.lane].cells + first, sign, (size_t)(end - first));
     }
 }
 
 /* Returns the number of cells in which the work hides a wait that matters. */
-static int draw_folds(const Fold *fold, int lane, TerminalLine *line) {
+static int draw_folds(const Lanes *lanes, int lane, TerminalLine *line) {
     int hidden = 0;
     for (int c = 0; c < COLUMNS; c++) {
-        double busy = fold_busy(fold, lane, c);
+        const double *sums = fold_sums(lanes, lane, c);
         bool folded =
-            fold->lanes->items[lane].shared ? busy > 0 : fold_count(fold, lane, c) >= CROWD;
+            lanes->items[lane].shared ? sums[FOLD_BUSY] > 0 : (int)sums[FOLD_STARTS] >= CROWD;
         if (folded)
-            line->cells[c] = busy >= 0.5 ? '*' : ':';
-        hidden += line->cells[c] != ' ' && fold_waiting(fold, lane, c) >= (folded ? 0.1 : 0.5);
+            line->cells[c] = sums[FOLD_BUSY] >= 0.5 ? '*' : ':';
+        hidden += line->cells[c] != ' ' && sums[FOLD_WAITING] >= (folded ? 0.1 : 0.5);
     }
     return hidden;
 }
@@ -120,9 +134,9 @@ static void draw_wait(char *cells, int count, WaitRun run, TerminalLegend *legen
 }
 
 /* Only into the cells that are still free. */
-static void draw_waits(const Fold *fold, int lane, TerminalLine *line, TerminalLegend *legend) {
+static void draw_waits(const Lanes *lanes, int lane, TerminalLine *line, TerminalLegend *legend) {
     for (int c = 0; c < COLUMNS;) {
-        WaitRun run = fold_wait_run(fold, lane, c);
+        WaitRun run = fold_wait_run(lanes, lane, c);
         int end = run.first + run.count;
         while (run.cause != CAUSE_NONE && c < end) {
             int count = MIN((int)strspn(line->cells + c, " "), end - c);
@@ -134,21 +148,17 @@ static void draw_waits(const Fold *fold, int lane, TerminalLine *line, TerminalL
     }
 }
 
-static void print_line(FILE *file, const char *name, const TerminalLine *line) {
-    Text shown = safe_cut(name, NAME_WIDTH);
-    fprintf(file, "%*s%s [%s]\n", NAME_WIDTH - letter_count(shown.s), "", shown.s, line->cells);
-}
-
-static void print_lane(FILE *file, const Fold *fold, int lane, TerminalLine *line,
+static void print_lane(FILE *file, const Lanes *lanes, int lane, TerminalLine *line,
                        TerminalLegend *legend) {
-    bool apart = lane >= fold->lanes->host_count && draw_folds(fold, lane, line) >= MAX_HIDDEN;
+    bool apart = lane >= lanes->host_count && draw_folds(lanes, lane, line) >= MAX_HIDDEN;
     for (int c = 0; c < COLUMNS; c++)
         legend->signs[(int)line->cells[c]] = true;
-    legend->folded_in_time |= !fold->lanes->items[lane].shared && strpbrk(line->cells, "*:");
+    legend->folded_in_time |= !lanes->items[lane].shared && strpbrk(line->cells, "*:");
     TerminalLine waits = {0};
     memset(waits.cells, ' ', COLUMNS);
-    draw_waits(fold, lane, apart ? &waits : line, legend);
-    print_line(file, fold->lanes->items[lane].name, line);
+    draw_waits(lanes, lane, apart ? &waits : line, legend);
+    Text name = safe_cut(lanes->items[lane].name.s, NAME_WIDTH);
+    fprintf(file, "%*s%s [%s]\n", NAME_WIDTH - letter_count(name.s), "", name.s, line->cells);
     if (apart)
         fprintf(file, "%*s  %s\n", NAME_WIDTH, "", waits.cells);
 }
@@ -212,52 +222,141 @@ static void print_metrics(FILE *file, const Device *device, Window window,
             time_text((double)metrics->overlap_ns).s, (long long)metrics->peak);
 }
 
-bool terminal_make(TerminalTimeline *timeline, const Overview *overview, Window window,
-                   Error *error) {
-    const Tracks *tracks = &timeline->tracks;
-    timeline->last_calls = NULL;
-    if (!tracks_make(&timeline->tracks, overview, window, !overview->names_devices, error))
-        return false;
-    timeline->last_calls = calloc(tracks->ids.count, sizeof *timeline->last_calls);
-    if (!timeline->last_calls)
-        return OUT_OF_MEMORY(error);
-    for (size_t row = 0; row < overview->trace->op_count; row++) {
-        const Op *op = &overview->trace->ops[row];
-        if (tracks->of_call[row] == NO_TRACK)
-            continue;
-        Window part = clipped(overview, window, op->call_start_ns, op->call_end_ns);
-        for (int end = 0, c = cells_of(window, part, &end); c < end; c++)
-            timeline->last_calls[tracks->of_call[row]][c] = (int32_t)row + 1;
-    }
-    return true;
+static void print_timeline(FILE *file, const Lanes *lanes, LastCalls *last_calls) {
+    const Device *device = &lanes->overview->devices[lanes->device];
+    TerminalLine lines[MAX_HOST_LANES + SHOWN_STREAMS] = {0};
+    TerminalLegend legend = {0};
+    for (int lane = 0; lane < lanes->count; lane++)
+        memset(lines[lane].cells, ' ', COLUMNS);
+    draw_calls(lanes, last_calls, lines);
+    draw_work(lanes, lines);
+    print_heading(file, lanes->overview, device);
+    for (int lane = 0; lane < lanes->count; lane++)
+        print_lane(file, lanes, lane, &lines[lane], &legend);
+    print_axis(file, lanes->window);
+    print_legend(file, &legend);
+    print_metrics(file, device, lanes->window, &legend);
+    fprintf(file, "Main cause: %s\n", causes[device->explanation.main_cause].id);
 }
 
-bool terminal_write(FILE *file, const TerminalTimeline *timeline, int device, Error *error) {
-    const Tracks *tracks = &timeline->tracks;
-    Lanes lanes;
-    Fold fold = {0};
-    bool ok = lanes_make(&lanes, tracks, device, MAX_STREAMS, error) &&
-              fold_make(&fold, &lanes, COLUMNS, INT64_MAX, false, error);
-    if (ok) {
-        TerminalLine lines[MAX_HOST_LANES + MAX_STREAMS] = {0};
-        TerminalLegend legend = {0};
-        for (int lane = 0; lane < lanes.count; lane++)
-            memset(lines[lane].cells, ' ', COLUMNS);
-        draw_calls(timeline, &lanes, lines);
-        draw_work(&lanes, lines);
-        print_heading(file, tracks->overview, lanes.device);
-        for (int lane = 0; lane < lanes.count; lane++)
-            print_lane(file, &fold, lane, &lines[lane], &legend);
-        print_axis(file, tracks->window);
-        print_legend(file, &legend);
-        print_metrics(file, lanes.device, tracks->window, &legend);
+static void print_advice(FILE *file, Cause cause) {
+    if (causes[cause].fix[0])
+        write_wrapped(file, "   Fix: ", INDENT, causes[cause].fix);
+    if (causes[cause].experiment[0])
+        fprintf(file, "   Experiment: %s\n", causes[cause].experiment);
+}
+
+static void print_cost(FILE *file, const Cost *cost, int rank, int64_t span_ns) {
+    Text amount = text("about %s, %.0f%% of the span", time_text((double)cost->cost_ns).s,
+                       100 * (double)cost->cost_ns / (double)MAX(span_ns, 1));
+    Text heading = text("%s %s %s%s. The trace %s.", causes[cost->cause].id,
+                        cost->masked ? "would cost" : "costs", amount.s,
+                        cost->masked ? ", if other causes did not hide it" : "",
+                        cost->proved ? "proves it" : "only suggests it");
+    if (cost->cause == CAUSE_UNKNOWN)
+        heading = text("unknown: the trace does not show the cause of %s.", amount.s);
+    write_wrapped(file, text("%d. ", rank).s, INDENT, heading.s);
+    write_wrapped(file, "   ", INDENT, cost->evidence.s);
+    print_advice(file, cost->cause);
+}
+
+static void print_causes(FILE *file, const Device *device) {
+    const Explanation *explanation = &device->explanation;
+    if (explanation->remark.s[0]) {
+        write_wrapped(file, "   ", INDENT, explanation->remark.s);
+        print_advice(file, explanation->main_cause);
+        if (explanation->cost_count > 0)
+            fputs("Other waits:\n", file);
     }
-    fold_free(&fold);
+    for (int c = 0; c < explanation->cost_count; c++)
+        print_cost(file, &explanation->costs[c], c + 1, device->figures.span_ns);
+    for (int m = 0; m < explanation->missing_count; m++)
+        write_wrapped(file, "Missing: ", INDENT, explanation->missing[m]);
+}
+
+static Text row_text(const Op *op) {
+    return text("%s #%lld", safe_cut(short_kernel_name(op_name(op)).s, NAME_LETTERS).s,
+                (long long)op->id);
+}
+
+static void print_wait(FILE *file, const Overview *overview, const Wait *wait) {
+    const Op *ops = overview->trace->ops;
+    int64_t length_ns = wait->to_ns - wait->from_ns;
+    Text from = moment_text(wait->from_ns - overview->origin_ns, length_ns / 100);
+    Text length = time_text((double)length_ns);
+    Text cause = text("%s%s", causes[wait->cause].id, wait->proved ? "" : "?");
+    fprintf(file, "%*s%s %*s%s  %-20s %s", MAX(13 - letter_count(from.s), 0), "", from.s,
+            MAX(8 - letter_count(length.s), 0), "", length.s, cause.s, row_text(&ops[wait->row]).s);
+    if (wait->blocker != NO_ROW)
+        fprintf(file, ", for %s", row_text(&ops[wait->blocker]).s);
+    fputc('\n', file);
+}
+
+static void print_chain(FILE *file, const Overview *overview, const Device *device, Window window) {
+    WaitList chain = chain_waits(overview, device, &window);
+    if (chain.count < 1) {
+        fputs("The chain that leads to the last operation has no waits here.\n\n", file);
+        return;
+    }
+    fputs("The chain of waits that leads to the last operation (? is only suggested):\n", file);
+    fprintf(file, "%13s %8s  %-20s %s\n", "from", "length", "cause", "what waited");
+    for (int i = 0; i < chain.count; i++)
+        print_wait(file, overview, chain.waits[i]);
+    if (chain.total > (size_t)chain.count)
+        fprintf(file, "%zu more follow: go on with --from %lldns.\n",
+                chain.total - (size_t)chain.count,
+                (long long)(chain.waits[chain.count - 1]->from_ns - overview->origin_ns));
+    fputc('\n', file);
+}
+
+static bool print_overview(FILE *file, const TraceView *view, const Overview *overview,
+                           Error *error) {
+    Lanes lanes;
+    bool ok =
+        lanes_open(&lanes, overview, shown_window(view, overview), !overview->names_devices, error);
+    LastCalls *last_calls = ok ? find_last_calls(&lanes) : NULL;
+    ok = last_calls || OUT_OF_MEMORY(error);
+    for (int d = 0; ok && d < overview->device_count; d++) {
+        ok = lanes_choose(&lanes, d, SHOWN_STREAMS, error) &&
+             lanes_fold(&lanes, COLUMNS, INT64_MAX, false, error);
+        if (ok)
+            print_timeline(file, &lanes, last_calls);
+        if (overview == view->main)
+            print_causes(file, &overview->devices[d]);
+        fputc('\n', file);
+        if (overview == view->main && view->chain)
+            print_chain(file, overview, &overview->devices[d], view->window);
+    }
+    free(last_calls);
     lanes_free(&lanes);
     return ok;
 }
 
-void terminal_free(TerminalTimeline *timeline) {
-    tracks_free(&timeline->tracks);
-    free(timeline->last_calls);
+bool trace_view_write_text(FILE *file, const TraceView *view, Error *error) {
+    for (int n = 0; n < view->count; n++)
+        if (!print_overview(file, view, &view->overviews[n], error))
+            return false;
+    if (view->count == 2) {
+        fprintf(file, "The span's error is %+.1f%%: %s predicted, %s measured.\n",
+                100 * span_error(view), time_text((double)span_of(view, 0)).s,
+                time_text((double)span_of(view, 1)).s);
+        if (strcmp(pairs_get(&view->overviews[0].trace->meta, "gpu"),
+                   pairs_get(&view->overviews[1].trace->meta, "gpu")) != 0)
+            fputs("The profile is of another GPU: choose one with --gpu.\n", file);
+    }
+    for (int e = 0; view->scenario && e < view->scenario->expectation_count; e++) {
+        const Expectation *expectation = &view->scenario->expectations[e];
+        fprintf(file, "%s line %d, expect %s: %s\n",
+                view->judgements[e].met ? "met    " : "NOT MET", expectation->line,
+                plain_text(expectation->words).s, view->judgements[e].found.s);
+    }
+    for (int n = 0; n < view->caveat_count; n++)
+        fprintf(file, "%s  %s\n", n == 0 ? "The model is rough here:\n" : "", view->caveats[n]);
+    return true;
+}
+
+void trace_view_write_warnings(FILE *file, const TraceView *view) {
+    for (int n = 0; n < view->count; n++)
+        for (int w = 0; trace_warning(view->overviews[n].trace, w); w++)
+            fprintf(file, "Warning: %s\n", safe_text(trace_warning(view->overviews[n].trace, w)).s);
 }

@@ -2,7 +2,7 @@
 
 #include "csv.h"
 #include "explain/kernel_name.h"
-#include "fold.h"
+#include "lanes.h"
 #include "words.h"
 
 #include <math.h>
@@ -12,7 +12,6 @@ enum {
     AXIS_PIXELS = 1184,  /* as in timeline.gp */
     MAX_BOXES = 1200,    /* about one per pixel of the axis */
     MAX_SLIVERS = 200,   /* of work under two pixels, which would pass for a solid bar */
-    MAX_STREAMS = 160,   /* no GPU runs more than 128 kernels at once */
     FOLDED_STREAMS = 32, /* whose lanes are higher */
     FOLD_PIXELS = 8,
     LEGEND_LETTERS = 125,
@@ -22,7 +21,6 @@ enum {
 
 typedef struct {
     CsvWriter writer;
-    const Lanes *lanes;
     Window axis;
     double shares[CAUSE_COUNT];                  /* of the axis, that their waits add up to */
     bool causes[CAUSE_COUNT], proved, suggested; /* what the legend must name */
@@ -48,23 +46,9 @@ static void put(MarksWriter *marks, TimelineMark mark) {
     csv_end_row(&marks->writer);
 }
 
-static void put_lanes(MarksWriter *marks) {
-    for (int lane = 0; lane < marks->lanes->count; lane++) {
-        Text name = gnuplot_cell(marks->lanes->items[lane].name, 14);
-        put(marks,
-            (TimelineMark){.kind = lane < marks->lanes->host_count ? "host" : "stream",
-                           .name = strcmp(name.s, "default") == 0 ? "default stream" : name.s,
-                           .lane = lane});
-    }
-}
-
 static void put_wait(MarksWriter *marks, int lane, Window part, Cause cause, bool proved) {
-    put(marks, (TimelineMark){.kind = "wait",
-                              .name = causes[cause].id,
-                              .letter = {causes[cause].letter},
-                              .lane = lane,
-                              .part = part,
-                              .value = proved});
+    put(marks,
+        (TimelineMark){"wait", causes[cause].id, {causes[cause].letter}, lane, part, proved});
     /* A few stubs that are too short for a letter would only put a cause over healthy work. */
     double share = (double)length_of(part) / (double)MAX(length_of(marks->axis), 1);
     marks->shares[cause] += share;
@@ -75,54 +59,47 @@ static void put_wait(MarksWriter *marks, int lane, Window part, Cause cause, boo
     marks->suggested |= !proved;
 }
 
-static void put_waits(MarksWriter *marks) {
-    const Explanation *explanation = &marks->lanes->device->explanation;
+static void put_waits(MarksWriter *marks, const Lanes *lanes, const Explanation *explanation) {
     for (size_t i = 0; i < explanation->wait_count; i++) {
         const Wait *wait = &explanation->waits[i];
-        Window part;
-        int lane = lanes_wait(marks->lanes, wait, &part);
-        if (lane != NO_LANE && length_of(part) >= length_of(marks->axis) / (AXIS_PIXELS / 3))
-            put_wait(marks, lane, part, (Cause)wait->cause, wait->proved);
+        Stretch shown = wait_stretch(lanes, wait);
+        if (shown.lane != NO_LANE &&
+            length_of(shown.part) >= length_of(marks->axis) / (AXIS_PIXELS / 3))
+            put_wait(marks, shown.lane, shown.part, (Cause)wait->cause, wait->proved);
     }
-}
-
-static Window columns(const Fold *fold, int first, int count) {
-    return (Window){fold_column_ns(fold, first), fold_column_ns(fold, first + count)};
 }
 
 /* In steps, so that neighbours merge. Whatever is there gets at least one. */
-static double height_of(const Fold *fold, int lane, int column) {
-    double steps = round(MIN(fold_busy(fold, lane, column), 1) * (double)HEIGHTS);
-    return MAX(steps, fold_count(fold, lane, column) > 0) / (double)HEIGHTS;
+static double height_of(const double *sums) {
+    double steps = round(MIN(sums[FOLD_BUSY], 1) * (double)HEIGHTS);
+    return MAX(steps, sums[FOLD_STARTS] > 0) / (double)HEIGHTS;
 }
 
-static void put_folded_lane(MarksWriter *marks, const Fold *fold, int lane) {
-    const char *kind = lane < marks->lanes->host_count ? "folded_calls" : "folded_work";
-    for (int first = 0, end = 0; first < fold->columns; first = end) {
-        double height = height_of(fold, lane, first);
-        while (end < fold->columns && height_of(fold, lane, end) == height)
+static void put_folded_lane(MarksWriter *marks, const Lanes *lanes, int lane) {
+    const char *kind = lane < lanes->host_count ? "folded_calls" : "folded_work";
+    for (int first = 0, end = 0; first < lanes->columns; first = end) {
+        double height = height_of(fold_sums(lanes, lane, first));
+        while (end < lanes->columns && height_of(fold_sums(lanes, lane, end)) == height)
             end++;
+        Window part = fold_window(lanes, first, end - first);
         if (height > 0)
-            put(marks, (TimelineMark){.kind = kind,
-                                      .lane = lane,
-                                      .part = columns(fold, first, end - first),
-                                      .value = height});
+            put(marks, (TimelineMark){kind, .lane = lane, .part = part, .value = height});
     }
-    for (int first = 0; first < fold->columns;) {
-        WaitRun run = fold_wait_run(fold, lane, first);
+    for (int first = 0; first < lanes->columns;) {
+        WaitRun run = fold_wait_run(lanes, lane, first);
         if (run.cause != CAUSE_NONE)
-            put_wait(marks, lane, columns(fold, first, run.count), run.cause, run.proved);
+            put_wait(marks, lane, fold_window(lanes, first, run.count), run.cause, run.proved);
         first += run.count;
     }
 }
 
-static void put_folds(MarksWriter *marks, const Fold *fold) {
-    for (int lane = 0; lane < marks->lanes->count; lane++)
-        put_folded_lane(marks, fold, lane);
-    for (int c = 0; c < fold->columns; c++)
-        put(marks, (TimelineMark){.kind = "running",
-                                  .part = columns(fold, c, 1),
-                                  .value = fold_running(fold, c)});
+static void put_folds(MarksWriter *marks, const Lanes *lanes) {
+    for (int lane = 0; lane < lanes->count; lane++)
+        put_folded_lane(marks, lanes, lane);
+    for (int c = 0; c < lanes->columns; c++) {
+        double running = fold_sums(lanes, lanes->count, c)[FOLD_BUSY];
+        put(marks, (TimelineMark){"running", .part = fold_window(lanes, c, 1), .value = running});
+    }
     put(marks,
         (TimelineMark){.kind = "legend",
                        .name = "Folded: a pale bar is as high as its share of busy time. The line "
@@ -138,7 +115,7 @@ static void end_legend_line(MarksWriter *marks) {
 static void add_to_legend(MarksWriter *marks, const char *entry) {
     if (letter_count(marks->legend.s) + 3 + letter_count(entry) > LEGEND_LETTERS)
         end_legend_line(marks);
-    marks->legend = text("%s%s%s", marks->legend.s, marks->legend.s[0] ? " · " : "", entry);
+    marks->legend = joined(marks->legend.s, " · ", entry);
 }
 
 static void put_legend(MarksWriter *marks) {
@@ -154,31 +131,34 @@ static void put_legend(MarksWriter *marks) {
 }
 
 /* A call long after the work has ended is cut off, rather than squeeze the work. */
-static Window unfolded_axis(const Lanes *lanes) {
-    Window window = lanes->tracks->window;
-    int64_t end_ns = lanes->device->work.to_ns;
+static Window unfolded_axis(const Lanes *lanes, int64_t end_ns) {
+    Window window = lanes->window;
     int64_t margin_ns = end_ns / 5 * 3;
-    if (window.from_ns == 0 && window.to_ns == lanes->tracks->overview->length_ns &&
+    if (window.from_ns == 0 && window.to_ns == lanes->overview->length_ns &&
         window.to_ns - end_ns > margin_ns)
         window.to_ns = end_ns + margin_ns;
     return window;
 }
 
-/* `fold` is NULL if nothing is folded. */
-static void write_marks(FILE *file, const Lanes *lanes, const Fold *fold) {
-    static const char *const header[] = {"kind", "name",    "letter", "process",
-                                         "lane", "from_ns", "to_ns",  "value"};
+static void write_marks(FILE *file, const Lanes *lanes) {
+    const Device *device = &lanes->overview->devices[lanes->device];
     MarksWriter marks = {.writer = {.file = file},
-                         .lanes = lanes,
-                         .axis = fold ? lanes->tracks->window : unfolded_axis(lanes)};
-    csv_put_row(&marks.writer, header, COUNT_OF(header));
+                         .axis = lanes->sums ? lanes->window
+                                             : unfolded_axis(lanes, device->work.to_ns)};
+    fputs("kind,name,letter,process,lane,from_ns,to_ns,value\n", file);
     put(&marks, (TimelineMark){.kind = "axis", .part = marks.axis});
-    put(&marks, (TimelineMark){.kind = "span", .part = lanes->device->work});
-    put_lanes(&marks);
-    if (fold)
-        put_folds(&marks, fold);
+    put(&marks, (TimelineMark){.kind = "span", .part = device->work});
+    for (int lane = 0; lane < lanes->count; lane++) {
+        Text name = gnuplot_cell(lanes->items[lane].name.s, 14);
+        put(&marks,
+            (TimelineMark){.kind = lane < lanes->host_count ? "host" : "stream",
+                           .name = strcmp(name.s, "default") == 0 ? "default stream" : name.s,
+                           .lane = lane});
+    }
+    if (lanes->sums)
+        put_folds(&marks, lanes);
     else
-        put_waits(&marks);
+        put_waits(&marks, lanes, &device->explanation);
     put_legend(&marks);
 }
 
@@ -188,26 +168,23 @@ typedef struct {
 } BoxCounts;
 
 /* What is in a shared lane gets no box of its own once anything is folded. */
-static void count_box(BoxCounts *counts, const Lane *lane, Window part) {
-    int64_t length = length_of(part);
-    counts->by_magnitude[length > 0 ? 64 - __builtin_clzll((uint64_t)length) : 0] += !lane->shared;
+static void count_box(BoxCounts *counts, const Lanes *lanes, Stretch box, int64_t sliver_ns) {
+    if (box.lane == NO_LANE)
+        return;
+    int64_t length = length_of(box.part);
+    int magnitude = length > 0 ? 64 - __builtin_clzll((uint64_t)length) : 0;
+    counts->by_magnitude[magnitude] += !lanes->items[box.lane].shared;
     counts->boxes++;
+    counts->slivers += length < sliver_ns;
 }
 
 /* The length under which calls and work are folded, or 0 if all can be drawn. */
 static int64_t folding_limit(const Lanes *lanes) {
-    int64_t window_ns = length_of(lanes->tracks->window);
+    int64_t window_ns = length_of(lanes->window);
     BoxCounts counts = {0};
-    for (int32_t row = 0; (size_t)row < lanes->tracks->overview->trace->op_count; row++) {
-        Window part;
-        int lane = lanes_call(lanes, row, &part);
-        if (lane != NO_LANE)
-            count_box(&counts, &lanes->items[lane], part);
-        lane = lanes_work(lanes, row, &part);
-        if (lane != NO_LANE) {
-            count_box(&counts, &lanes->items[lane], part);
-            counts.slivers += length_of(part) < window_ns / (AXIS_PIXELS / 2);
-        }
+    for (int32_t row = 0; (size_t)row < lanes->overview->trace->op_count; row++) {
+        count_box(&counts, lanes, call_stretch(lanes, row), 0);
+        count_box(&counts, lanes, work_stretch(lanes, row), window_ns / (AXIS_PIXELS / 2));
     }
     if (counts.boxes <= MAX_BOXES && counts.slivers <= MAX_SLIVERS)
         return 0;
@@ -223,10 +200,6 @@ static int64_t folding_limit(const Lanes *lanes) {
 
 static void put_header(CsvWriter *writer, const TimelinePanel *panel, bool folded) {
     static const char *const numbers[] = {"timer_tick_ns", "clock_uncertainty_ns"};
-    /* gnuplot cannot read an empty cell at the end of a row, so the kind comes last. */
-    static const char *const header[] = {"id",     "process",       "queue",       "stream",
-                                         "thread", "call_start_ns", "call_end_ns", "start_ns",
-                                         "end_ns", "name",          "direction",   "kind"};
     const Pairs *meta = &panel->overview->trace->meta;
     Text title = overview_title(panel->overview, &panel->overview->devices[panel->device]);
     csv_put_meta(writer, "format", "streamscope-trace");
@@ -240,78 +213,62 @@ static void put_header(CsvWriter *writer, const TimelinePanel *panel, bool folde
         if (parse_number(pairs_get(meta, numbers[i]), &value))
             csv_put_meta(writer, numbers[i], number_text(value).s);
     }
-    csv_put_row(writer, header, COUNT_OF(header));
+    /* gnuplot cannot read an empty cell at the end of a row, so the kind comes last. It refuses a
+     * file with no rows, so there is always one. */
+    fputs("id,process,queue,stream,thread,call_start_ns,call_end_ns,start_ns,end_ns,"
+          "name,direction,kind\n,,,,,,,,,,,stream_create\n",
+          writer->file);
 }
 
-static void put_op(CsvWriter *writer, const Op *op) {
-    const int64_t numbers[] = {op->id,          op->process,  op->queue,
-                               op->stream,      op->thread,   op->call_start_ns,
-                               op->call_end_ns, op->start_ns, op->end_ns};
-    for (int i = 0; i < COUNT_OF(numbers); i++)
-        csv_put(writer, numbers[i] == UNKNOWN ? "" : text("%lld", (long long)numbers[i]).s);
+static bool is_drawn(const Lanes *lanes, Stretch box, int64_t below_ns) {
+    return box.lane != NO_LANE &&
+           (below_ns == 0 || (length_of(box.part) >= below_ns && !lanes->items[box.lane].shared));
+}
+
+static void put_if(CsvWriter *writer, bool known, int64_t value) {
+    csv_put(writer, known ? text("%lld", (long long)value).s : "");
+}
+
+/* Its thread and its stream become lanes, from 1. */
+static void put_row(CsvWriter *writer, const Lanes *lanes, int32_t row, int64_t below_ns) {
+    const Op *op = &lanes->ops[row];
+    const Stretch boxes[] = {call_stretch(lanes, row), work_stretch(lanes, row)};
+    const bool drawn[] = {is_drawn(lanes, boxes[0], below_ns), is_drawn(lanes, boxes[1], below_ns)};
+    if (!drawn[0] && !drawn[1])
+        return;
+    put_if(writer, op->id != UNKNOWN, op->id);
+    csv_put(writer, ""); /* the lanes tell processes apart */
+    put_if(writer, op->queue >= 0 && op->queue <= INT16_MAX, op->queue);
+    put_if(writer, lane_of_work(lanes, row) != NO_LANE, lane_of_work(lanes, row) + 1);
+    put_if(writer, drawn[0], boxes[0].lane + 1);
+    for (int i = 0; i < COUNT_OF(boxes); i++) {
+        put_if(writer, drawn[i], boxes[i].part.from_ns);
+        put_if(writer, drawn[i], boxes[i].part.to_ns);
+    }
     csv_put(writer, gnuplot_cell(short_kernel_name(op->name).s, 60).s);
     csv_put(writer, direction_word(op));
     csv_put(writer, op_kinds[op->kind].file_word);
     csv_end_row(writer);
 }
 
-static bool is_drawn(const Lanes *lanes, int lane, const Window *part, int64_t below_ns) {
-    return lane != NO_LANE &&
-           (below_ns == 0 || (length_of(*part) >= below_ns && !lanes->items[lane].shared));
-}
-
-/* Its thread and its stream become lanes, from 1. */
-static void put_row(CsvWriter *writer, const Lanes *lanes, int32_t row, int64_t below_ns) {
-    Window call;
-    Window work;
-    int thread = lanes_call(lanes, row, &call);
-    bool has_call = is_drawn(lanes, thread, &call, below_ns);
-    bool has_work = is_drawn(lanes, lanes_work(lanes, row, &work), &work, below_ns);
-    if (!has_call && !has_work)
-        return;
-    Op op = lanes->tracks->overview->trace->ops[row];
-    op.process = UNKNOWN;
-    op.queue = op.queue >= 0 && op.queue <= INT16_MAX ? op.queue : UNKNOWN;
-    op.stream = lane_of_work(lanes, row) == NO_LANE ? UNKNOWN : lane_of_work(lanes, row) + 1;
-    op.thread = has_call ? thread + 1 : UNKNOWN;
-    op.call_start_ns = has_call ? call.from_ns : UNKNOWN;
-    op.call_end_ns = has_call ? call.to_ns : UNKNOWN;
-    op.start_ns = has_work ? work.from_ns : UNKNOWN;
-    op.end_ns = has_work ? work.to_ns : UNKNOWN;
-    put_op(writer, &op);
-}
-
-static void write_rows(FILE *file, const Lanes *lanes, const TimelinePanel *panel,
-                       int64_t below_ns) {
-    CsvWriter writer = {.file = file};
-    Op filler = op_of_kind(OP_STREAM_CREATE); /* gnuplot refuses a file with no rows */
-    put_header(&writer, panel, below_ns > 0);
-    put_op(&writer, &filler);
-    for (int32_t row = 0; (size_t)row < panel->overview->trace->op_count; row++)
-        put_row(&writer, lanes, row, below_ns);
-}
-
 bool timeline_data_write(FILE *rows, FILE *marks, const TimelinePanel *panel, Error *error) {
     const Overview *overview = panel->overview;
-    Tracks tracks;
-    Lanes lanes = {0};
-    Fold fold = {0};
-    bool ok = tracks_make(&tracks, overview, panel->window, !overview->names_devices, error) &&
-              lanes_make(&lanes, &tracks, panel->device, FOLDED_STREAMS, error);
+    Lanes lanes;
+    bool ok = lanes_open(&lanes, overview, panel->window, !overview->names_devices, error) &&
+              lanes_choose(&lanes, panel->device, FOLDED_STREAMS, error);
     int64_t below_ns = ok ? folding_limit(&lanes) : 0;
-    if (below_ns > 0) {
-        ok = fold_make(&fold, &lanes, AXIS_PIXELS / FOLD_PIXELS, below_ns, true, error);
-    } else if (ok) {
-        lanes_free(&lanes);
-        ok = lanes_make(&lanes, &tracks, panel->device, MAX_STREAMS, error);
-    }
+    if (below_ns > 0)
+        ok = lanes_fold(&lanes, AXIS_PIXELS / FOLD_PIXELS, below_ns, true, error);
+    else
+        ok = ok && lanes_choose(&lanes, panel->device, MAX_STREAM_LANES, error);
     if (ok) {
-        write_rows(rows, &lanes, panel, below_ns);
-        write_marks(marks, &lanes, below_ns > 0 ? &fold : NULL);
+        CsvWriter writer = {.file = rows};
+        put_header(&writer, panel, below_ns > 0);
+        for (int32_t row = 0; (size_t)row < overview->trace->op_count; row++)
+            put_row(&writer, &lanes, row, below_ns);
+        write_marks(marks, &lanes);
     }
-    fold_free(&fold);
     lanes_free(&lanes);
-    tracks_free(&tracks);
     return ok;
 }
 

@@ -1,68 +1,44 @@
 #include "trace_view.h"
 
-#include "explain/kernel_name.h"
 #include "json.h"
-#include "terminal.h"
 #include "words.h"
 
 #include <ctype.h>
 #include <string.h>
 
-enum { INDENT = 3, NAME_LETTERS = 40 };
-
-typedef bool WaitOrder(const Wait *a, const Wait *b);
-
-static bool is_earlier(const Wait *a, const Wait *b) {
-    return a->from_ns < b->from_ns;
+/* Of a wait in a list, in which the lowest comes first. */
+static int64_t key_of(const Wait *wait, bool by_length) {
+    return by_length ? wait->from_ns - wait->to_ns : wait->from_ns;
 }
 
-static bool is_longer(const Wait *a, const Wait *b) {
-    return a->to_ns - a->from_ns > b->to_ns - b->from_ns;
-}
-
-/* Keeps the first `max_count` in that order. */
-static void offer(WaitList *list, const Wait *wait, int max_count, WaitOrder *before) {
-    list->total++;
-    int place = list->count;
-    for (; place > 0 && before(wait, list->waits[place - 1]); place--)
-        if (place < max_count)
-            list->waits[place] = list->waits[place - 1];
-    if (place < max_count)
-        list->waits[place] = wait;
-    list->count = MIN(list->count + 1, max_count);
-}
-
-WaitList first_waits(const Overview *overview, const Device *device, Window window) {
+WaitList chain_waits(const Overview *overview, const Device *device, const Window *window) {
     WaitList list = {0};
+    int max_count = window ? MAX_CHAIN_WAITS : LONGEST_WAITS;
     for (size_t i = 0; i < device->explanation.wait_count; i++) {
         const Wait *wait = &device->explanation.waits[i];
-        if (wait->on_chain && in_window(overview, window, wait->from_ns, wait->from_ns))
-            offer(&list, wait, MAX_CHAIN_WAITS, is_earlier);
+        if (!wait->on_chain || !(window ? in_window(overview, *window, wait->from_ns, wait->from_ns)
+                                        : is_marked(wait)))
+            continue;
+        int place = list.count;
+        for (; place > 0 && key_of(wait, !window) < key_of(list.waits[place - 1], !window); place--)
+            list.waits[place] = list.waits[place - 1];
+        list.waits[place] = wait;
+        list.count = MIN(list.count + 1, max_count);
+        list.total++;
     }
     return list;
 }
 
-WaitList longest_waits(const Device *device) {
-    WaitList list = {0};
-    for (size_t i = 0; i < device->explanation.wait_count; i++) {
-        const Wait *wait = &device->explanation.waits[i];
-        if (wait->on_chain && is_marked(wait))
-            offer(&list, wait, LONGEST_WAITS, is_longer);
-    }
-    return list;
-}
-
-static int64_t span_of(const TraceView *view, int n) {
+int64_t span_of(const TraceView *view, int n) {
     return view->overviews[n].devices[0].figures.span_ns;
 }
 
-/* Of the prediction, as a share of the measured span. */
-static double span_error(const TraceView *view) {
+double span_error(const TraceView *view) {
     return (double)(span_of(view, 0) - span_of(view, 1)) / (double)MAX(span_of(view, 1), 1);
 }
 
 /* A profiler also sees a program start and end, which can take far longer than its work. */
-static Window shown_window(const TraceView *view, const Overview *overview) {
+Window shown_window(const TraceView *view, const Overview *overview) {
     Window window = view->window;
     if (view->window_given || trace_work(overview->trace, 0)->timing != TIMED_BY_PROFILER)
         return window;
@@ -110,126 +86,6 @@ int trace_view_panels(const TraceView *view, TimelinePanel *panels, int max_pane
                 (TimelinePanel){.overview = &view->overviews[n], .device = d, .window = window};
     panels[0].remark = plot_foot(view, max_panels);
     return count;
-}
-
-static void print_advice(FILE *file, Cause cause) {
-    if (causes[cause].fix[0])
-        write_wrapped(file, "   Fix: ", INDENT, causes[cause].fix);
-    if (causes[cause].experiment[0])
-        fprintf(file, "   Experiment: %s\n", causes[cause].experiment);
-}
-
-static void print_cost(FILE *file, const Cost *cost, int rank, int64_t span_ns) {
-    Text amount = text("about %s, %.0f%% of the span", time_text((double)cost->cost_ns).s,
-                       100 * (double)cost->cost_ns / (double)MAX(span_ns, 1));
-    Text heading = text("%s %s %s%s. The trace %s.", causes[cost->cause].id,
-                        cost->masked ? "would cost" : "costs", amount.s,
-                        cost->masked ? ", if other causes did not hide it" : "",
-                        cost->proved ? "proves it" : "only suggests it");
-    if (cost->cause == CAUSE_UNKNOWN)
-        heading = text("unknown: the trace does not show the cause of %s.", amount.s);
-    write_wrapped(file, text("%d. ", rank).s, INDENT, heading.s);
-    write_wrapped(file, "   ", INDENT, cost->evidence.s);
-    print_advice(file, cost->cause);
-}
-
-static void print_causes(FILE *file, const Device *device) {
-    const Explanation *explanation = &device->explanation;
-    if (explanation->remark.s[0]) {
-        write_wrapped(file, "   ", INDENT, explanation->remark.s);
-        print_advice(file, explanation->main_cause);
-        if (explanation->cost_count > 0)
-            fputs("Other waits:\n", file);
-    }
-    for (int c = 0; c < explanation->cost_count; c++)
-        print_cost(file, &explanation->costs[c], c + 1, device->figures.span_ns);
-    for (int m = 0; m < explanation->missing_count; m++)
-        write_wrapped(file, "Missing: ", INDENT, explanation->missing[m]);
-    fputc('\n', file);
-}
-
-static Text row_text(const Op *op) {
-    return text("%s #%lld", safe_cut(short_kernel_name(op_name(op)).s, NAME_LETTERS).s,
-                (long long)op->id);
-}
-
-static void print_wait(FILE *file, const Overview *overview, const Wait *wait) {
-    const Op *ops = overview->trace->ops;
-    int64_t length_ns = wait->to_ns - wait->from_ns;
-    Text from = moment_text(wait->from_ns - overview->origin_ns, length_ns / 100);
-    Text length = time_text((double)length_ns);
-    Text cause = text("%s%s", causes[wait->cause].id, wait->proved ? "" : "?");
-    fprintf(file, "%*s%s %*s%s  %-20s %s", MAX(13 - letter_count(from.s), 0), "", from.s,
-            MAX(8 - letter_count(length.s), 0), "", length.s, cause.s, row_text(&ops[wait->row]).s);
-    if (wait->blocker != NO_ROW)
-        fprintf(file, ", for %s", row_text(&ops[wait->blocker]).s);
-    fputc('\n', file);
-}
-
-static void print_chain(FILE *file, const Overview *overview, const Device *device, Window window) {
-    WaitList chain = first_waits(overview, device, window);
-    if (chain.count < 1) {
-        fputs("The chain that leads to the last operation has no waits here.\n\n", file);
-        return;
-    }
-    fputs("The chain of waits that leads to the last operation (? is only suggested):\n", file);
-    fprintf(file, "%13s %8s  %-20s %s\n", "from", "length", "cause", "what waited");
-    for (int i = 0; i < chain.count; i++)
-        print_wait(file, overview, chain.waits[i]);
-    if (chain.total > (size_t)chain.count)
-        fprintf(file, "%zu more follow: go on with --from %lldns.\n",
-                chain.total - (size_t)chain.count,
-                (long long)(chain.waits[chain.count - 1]->from_ns - overview->origin_ns));
-    fputc('\n', file);
-}
-
-static bool print_overview(FILE *file, const TraceView *view, const Overview *overview,
-                           Error *error) {
-    TerminalTimeline timeline;
-    bool ok = terminal_make(&timeline, overview, shown_window(view, overview), error);
-    for (int d = 0; ok && d < overview->device_count; d++) {
-        const Device *device = &overview->devices[d];
-        ok = terminal_write(file, &timeline, d, error);
-        fprintf(file, "Main cause: %s\n", causes[device->explanation.main_cause].id);
-        if (overview != view->main) {
-            fputc('\n', file);
-            continue;
-        }
-        print_causes(file, device);
-        if (view->chain)
-            print_chain(file, overview, device, view->window);
-    }
-    terminal_free(&timeline);
-    return ok;
-}
-
-bool trace_view_write_text(FILE *file, const TraceView *view, Error *error) {
-    for (int n = 0; n < view->count; n++)
-        if (!print_overview(file, view, &view->overviews[n], error))
-            return false;
-    if (view->count == 2) {
-        fprintf(file, "The span's error is %+.1f%%: %s predicted, %s measured.\n",
-                100 * span_error(view), time_text((double)span_of(view, 0)).s,
-                time_text((double)span_of(view, 1)).s);
-        if (strcmp(pairs_get(&view->overviews[0].trace->meta, "gpu"),
-                   pairs_get(&view->overviews[1].trace->meta, "gpu")) != 0)
-            fputs("The profile is of another GPU: choose one with --gpu.\n", file);
-    }
-    for (int e = 0; view->scenario && e < view->scenario->expectation_count; e++) {
-        const Expectation *expectation = &view->scenario->expectations[e];
-        fprintf(file, "%s line %d, expect %s: %s\n",
-                view->judgements[e].met ? "met    " : "NOT MET", expectation->line,
-                plain_text(expectation->words).s, view->judgements[e].found.s);
-    }
-    for (int n = 0; n < view->caveat_count; n++)
-        fprintf(file, "%s  %s\n", n == 0 ? "The model is rough here:\n" : "", view->caveats[n]);
-    return true;
-}
-
-void trace_view_write_warnings(FILE *file, const TraceView *view) {
-    for (int n = 0; n < view->count; n++)
-        for (int w = 0; trace_warning(view->overviews[n].trace, w); w++)
-            fprintf(file, "Warning: %s\n", safe_text(trace_warning(view->overviews[n].trace, w)).s);
 }
 
 static void put_sentences(JsonWriter *json, const char *key, const char *const *items, int count) {
@@ -291,10 +147,10 @@ static void put_device(JsonWriter *json, const TraceView *view, const Device *de
     json_put_string(json, "remark", explanation->remark.s);
     put_costs(json, explanation);
     put_sentences(json, "missing", explanation->missing, explanation->missing_count);
-    WaitList list = longest_waits(device);
+    WaitList list = chain_waits(view->main, device, NULL);
     put_waits(json, "longest_waits", view->main, &list);
     if (view->chain) {
-        list = first_waits(view->main, device, view->window);
+        list = chain_waits(view->main, device, &view->window);
         put_waits(json, "chain", view->main, &list);
         json_put_integer(json, "chain_length", (int64_t)list.total);
     }

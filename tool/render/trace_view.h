@@ -30,11 +30,14 @@ int trace_view_panels(const TraceView *view, TimelinePanel *panels, int max_pane
 /* Some of the waits on the chain that leads to a device's last operation. */
 enum { MAX_CHAIN_WAITS = 200, LONGEST_WAITS = 5 };
 typedef struct {
-    const Wait *waits[MAX_CHAIN_WAITS];
+    const Wait *waits[MAX_CHAIN_WAITS + 1]; /* the last is for one that does not fit */
     int count;
     size_t total; /* with those that did not fit */
 } WaitList;
 
-/* The first that begin in the window, and the longest of the whole trace that are not healthy. */
-WaitList first_waits(const Overview *overview, const Device *device, Window window);
-WaitList longest_waits(const Device *device);
+/* The first that begin in the window, or without one the longest that are not healthy. */
+WaitList chain_waits(const Overview *overview, const Device *device, const Window *window);
+
+Window shown_window(const TraceView *view, const Overview *overview); /* in its timelines */
+int64_t span_of(const TraceView *view, int n); /* of an overview's first device */
+double span_error(const TraceView *view); /* of the prediction, as a share of the measured span */

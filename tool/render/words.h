@@ -24,3 +24,11 @@ const char *direction_word(const Op *op);
 
 /* A moment with enough digits to tell it from one that is `step_ns` away. parse_time reads it. */
 Text moment_text(int64_t ns, int64_t step_ns);
+
+typedef struct {
+    const char *key, *label;
+} MachineRow;
+
+extern const MachineRow machine_rows[]; /* what a report shows of machine.csv, up to a NULL key */
+const char *machine_label(const char *key);           /* the key itself, if it has no other */
+Text shown_value(const char *key, const char *value); /* in the unit that the key ends in */

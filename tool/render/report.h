@@ -1,5 +1,5 @@
-/* report.html: one page with its pictures inside, which needs no network and runs no script.
- * The caller draws the pictures first, and owns all that a Report points to. */
+/* A sweep's findings as text, and as report.html: one page with its pictures inside, which needs no
+ * network and runs no script. The caller draws them first, and owns all that a Report points to. */
 #pragma once
 
 #include "results_read.h"
@@ -28,3 +28,9 @@ typedef struct {
 } Report;
 
 void write_report_page(FILE *file, const Report *report);
+void write_findings(FILE *file, const StoredSweep *sweep);
+
+/* Sentences that both have. */
+Text verdict_tally(const StoredSweep *sweep);         /* "21 confirmed, 1 not seen" */
+const char *first_warning(const StoredSweep *sweep);  /* by an experiment, of its results; or "" */
+Text disturbed_experiments(const StoredSweep *sweep); /* or "" */
