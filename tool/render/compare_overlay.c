@@ -7,7 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum { MAX_PANELS = 24 };
 enum { BAND = 0 }; /* the series of those that are not featured */
@@ -24,7 +23,7 @@ typedef struct {
     FeaturedSweeps featured;
     const char *spec;
     bool bars;
-    Pairs panels, rows; /* their titles, as keys */
+    IdMap panels, rows; /* their titles */
     OverlayPoint *points;
     size_t count, capacity;
 } OverlayData;
@@ -69,14 +68,6 @@ static Text role_text(const OverlayData *overlay, const ComparedCase *compared, 
     return case_key_text(key.s, pairs_get(&compared->keys, key.s));
 }
 
-/* From 1, or 0 when memory runs out. */
-static size_t number_of(Pairs *titles, const char *title, Error *error) {
-    for (size_t i = 0; i < titles->count; i++)
-        if (strcasecmp(titles->items[i].key, title) == 0)
-            return i + 1;
-    return pairs_set(titles, title, "", error) ? titles->count : 0;
-}
-
 /* The x of a curve is a key, or else a metric of the first sweep that has it. */
 static double x_of(const OverlayData *overlay, const ComparedCase *compared) {
     Text name = spec_value(overlay->spec, "x");
@@ -89,20 +80,19 @@ static double x_of(const OverlayData *overlay, const ComparedCase *compared) {
 }
 
 static bool add_point(OverlayData *overlay, const ComparedCase *compared,
-                      const CaseReadings *metric, bool several, Error *error) {
+                      const CaseReadings *metric, bool several) {
     Text title = joined(role_text(overlay, compared, "panel").s, " · ",
                         role_text(overlay, compared, "by").s);
     title = joined(title.s, " · ", metric_name_text(several ? metric->name : "").s);
-    OverlayPoint point = {compared, metric, 0, x_of(overlay, compared)};
-    if (overlay->bars)
-        point.x = (double)number_of(&overlay->rows, role_text(overlay, compared, "row").s, error);
-    if (isnan(point.x))
+    Text row = role_text(overlay, compared, "row");
+    double x =
+        overlay->bars ? id_map_add_string(&overlay->rows, row.s) + 1 : x_of(overlay, compared);
+    if (isnan(x))
         return true;
-    point.panel = number_of(&overlay->panels, title.s, error);
-    if (point.panel == 0 || (overlay->bars && point.x == 0))
-        return false;
-    return APPEND(overlay->points, overlay->count, overlay->capacity, point) ||
-           OUT_OF_MEMORY(error);
+    int32_t panel = id_map_add_string(&overlay->panels, title.s);
+    OverlayPoint point = {compared, metric, (size_t)panel + 1, x};
+    return panel >= 0 && (!overlay->bars || x > 0) &&
+           APPEND(overlay->points, overlay->count, overlay->capacity, point);
 }
 
 static int by_x(const void *left, const void *right) {
@@ -118,8 +108,8 @@ static bool find_points(OverlayData *overlay, const ComparedExperiment *experime
              compared = compared->next) {
             const CaseReadings *metric = case_readings(compared, name);
             if (metric && case_passes(compared, overlay->spec, "x,y,by,panel,log,mark,row,stack") &&
-                !add_point(overlay, compared, metric, several, error))
-                return false;
+                !add_point(overlay, compared, metric, several))
+                return OUT_OF_MEMORY(error);
         }
     }
     array_sort(overlay->points, overlay->count, sizeof(OverlayPoint), by_x);
@@ -159,12 +149,11 @@ static void put_point(FILE *file, const OverlayData *overlay, const OverlayPoint
     }
 }
 
-static void put_names(FILE *file, const OverlayData *overlay,
-                      const ComparedExperiment *experiment) {
+static void put_names(FILE *file, const OverlayData *overlay, const ResultStatus *results) {
     size_t others = overlay->set->count - overlay->featured.count;
     for (size_t i = 0; i < overlay->featured.count; i++) {
         size_t s = overlay->featured.sweeps[i];
-        const ResultStatus *status = &experiment->by_sweep[s];
+        const ResultStatus *status = &results[s];
         const char *remark = status->state < RESULT_DISTURBED    ? " (no result)"
                              : status->state == RESULT_DISTURBED ? " (disturbed)"
                              : status->quick                     ? " (quick)"
@@ -176,9 +165,9 @@ static void put_names(FILE *file, const OverlayData *overlay,
         put_words(file, "band", 0,
                   text("%s: median and range", counted(others, "other sweep").s).s);
     for (size_t p = 0; p < overlay->panels.count; p++)
-        put_words(file, "panel", p + 1, overlay->panels.items[p].key);
+        put_words(file, "panel", p + 1, overlay->panels.strings[p]);
     for (size_t r = 0; r < overlay->rows.count; r++)
-        put_words(file, "row", r + 1, safe_cut(overlay->rows.items[r].key, 44).s);
+        put_words(file, "row", r + 1, safe_cut(overlay->rows.strings[r], 44).s);
     put_words(file, "origin", 0, text("Measured on %s", gpus_of(overlay->set).text.s).s);
 }
 
@@ -198,12 +187,12 @@ bool overlay_write_data(FILE *file, const SweepSet *set, const OverlayPlot *plot
             put_words(file, settings[i], 0, text("%.*s", (int)strcspn(value.s, "+"), value.s).s);
             put_words(file, captions[i], 0, table_cell(plots, plot->row, captions[i]));
         }
-        put_names(file, &overlay, plot->experiment);
+        put_names(file, &overlay, plot->experiment->by_sweep);
         for (size_t i = 0; i < overlay.count; i++)
             put_point(file, &overlay, &overlay.points[i]);
     }
-    pairs_free(&overlay.panels);
-    pairs_free(&overlay.rows);
+    id_map_free(&overlay.panels);
+    id_map_free(&overlay.rows);
     free(overlay.points);
     return ok;
 }

@@ -100,41 +100,26 @@ void say_by_sweep(ComparisonText *out, TableStyle style) {
             counted(left_out, "more sweep").s);
 }
 
-/* The experiments that a sweep has with this state, and in `remark` what the first says. */
-static NameListing experiments_with(const SweepSet *set, size_t sweep, ResultState state,
-                                    const char **remark) {
-    NameListing names = {0};
-    *remark = "";
-    for (const ComparedExperiment *e = set->experiments; e; e = e->next) {
-        if (e->by_sweep[sweep].state != state)
-            continue;
-        if (names.count == 0 && e->by_sweep[sweep].remark)
-            *remark = e->by_sweep[sweep].remark;
-        listing_add(&names, e->name.s);
-    }
-    return names;
-}
-
 static const char *full_stop(const char *sentence) {
     return ends_with(sentence, ".") ? "" : ".";
 }
 
-static void say_missing_results(ComparisonText *out) {
-    const SweepSet *set = out->set;
-    const char *remark = "";
-    for (const SweepInput *e = set->empty; e < set->empty + set->empty_count; e++)
-        say(out, STYLE_ALARM, "%s gave no result: %s%s", e->label.s, e->no_result.s,
-            full_stop(e->no_result.s));
-    for (size_t s = 0; s < set->count; s++) {
-        NameListing names = experiments_with(set, s, RESULT_DISTURBED, &remark);
-        if (names.count > 0)
+/* Of the experiments that were disturbed, or that failed, with what the first says. */
+static void say_missing_results(ComparisonText *out, ResultState state) {
+    for (size_t s = 0; s < out->set->count; s++) {
+        NameListing names = {0};
+        const char *remark = "";
+        for (const ComparedExperiment *e = out->set->experiments; e; e = e->next) {
+            if (e->by_sweep[s].state != state)
+                continue;
+            if (names.count == 0 && e->by_sweep[s].remark)
+                remark = e->by_sweep[s].remark;
+            listing_add(&names, e->name.s);
+        }
+        if (names.count > 0 && state == RESULT_DISTURBED)
             out->by_sweep[s] =
                 text("disturbed in %s, whose samples are not judged. %s", names.text.s, remark);
-    }
-    say_by_sweep(out, STYLE_ALARM);
-    for (size_t s = 0; s < set->count; s++) {
-        NameListing names = experiments_with(set, s, RESULT_FAILED, &remark);
-        if (names.count > 0)
+        else if (names.count > 0)
             out->by_sweep[s] =
                 text("%s gave no result%s: %s%s", names.text.s,
                      names.count > 1 ? ". The first reason" : "", remark, full_stop(remark));
@@ -221,7 +206,11 @@ static void say_odd_ones(ComparisonText *out) {
 
 static void say_answer(ComparisonText *out) {
     const SweepSet *set = out->set;
-    say_missing_results(out);
+    for (const SweepInput *e = set->empty; e < set->empty + set->empty_count; e++)
+        say(out, STYLE_ALARM, "%s gave no result: %s%s", e->label.s, e->no_result.s,
+            full_stop(e->no_result.s));
+    say_missing_results(out, RESULT_DISTURBED);
+    say_missing_results(out, RESULT_FAILED);
     if (set->count < 2)
         say(out, STYLE_ALARM, "Nothing was compared: %s%s gave a result.",
             set->count ? "only " : "no folder", set->count ? set->sweeps[0].label.s : "");

@@ -143,8 +143,17 @@ static int busiest_first(const void *left, const void *right) {
                                     : by_process_and_id(left, right);
 }
 
-static void add_lanes(Lanes *lanes, Track **shown, size_t count, size_t max_lanes,
-                      bool name_processes) {
+/* A call for another device can hold this one's work back, so all calls of its processes show. */
+static bool add_lanes(Lanes *lanes, int device, const IdMap *processes, size_t max_lanes) {
+    Track **shown = (Track **)malloc(lanes->track_ids.count * sizeof *shown);
+    if (!shown)
+        return false;
+    size_t count = 0;
+    for (Track *t = lanes->tracks; t < lanes->tracks + lanes->track_ids.count; t++)
+        if (t->device == device && t->rank > 0 &&
+            (t->process == UNKNOWN || !lanes->overview->names_devices ||
+             id_map_find(processes, (IdKey){{t->process}}) >= 0))
+            shown[count++] = t;
     size_t own = count <= max_lanes ? count : max_lanes - 1;
     if (own < count)
         qsort((void *)shown, count, sizeof *shown, busiest_first);
@@ -156,44 +165,29 @@ static void add_lanes(Lanes *lanes, Track **shown, size_t count, size_t max_lane
             continue;
         Text name = track->device == ON_HOST ? thread_name(count > 1 ? track->id : UNKNOWN)
                                              : stream_name(track);
-        if (name_processes && track->process != UNKNOWN)
+        if (processes->count > 1 && track->process != UNKNOWN)
             name = text("p%lld %s", (long long)track->process, name.s);
         lanes->items[lanes->count++] = (Lane){safe_cut(name.s, 22), false};
     }
     if (own < count)
         lanes->items[lanes->count++] = (Lane){text("%zu more", count - own), true};
-}
-
-/* A call for another device can hold this one's work back, so all calls of its processes show. */
-static size_t find_shown(Lanes *lanes, int device, const IdMap *processes, Track **shown) {
-    size_t count = 0;
-    for (Track *t = lanes->tracks; t < lanes->tracks + lanes->track_ids.count; t++)
-        if (t->device == device && t->rank > 0 &&
-            (t->process == UNKNOWN || !lanes->overview->names_devices ||
-             id_map_find(processes, (IdKey){{t->process}}) >= 0))
-            shown[count++] = t;
-    return count;
+    free((void *)shown);
+    return true;
 }
 
 bool lanes_choose(Lanes *lanes, int device, int max_streams, Error *error) {
-    Track **shown = (Track **)malloc(lanes->track_ids.count * sizeof *shown);
     IdMap processes = {0};
-    bool ok = shown != NULL;
+    bool ok = true;
     lanes->device = device;
     lanes->count = 0;
     for (Track *t = lanes->tracks; ok && t < lanes->tracks + lanes->track_ids.count; t++) {
         t->lane = NO_LANE;
         ok = t->device != device || id_map_add(&processes, (IdKey){{t->process}}) >= 0;
     }
-    if (ok) {
-        size_t count = find_shown(lanes, ON_HOST, &processes, shown);
-        add_lanes(lanes, shown, count, MAX_HOST_LANES, processes.count > 1);
-        lanes->host_count = lanes->count;
-        count = find_shown(lanes, device, &processes, shown);
-        add_lanes(lanes, shown, count, (size_t)max_streams, processes.count > 1);
-    }
+    ok = ok && add_lanes(lanes, ON_HOST, &processes, MAX_HOST_LANES);
+    lanes->host_count = lanes->count;
+    ok = ok && add_lanes(lanes, device, &processes, (size_t)max_streams);
     id_map_free(&processes);
-    free((void *)shown);
     return ok || OUT_OF_MEMORY(error);
 }
 
