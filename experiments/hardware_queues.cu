@@ -123,7 +123,7 @@ static const ClaimRow claims[] = {
      "With one queue and one kernel in each of 32 streams, {resolved_peak} ran at once."},
 };
 
-/* On a small GPU the room for blocks runs out first, and that is its limit. */
+/* On a small GPU the resident blocks run out first, and that is its limit. */
 static void add_kernel_limit(void) {
     Spread peak = spread(select_case("sweep=resident streams=%d", max_streams), "resolved_peak");
     int slots = gpu()->sm_count * gpu()->blocks_per_sm, limit = documented_resident_kernels(gpu());
@@ -161,7 +161,7 @@ static const About about = {
     .position = 10,
     .title = "Hardware queues",
     .question = "How many streams can really make progress at once?",
-    .meaning = "With more busy streams than connections, unrelated streams wait for each other. "
+    .meaning = "With more busy streams than queues, unrelated streams wait for each other. "
                "Use fewer streams, launch breadth-first, or set CUDA_DEVICE_MAX_CONNECTIONS, up to "
                "32, before the program starts.",
     .keys = "sweep,connections,streams",
