@@ -98,7 +98,7 @@ const char *read_gpu(const Pairs *pairs, Gpu *gpu) {
     for (int i = 0; i < COUNT_OF(limits); i++) {
         int *field = (int *)((char *)gpu + limits[i].offset);
         int64_t least = field != &gpu->shared_bytes_reserved && field != &gpu->copy_engines;
-        int64_t most = field == &gpu->sm_count || field == &gpu->blocks_per_sm ? 1024 : 16 * MIB;
+        int64_t most = field == &gpu->sm_count || field == &gpu->blocks_per_sm ? MAX_SMS : 16 * MIB;
         int64_t value = 0;
         if (!parse_integer(pairs_get(pairs, limits[i].key), &value) || value < least ||
             value > most)

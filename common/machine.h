@@ -4,6 +4,8 @@
 
 #include "nvml_state.h"
 
+enum { MAX_SMS = 1024, MAX_BLOCKS_PER_SM = MAX_SMS }; /* that read_gpu accepts */
+
 typedef struct {
     char name[256];
     int major, minor; /* compute capability */

@@ -135,21 +135,21 @@ static void random_scenarios_end_and_keep_cudas_promises(void) {
     }
 }
 
-/* Enough are due at once to fill the ring and spill into the heap, with many at equal times. */
+/* Many are due at once and at equal times, and the serial numbers wrap on the way. */
 static void the_event_queue_keeps_its_order(void) {
-    enum { COUNT = 20 * RING_PLACES };
-    EventQueue events = {0};
+    enum { COUNT = 2560 };
+    EventQueue events = {.serial = UINT32_MAX - COUNT / 2};
     SimEvent last = {.who = -1};
     int added = 0;
     for (int taken = 0; taken < COUNT; taken++) {
         for (int more = 1 + (int)random_below(3); more > 0 && added < COUNT; more--)
-            EXPECT(event_queue_add(&events, last.at_ns + (int64_t)random_below(50), 0, added++));
-        SimEvent next;
-        EXPECT(event_queue_take(&events, &next));
+            EXPECT(event_queue_add(
+                &events, (SimEvent){.at_ns = last.at_ns + random_below(50), .who = added++}));
+        SimEvent next = event_queue_take(&events);
         EXPECT(next.at_ns > last.at_ns || (next.at_ns == last.at_ns && next.who > last.who));
         last = next;
     }
-    EXPECT(events.capacity > 0 && !event_queue_take(&events, &last));
+    EXPECT(events.count == 0);
     free(events.items);
 }
 

@@ -3,10 +3,6 @@
 
 #include <math.h>
 
-int engine_of(const Simulation *sim, Executor executor) {
-    return executor == D2H_ENGINE && sim->profile->gpu.copy_engines > 1;
-}
-
 static double rate_of(const Simulation *sim, const Step *copy, bool both_ways) {
     const Profile *p = sim->profile;
     bool h2d = copy->direction == COPY_H2D;
@@ -30,7 +26,7 @@ static void share_bus(Simulation *sim) {
             rate_of(sim, &sim->steps[engine->copy], sim->engines[!e].copy != NONE);
         engine->end_ns =
             engine->since_ns + llround(fmax(engine->bytes_left, 0) / engine->bytes_per_ns);
-        schedule(sim, engine->end_ns, COPY_ENDS, e);
+        schedule(sim, engine->end_ns, copy_ends, e);
     }
 }
 

@@ -26,28 +26,21 @@ static bool waits_for_gpu(const Simulation *sim, const Step *step) {
 
 static int64_t call_ns(const Simulation *sim, const Step *step) {
     const Profile *p = sim->profile;
-    switch (step->kind) {
-    case OP_KERNEL:
-        return step->cold && sim->lazy_loading ? p->cold_launch_call_ns : p->launch_call_ns;
-    case OP_COPY:
-        if (step->pageable && is_staged_at_once(sim, step))
-            return p->copy_call_ns + transfer_ns(step->bytes, p->pageable_h2d_bytes_per_s);
-        return p->copy_call_ns;
-    case OP_HOST_WORK:
-        return step->ns;
-    case OP_MEMSET:
-        return p->memset_call_ns;
-    case OP_CALLBACK:
-        return p->callback_call_ns;
-    case OP_EVENT_WAIT:
-        return p->stream_wait_call_ns;
-    case OP_MALLOC:
-        return maps_pages(step) ? p->malloc_call_ns : p->launch_call_ns;
-    case OP_GRAPH_LAUNCH:
-        return p->graph_launch_call_ns;
-    default: /* a sync with nothing to wait for costs about as much as a record */
-        return p->event_record_call_ns;
-    }
+    bool stages = step->pageable && is_staged_at_once(sim, step);
+    const int64_t by_kind[OP_KIND_COUNT] = {
+        [OP_KERNEL] = step->cold && sim->lazy_loading ? p->cold_launch_call_ns : p->launch_call_ns,
+        [OP_COPY] = p->copy_call_ns,
+        [OP_MEMSET] = p->memset_call_ns,
+        [OP_CALLBACK] = p->callback_call_ns,
+        [OP_EVENT_WAIT] = p->stream_wait_call_ns,
+        [OP_MALLOC] = maps_pages(step) ? p->malloc_call_ns : p->launch_call_ns,
+        [OP_GRAPH_LAUNCH] = p->graph_launch_call_ns,
+        [OP_HOST_WORK] = step->ns,
+        [OP_EVENT_RECORD] = p->event_record_call_ns,
+        [OP_SYNC] = p->event_record_call_ns, /* about as much, with nothing to wait for */
+        [OP_FREE] = p->event_record_call_ns};
+    return by_kind[step->kind] +
+           (stages ? transfer_ns(step->bytes, p->pageable_h2d_bytes_per_s) : 0);
 }
 
 /* Part of each call holds a lock. A call's time grows as a power of the number of threads that are
@@ -81,7 +74,7 @@ void host_wake(Simulation *sim, int thread) {
     if (kind != OP_COPY)
         at_ns = (unmaps ? at_ns : sim->nodes[waiting->awaited].source_ns) + gap_ns -
                 p->launch_to_start_ns;
-    schedule(sim, MAX(at_ns, waiting->earliest_return_ns), HOST_RESUMES, thread);
+    schedule(sim, MAX(at_ns, waiting->earliest_return_ns), host_resumes, thread);
 }
 
 static void call(Simulation *sim, int thread) {
@@ -105,7 +98,7 @@ static void call(Simulation *sim, int thread) {
     if (waits)
         sim->nodes[me->awaited].thread = thread;
     else
-        schedule(sim, me->earliest_return_ns, HOST_RESUMES, thread);
+        schedule(sim, me->earliest_return_ns, host_resumes, thread);
 }
 
 static bool start_next_call(Simulation *sim, int thread) {
@@ -143,7 +136,7 @@ static bool is_locked_out(const Simulation *sim, int thread) {
 static void release_lock(Simulation *sim) {
     for (int t = 0; t < (int)sim->scenario->threads.count; t++) {
         if (sim->threads[t].locked_out)
-            schedule(sim, sim->now_ns + sim->profile->sync_gap_ns, HOST_RESUMES, t);
+            schedule(sim, sim->now_ns + sim->profile->sync_gap_ns, host_resumes, t);
         sim->threads[t].locked_out = false;
     }
 }

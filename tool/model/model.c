@@ -1,12 +1,15 @@
-/* The event loop, and the state that it starts from. */
+/* A prediction: the state that it starts from, the event loop, and the trace that it gives. */
 #include "simulation.h"
+
+#include "scenario/resource_limits.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-void schedule(Simulation *sim, int64_t at_ns, SimEventKind what, int who) {
-    sim->out_of_memory |= !event_queue_add(&sim->events, MAX(at_ns, sim->now_ns), (int)what, who);
+void schedule(Simulation *sim, int64_t at_ns, EventHandler handler, int who) {
+    SimEvent event = {.at_ns = MAX(at_ns, sim->now_ns), .handler = handler, .who = who};
+    sim->out_of_memory |= !event_queue_add(&sim->events, event);
 }
 
 void list_append(Simulation *sim, NodeList *list, int node) {
@@ -41,19 +44,6 @@ static void read_variables(Simulation *sim) {
         ceil((double)sim->profile->launch_queue_depth * (scale > 0 ? scale : 1)), INT32_MAX);
 }
 
-static bool allocate(Simulation *sim) {
-    const Scenario *scenario = sim->scenario;
-    size_t count = scenario->steps.count;
-    size_t joins = 0;
-    for (size_t i = 0; i < count; i++)
-        joins += sim->steps[i].cold || sim->steps[i].kind == OP_GRAPH_LAUNCH;
-    sim->node_count = (int)count;
-    sim->nodes = array_new(count + joins + 1, sizeof(SimNode));
-    sim->order.events = malloc((scenario->events.count + 1) * sizeof(int));
-    sim->dispatcher = dispatcher_new(&sim->profile->gpu, count);
-    return sim->nodes && sim->order.events && sim->dispatcher;
-}
-
 static void start_idle(Simulation *sim) {
     for (int e = 0; e < (int)sim->scenario->events.count; e++)
         sim->order.events[e] = NONE;
@@ -66,37 +56,7 @@ static void start_idle(Simulation *sim) {
     sim->engines[0].copy = sim->engines[1].copy = NONE;
     for (int t = 0; t < (int)sim->scenario->threads.count; t++) {
         sim->threads[t] = (HostThread){.calling = NONE, .full_queue = NONE, .alive = true};
-        schedule(sim, 0, HOST_RESUMES, t);
-    }
-}
-
-static void release(Simulation *sim) {
-    dispatcher_free(sim->dispatcher);
-    free(sim->order.events);
-    free(sim->nodes);
-    free(sim->edges);
-    free(sim->events.items);
-    free(sim);
-}
-
-static void handle_event(Simulation *sim, const SimEvent *next) {
-    sim->now_ns = next->at_ns;
-    switch ((SimEventKind)next->what) {
-    case HOST_RESUMES:
-        host_resumes(sim, next->who);
-        break;
-    case NODE_READY:
-        node_ready(sim, next->who);
-        break;
-    case NODE_ENDS:
-        node_done(sim, next->who);
-        break;
-    case BLOCKS_END:
-        blocks_end(sim, next->who);
-        break;
-    case COPY_ENDS:
-        copy_ends(sim, next->who);
-        break;
+        schedule(sim, 0, host_resumes, t);
     }
 }
 
@@ -110,21 +70,79 @@ static bool check_finished(const Simulation *sim, Error *error) {
     return true;
 }
 
-bool model_predict(const Scenario *scenario, const Profile *profile, Times *times, Error *error) {
-    Simulation *sim = calloc(1, sizeof *sim);
-    if (!sim)
-        return OUT_OF_MEMORY(error);
-    sim->scenario = scenario;
-    sim->steps = scenario->steps.items;
-    sim->profile = profile;
-    sim->times = times;
+static bool simulate(Simulation *sim, Error *error) {
     read_variables(sim);
-    sim->out_of_memory = !allocate(sim);
-    if (!sim->out_of_memory)
-        start_idle(sim);
-    for (SimEvent next; !sim->out_of_memory && event_queue_take(&sim->events, &next);)
-        handle_event(sim, &next);
-    bool ok = sim->out_of_memory ? OUT_OF_MEMORY(error) : check_finished(sim, error);
-    release(sim);
+    start_idle(sim);
+    while (!sim->out_of_memory && sim->events.count > 0) {
+        SimEvent next = event_queue_take(&sim->events);
+        sim->now_ns = next.at_ns;
+        next.handler(sim, next.who);
+    }
+    return sim->out_of_memory ? OUT_OF_MEMORY(error) : check_finished(sim, error);
+}
+
+bool model_predict(const Scenario *scenario, const Profile *profile, Times *times, Error *error) {
+    /* A step has one more node at most: a kernel's load, or a graph's end. */
+    Simulation sim = {.scenario = scenario,
+                      .steps = scenario->steps.items,
+                      .profile = profile,
+                      .times = times,
+                      .nodes = calloc(2 * scenario->steps.count, sizeof(SimNode)),
+                      .node_count = (int)scenario->steps.count,
+                      .order.events = calloc(scenario->events.count + 1, sizeof(int)),
+                      .dispatcher = dispatcher_new()};
+    bool ok = sim.nodes && sim.order.events && sim.dispatcher ? simulate(&sim, error)
+                                                              : OUT_OF_MEMORY(error);
+    dispatcher_free(sim.dispatcher);
+    free(sim.order.events);
+    free(sim.nodes);
+    free(sim.edges);
+    free(sim.events.items);
     return ok;
+}
+
+int predict_trace(Scenario *scenario, const char *gpu, Trace *trace, Error *error) {
+    Profile profile;
+    int64_t totals[TOTAL_COUNT];
+    if (!profile_read(&profile, gpu, scenario, error) ||
+        !scenario_fit(scenario, &profile.gpu, &predict_limits, totals, error))
+        return STATUS_USAGE;
+    Origin origin = {
+        .predicted = true, .registers = UNKNOWN, .high_priority = 1 - profile.priority_levels};
+    Times *times = unknown_times(scenario);
+    bool ok = (times || OUT_OF_MEMORY(error)) && model_predict(scenario, &profile, times, error) &&
+              pairs_set(&trace->meta, "source", "predicted", error) &&
+              describe_gpu(&profile.gpu, &trace->meta, error) &&
+              pairs_set_all(&trace->meta, &scenario->env, error) &&
+              outcome_to_trace(scenario, times, origin, trace, error);
+    free(times);
+    return ok ? STATUS_DONE : STATUS_FAILED;
+}
+
+int model_caveats(const Scenario *scenario, const char *notes[MAX_CAVEATS]) {
+    static const char *const all[] = {
+        "Host threads: their calls interleave differently in each run.",
+        "Pageable copies: their rate varies with size, and the profile has one.",
+        "Graphs: all branches that are ready run at once, however many there are.",
+        "Memsets and d2d copies: each takes one block's place and has all the memory's bandwidth.",
+        "malloc and free: there is one cost for small buffers and one for large, and both vary.",
+        "Host functions: the time that their thread takes to wake varies widely.",
+        "Grids of very short blocks: how fast an SM can start blocks is left out.",
+    };
+    bool applies[COUNT_OF(all)] = {false};
+    for (size_t i = 0; i < scenario->steps.count; i++) {
+        const Step *step = &scenario->steps.items[i];
+        applies[0] |= step->thread > 0;
+        applies[1] |= step->pageable;
+        applies[2] |= step->in_graph;
+        applies[3] |= step->kind == OP_MEMSET || step->direction == COPY_D2D;
+        applies[4] |= step->kind == OP_MALLOC;
+        applies[5] |= step->kind == OP_CALLBACK;
+        applies[6] |= step->blocks > 1 && step->ns < 3 * US;
+    }
+    int count = 0;
+    for (int i = 0; i < COUNT_OF(all); i++)
+        if (applies[i])
+            notes[count++] = all[i];
+    return count;
 }

@@ -1,10 +1,6 @@
 /* What a step waits for: its stream, events, the default stream and the whole device. */
 #include "simulation.h"
 
-static bool is_engine(int executor) {
-    return executor == H2D_ENGINE || executor == D2H_ENGINE;
-}
-
 /* From the end of the work that `from` stands for, until `to` can start. */
 static int64_t gap_ns(const Simulation *sim, const SimNode *from, const SimNode *to,
                       EdgeKind link) {
@@ -38,15 +34,9 @@ static void wait_for(Simulation *sim, int node, int earlier, EdgeKind link) {
         pass_on(sim, from, &sim->nodes[node], link);
         return;
     }
-    SimEdge *edges =
-        array_grow(sim->edges, &sim->edge_capacity, sim->edge_count + 1, sizeof *edges);
-    if (!edges) {
-        sim->out_of_memory = true;
-        return;
-    }
-    sim->edges = edges;
-    edges[sim->edge_count] = (SimEdge){node, from->first_edge, (uint8_t)link};
-    from->first_edge = (int)sim->edge_count++;
+    SimEdge edge = {node, from->first_edge, (uint8_t)link};
+    sim->out_of_memory |= !APPEND(sim->edges, sim->edge_count, sim->edge_capacity, edge);
+    from->first_edge = sim->out_of_memory ? NONE : (int)sim->edge_count - 1;
     sim->nodes[node].waits++;
 }
 
@@ -63,7 +53,7 @@ void node_done(Simulation *sim, int node) {
         SimNode *to = &sim->nodes[sim->edges[e].to];
         pass_on(sim, done, to, (EdgeKind)sim->edges[e].link);
         if (--to->waits == 0)
-            schedule(sim, to->ready_ns, NODE_READY, sim->edges[e].to);
+            schedule(sim, to->ready_ns, node_ready, sim->edges[e].to);
     }
     if (done->staged)
         sim->staged_bytes -= sim->steps[node].bytes;
@@ -83,7 +73,7 @@ static void open_node(Simulation *sim, int node, Executor executor, int64_t arri
 
 static void close_node(Simulation *sim, int node) {
     if (sim->nodes[node].waits == 0)
-        schedule(sim, sim->nodes[node].ready_ns, NODE_READY, node);
+        schedule(sim, sim->nodes[node].ready_ns, node_ready, node);
 }
 
 static bool is_blocking(const Simulation *sim, int stream) {

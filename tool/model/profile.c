@@ -71,7 +71,6 @@ static const struct {
 };
 
 static void find_uses(const Scenario *scenario, bool uses[USE_COUNT]) {
-    uses[ALWAYS] = true;
     for (size_t i = 0; i < scenario->steps.count; i++) {
         const Step *step = &scenario->steps.items[i];
         uses[step->kind] = true;
@@ -141,7 +140,7 @@ static bool read_key(Profile *profile, const Pairs *pairs, const char *file, int
 
 static bool read_keys(Profile *profile, const Pairs *pairs, const char *file,
                       const Scenario *scenario, Error *error) {
-    bool uses[USE_COUNT] = {false};
+    bool uses[USE_COUNT] = {[ALWAYS] = true};
     find_uses(scenario, uses);
     const char *bad = read_gpu(pairs, &profile->gpu);
     if (bad)

@@ -3,9 +3,7 @@
 
 /* A small H2D copy can travel in the queue itself, and then needs no engine. */
 static bool travels_in_queue(const Simulation *sim, const Step *copy) {
-    enum {
-        DOCUMENTED_BYTES = 64 * KIB
-    }; /* up to which a pageable H2D copy is always asynchronous */
+    enum { DOCUMENTED_BYTES = 64 * KIB }; /* up to which a pageable one is always asynchronous */
     int last = sim->order.streams[copy->stream].last;
     if (copy->pageable)
         return copy->bytes <= DOCUMENTED_BYTES;
@@ -36,8 +34,9 @@ int queue_of(const Simulation *sim, const Step *step) {
     Executor executor = executor_of(sim, step);
     if (executor == NO_EXECUTOR)
         return NONE;
-    bool copies = executor == H2D_ENGINE || executor == D2H_ENGINE;
-    int first = copies ? (1 + engine_of(sim, executor)) * MAX_CONNECTIONS : 0;
+    bool copies = is_engine(executor);
+    int engine = executor == D2H_ENGINE && sim->profile->gpu.copy_engines > 1;
+    int first = copies ? (1 + engine) * MAX_CONNECTIONS : 0;
     int count = copies ? sim->copy_connections : sim->connections;
     int best = first;
     for (int q = first; q < first + count && step->stream != DEFAULT_STREAM; q++) {
@@ -69,7 +68,7 @@ void leave_queue(Simulation *sim, int node) {
     for (int t = 0; t < (int)sim->scenario->threads.count; t++) {
         if (sim->threads[t].full_queue == queue) {
             sim->threads[t].full_queue = NONE;
-            schedule(sim, sim->now_ns, HOST_RESUMES, t);
+            schedule(sim, sim->now_ns, host_resumes, t);
         }
     }
 }
@@ -97,17 +96,17 @@ static void start(Simulation *sim, int node) {
     case HOST_FUNCTIONS:
         times->start_ns = host_function_start_ns(sim);
         sim->host_functions_free_ns = times->start_ns + step->ns;
-        schedule(sim, sim->host_functions_free_ns, NODE_ENDS, node);
+        schedule(sim, sim->host_functions_free_ns, node_done, node);
         break;
     case IN_QUEUE:
         times->start_ns = sim->now_ns;
         schedule(sim,
                  sim->now_ns + sim->profile->stream_gap_ns +
                      transfer_ns(step->bytes, sim->profile->h2d_bytes_per_s),
-                 NODE_ENDS, node);
+                 node_done, node);
         break;
     default:
-        schedule(sim, sim->now_ns, NODE_ENDS, node);
+        schedule(sim, sim->now_ns, node_done, node);
     }
 }
 

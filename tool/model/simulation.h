@@ -13,11 +13,12 @@ typedef struct {
     int64_t source_ns; /* when the work that it stands for ended */
     int waits;         /* for this many that are not done */
     int first_edge;
-    int queue, next;  /* its hardware queue or NONE, and what follows it there or in a later list */
-    int thread;       /* the host thread that waits for it, or NONE */
-    uint8_t link;     /* how it passes on what it waited for: an EdgeKind */
-    uint8_t executor; /* what runs it: an Executor */
-    uint8_t source;   /* the Executor that ran the work that it stands for */
+    int queue, next; /* its hardware queue or NONE, and what follows it there or in a later list */
+    int thread;      /* the host thread that waits for it, or NONE */
+    int unplaced, running; /* of a grid: its blocks that wait, and its batches that run */
+    uint8_t link;          /* how it passes on what it waited for: an EdgeKind */
+    uint8_t executor;      /* what runs it: an Executor */
+    uint8_t source;        /* the Executor that ran the work that it stands for */
     bool done;
     bool staged; /* it is in the driver's staging buffer for pageable H2D copies */
 } SimNode;
@@ -31,6 +32,11 @@ typedef enum {
     GRAPHS_START,
     HOST_FUNCTIONS
 } Executor;
+
+static inline bool is_engine(int executor) {
+    return executor == H2D_ENGINE || executor == D2H_ENGINE;
+}
+
 typedef enum { SAME_STREAM, BY_EVENT, BY_DEFAULT_STREAM, BY_LOADING, IN_GRAPH } EdgeKind;
 
 typedef struct {
@@ -86,9 +92,7 @@ typedef struct {
     int64_t since_ns, end_ns;
 } CopyEngine;
 
-typedef enum { HOST_RESUMES, NODE_READY, NODE_ENDS, BLOCKS_END, COPY_ENDS } SimEventKind;
-
-typedef struct {
+struct Simulation {
     const Scenario *scenario;
     const Step *steps;
     const Profile *profile;
@@ -112,10 +116,10 @@ typedef struct {
     CopyEngine engines[2];
     int64_t staged_bytes;
     int64_t host_functions_free_ns; /* 0 until one has run */
-} Simulation;
+};
 
 /* ---- model.c ---- */
-void schedule(Simulation *sim, int64_t at_ns, SimEventKind what, int who);
+void schedule(Simulation *sim, int64_t at_ns, EventHandler handler, int who);
 void list_append(Simulation *sim, NodeList *list, int node);
 int list_take(Simulation *sim, NodeList *list);
 
@@ -137,12 +141,11 @@ void leave_queue(Simulation *sim, int node);
 bool is_ready(const Simulation *sim, int node);
 
 /* ---- blocks.c ---- */
-Dispatcher *dispatcher_new(const Gpu *gpu, size_t steps); /* NULL if memory runs out */
+Dispatcher *dispatcher_new(void); /* NULL if memory runs out */
 void dispatcher_free(Dispatcher *d);
 void grid_arrives(Simulation *sim, int grid);
 void blocks_end(Simulation *sim, int index);
 
 /* ---- engines.c ---- */
-int engine_of(const Simulation *sim, Executor executor);
 void engine_chooses(Simulation *sim, int index);
 void copy_ends(Simulation *sim, int index);
