@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     int64_t totals[TOTAL_COUNT] = {0};
     char *source = strndup((const char *)data, size);
     if (source && scenario_parse(&scenario, "input", source, &(Pairs){0}, &error))
-        scenario_fit(&scenario, &gpu, &predict_limits, totals, &error);
+        scenario_fit(&scenario, &gpu, FOR_PREDICT, totals, &error);
     scenario_free(&scenario);
     free(source);
     return 0;

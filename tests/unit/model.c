@@ -19,7 +19,7 @@ static void predict(const char *source, void (*change)(void)) {
     if (change)
         change();
     times = unknown_times(&scenario);
-    EXPECT_OK(times && scenario_fit(&scenario, &profile.gpu, &predict_limits, totals, &error) &&
+    EXPECT_OK(times && scenario_fit(&scenario, &profile.gpu, FOR_PREDICT, totals, &error) &&
               model_predict(&scenario, &profile, times, &error));
 }
 

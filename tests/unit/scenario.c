@@ -167,16 +167,16 @@ static void grids_are_fitted_to_the_gpu(void) {
     int64_t totals[TOTAL_COUNT];
     EXPECT_OK(
         parse("kernel default 1ms waves=1.5 threads=200\nkernel default 1ms waves=1 smem=30KiB"));
-    EXPECT_OK(scenario_fit(&scenario, &t4, &run_limits, totals, &error));
+    EXPECT_OK(scenario_fit(&scenario, &t4, FOR_RUN, totals, &error));
     EXPECT(step(0)->blocks == 240 && step(1)->blocks == 80 && totals[TIME_NS] == 3 * MS);
     EXPECT_FAILS(parse("kernel default 1us smem=65KiB") &&
-                     scenario_fit(&scenario, &t4, &run_limits, totals, &error),
+                     scenario_fit(&scenario, &t4, FOR_RUN, totals, &error),
                  "f.scn:1: T4 allows at most 64 KiB");
     EXPECT_OK(parse("kernel default 1s blocks=6401") &&
-              scenario_fit(&scenario, &t4, &predict_limits, totals, &error));
-    EXPECT_FAILS(scenario_fit(&scenario, &t4, &run_limits, totals, &error), "10 s of work");
+              scenario_fit(&scenario, &t4, FOR_PREDICT, totals, &error));
+    EXPECT_FAILS(scenario_fit(&scenario, &t4, FOR_RUN, totals, &error), "10 s of work");
     t4.watchdog = 1;
-    EXPECT_FAILS(scenario_fit(&scenario, &t4, &predict_limits, totals, &error), "display");
+    EXPECT_FAILS(scenario_fit(&scenario, &t4, FOR_PREDICT, totals, &error), "display");
 }
 
 /* Whatever is done to a file, it is read or refused with its name. */

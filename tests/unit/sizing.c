@@ -152,7 +152,7 @@ static bool fits(const Gpu *gpu, const char *source) {
     const Pairs no_settings = {0};
     int64_t totals[TOTAL_COUNT];
     EXPECT_OK(scenario_parse(&scenario, "f.scn", source, &no_settings, &error));
-    bool ok = scenario_fit(&scenario, gpu, &run_limits, totals, &error);
+    bool ok = scenario_fit(&scenario, gpu, FOR_RUN, totals, &error);
     scenario_free(&scenario);
     return ok;
 }

@@ -114,7 +114,7 @@ static bool read_case(Behaviour *behaviour, CaseKind kind, Error *error) {
     int64_t totals[TOTAL_COUNT];
     return pairs_set(settings, "fixed", kind == CASE_FIXED ? "yes" : "no", error) &&
            scenario_parse(scenario, behaviour->file.s, behaviour->source, settings, error) &&
-           scenario_fit(scenario, NULL, &run_limits, totals, error) &&
+           scenario_fit(scenario, NULL, FOR_RUN, totals, error) &&
            (scenario->expectation_count > 0 || behaviour->slower > 0 ||
             FAIL(error, "%s: the %s case needs an 'expect' line, or the file a '# slower:'",
                  behaviour->file.s, case_names[kind]));

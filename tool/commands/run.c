@@ -28,7 +28,7 @@ int run_main(int argc, char **argv) {
     if (!options_parse(&command, argc, argv, &pipeline.input, &status))
         return pipeline_finish(&pipeline, status);
     if (!pipeline_load_scenario(&pipeline, gpu, NULL) ||
-        !scenario_fit(&pipeline.scenario, NULL, &run_limits, totals, &pipeline.error))
+        !scenario_fit(&pipeline.scenario, NULL, FOR_RUN, totals, &pipeline.error))
         return pipeline_finish(&pipeline, STATUS_USAGE);
     if (predict || gpu)
         status = predict_trace(&pipeline.scenario, gpu ? gpu : default_gpu, &pipeline.other,

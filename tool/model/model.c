@@ -105,7 +105,7 @@ int predict_trace(Scenario *scenario, const char *gpu, Trace *trace, Error *erro
     Profile profile;
     int64_t totals[TOTAL_COUNT];
     if (!profile_read(&profile, gpu, scenario, error) ||
-        !scenario_fit(scenario, &profile.gpu, &predict_limits, totals, error))
+        !scenario_fit(scenario, &profile.gpu, FOR_PREDICT, totals, error))
         return STATUS_USAGE;
     Origin origin = {
         .predicted = true, .registers = UNKNOWN, .high_priority = 1 - profile.priority_levels};

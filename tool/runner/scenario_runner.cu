@@ -66,7 +66,7 @@ static int run(const char *file, Error *error) {
     int status = device_open(device, &gpu, error);
     if (status != STATUS_DONE)
         return status;
-    if (!scenario_fit(&scenario, &gpu, &run_limits, totals, error))
+    if (!scenario_fit(&scenario, &gpu, FOR_RUN, totals, error))
         return STATUS_USAGE;
     return measure(totals, error) ? STATUS_DONE : STATUS_FAILED;
 }

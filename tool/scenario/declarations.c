@@ -10,42 +10,33 @@ static const char *const variables[] = {
     "CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_DEVICE_MAX_COPY_CONNECTIONS",
     "CUDA_SCALE_LAUNCH_QUEUES",    "CUDA_LAUNCH_BLOCKING",
     "CUDA_MODULE_LOADING",         "CUDA_MODULE_DATA_LOADING",
-    "CUDA_VISIBLE_DEVICES"};
+    "CUDA_VISIBLE_DEVICES",        NULL};
 enum { CONNECTIONS, COPY_CONNECTIONS, SCALE, BLOCKING, LOADING, DATA_LOADING, VISIBLE };
 
 static bool take_value(ScenarioReader *reader, int variable, Text *value) {
-    static const char *const scales[] = {"0.25x", "0.5x", "2x", "4x"};
-    static const char *const switches[] = {"0", "1"};
-    static const char *const modes[] = {"LAZY", "EAGER", "DEFAULT"};
-    if (variable == CONNECTIONS || variable == COPY_CONNECTIONS) {
-        int count = 0;
-        bool ok = take_count(reader, "a number of connections", 1, 32, &count);
-        *value = number_text(count);
-        return ok;
-    }
+    static const char *const choices[][5] = {[SCALE] = {"0.25x", "0.5x", "2x", "4x"},
+                                             [BLOCKING] = {"0", "1"},
+                                             [LOADING] = {"LAZY", "EAGER", "DEFAULT"},
+                                             [DATA_LOADING] = {"LAZY", "EAGER", "DEFAULT"}};
     if (variable == VISIBLE) {
         const char *word = take_word(reader);
         *value = text("%s", word);
         return (word[0] && !word[strspn(word, "0123456789,")]) ||
-               UNEXPECTED(reader, "GPU numbers such as 0 or 1,0", word, NULL, 0);
+               UNEXPECTED(reader, "GPU numbers such as 0 or 1,0", word, NULL);
     }
-    const char *const *choices = modes;
-    int count = COUNT_OF(modes);
-    if (variable == SCALE || variable == BLOCKING) {
-        choices = variable == SCALE ? scales : switches;
-        count = variable == SCALE ? COUNT_OF(scales) : COUNT_OF(switches);
-    }
-    int index = 0;
-    if (!take_choice(reader, "a value", choices, count, &index))
+    int n = 0;
+    bool is_count = !choices[variable][0];
+    if (is_count ? !take_count(reader, "a number of connections", 1, 32, &n)
+                 : !take_choice(reader, "a value", choices[variable], &n))
         return false;
-    *value = text("%s", choices[index]);
+    *value = is_count ? number_text(n) : text("%s", choices[variable][n]);
     return true;
 }
 
 bool read_env(ScenarioReader *reader) {
     int variable = 0;
     Text value;
-    if (!take_choice(reader, "a scheduling variable", variables, COUNT_OF(variables), &variable) ||
+    if (!take_choice(reader, "a scheduling variable", variables, &variable) ||
         !take_equals(reader, variables[variable]) || !take_value(reader, variable, &value) ||
         !take_end(reader))
         return false;
@@ -55,8 +46,8 @@ bool read_env(ScenarioReader *reader) {
 }
 
 bool read_stream(ScenarioReader *reader) {
-    static const char *const settings[] = {"nonblocking", "blocking", "priority"};
-    static const char *const priorities[] = {"low", "high"};
+    static const char *const settings[] = {"nonblocking", "blocking", "priority", NULL};
+    static const char *const priorities[] = {"low", "high", NULL};
     Scenario *scenario = reader->scenario;
     const char *name = NULL;
     int index = 0;
@@ -73,13 +64,12 @@ bool read_stream(ScenarioReader *reader) {
     while (peek_word(reader)[0]) {
         int setting = 0;
         int priority = 0;
-        if (!take_choice(reader, "the end of the line or a setting", settings, COUNT_OF(settings),
-                         &setting))
+        if (!take_choice(reader, "the end of the line or a setting", settings, &setting))
             return false;
         if (setting < 2)
             scenario->flags[index].nonblocking = setting == 0;
         else if (take_equals(reader, "priority") &&
-                 take_choice(reader, "a priority", priorities, 2, &priority))
+                 take_choice(reader, "a priority", priorities, &priority))
             scenario->flags[index].high_priority = priority == 1;
         else
             return false;
@@ -107,55 +97,35 @@ bool open_graph(ScenarioReader *reader) {
         return false;
     if (id_map_find_string(&reader->graph_names, name) >= 0)
         return MISTAKE(reader, "the graph '%s' is defined already", name);
-    if (!add_name(reader, &reader->graph_names, name, &reader->graph))
-        return false;
-    CapturedGraph *graphs = array_grow(reader->graphs, &reader->graph_capacity,
-                                       (size_t)reader->graph + 1, sizeof *graphs);
-    if (!graphs)
+    if (!add_name(reader, &reader->graph_names, name, &reader->graph) ||
+        !RESERVE(reader->graphs, reader->graph_capacity, reader->graph + 1))
         return OUT_OF_MEMORY(reader->error);
-    reader->graphs = graphs;
-    graphs[reader->graph] = (CapturedGraph){reader->nodes.count, 0, NONE, NONE};
+    reader->graphs[reader->graph] = (CapturedGraph){reader->nodes.count, 0, NONE, NONE};
     return true;
 }
 
-bool close_graph(ScenarioReader *reader) {
-    CapturedGraph *graph = &reader->graphs[reader->graph];
-    graph->count = reader->nodes.count - graph->first;
-    reader->graph = NONE;
-    for (size_t n = graph->first; n < reader->nodes.count; n++)
-        if (reader->nodes.items[n].kind == OP_KERNEL)
-            return true;
-    return MISTAKE(reader, "the graph that ends here has no kernel");
-}
-
-static bool take_subject(ScenarioReader *reader, char *subject) {
-    const char *name = NULL;
-    if (!take_new_name(reader, "a name or a stream", &name))
-        return false;
-    snprintf(subject, LONGEST_NAME + 1, "%s", name);
-    return true;
-}
-
+/* Its subjects are looked up once all is read. */
 bool read_expectation(ScenarioReader *reader) {
-    static const char *const kinds[] = {"overlaps", "serial", "blocks", "returns"};
+    static const char *const kinds[] = {"overlaps", "serial", "blocks", "returns", NULL};
     Scenario *scenario = reader->scenario;
     if (scenario->expectation_count == MAX_EXPECTATIONS)
         return MISTAKE(reader, "the scenario passes the limit of %d expectations",
                        MAX_EXPECTATIONS);
-    char (*subjects)[LONGEST_NAME + 1] = reader->subjects[scenario->expectation_count];
     Expectation *expectation = &scenario->expectations[scenario->expectation_count++];
     Text words = rest_of_line(reader);
     int kind = 0;
-    if (!take_choice(reader, "an expectation", kinds, COUNT_OF(kinds), &kind))
+    if (!take_choice(reader, "an expectation", kinds, &kind))
         return false;
     *expectation =
         (Expectation){.kind = (ExpectationKind)kind, .ns = 100 * US, .line = reader->line};
     snprintf(expectation->words, sizeof expectation->words, "%.190s", words.s);
+    const char *what = "a name or a stream";
+    const char *name = NULL;
     if (kind == EXPECT_BLOCKS || kind == EXPECT_RETURNS)
-        return take_subject(reader, subjects[0]) &&
+        return take_new_name(reader, what, &name) &&
                (!peek_word(reader)[0] || take_time(reader, &expectation->ns)) && take_end(reader);
     for (int s = 0; s < 2 && peek_word(reader)[0]; s++)
-        if (!take_subject(reader, subjects[s]))
+        if (!take_new_name(reader, what, &name))
             return false;
     return take_end(reader);
 }
@@ -163,20 +133,14 @@ bool read_expectation(ScenarioReader *reader) {
 static bool find_subject(const ScenarioReader *reader, const char *name, ExpectationKind kind,
                          StepFilter *subject) {
     const Scenario *scenario = reader->scenario;
-    subject->label = id_map_find_string(&scenario->labels, name);
-    subject->stream = strcasecmp(name, "default") == 0
-                          ? DEFAULT_STREAM
-                          : id_map_find_string(&scenario->streams, name);
+    *subject =
+        (StepFilter){id_map_find_string(&scenario->labels, name), find_stream(scenario, name)};
     if (subject->label != NONE && subject->stream != NONE)
         return MISTAKE(reader, "'%s' is both a name and a stream: rename one", name);
-    if (name[0] && subject->label == NONE && subject->stream == NONE) {
-        const char *choices[] = {nearest_word(name, (const char *const *)scenario->streams.strings,
-                                              (int)scenario->streams.count),
-                                 nearest_word(name, (const char *const *)scenario->labels.strings,
-                                              (int)scenario->labels.count)};
-        return UNEXPECTED(reader, "a stream, or a name that name= gives", name, choices,
-                          choices[1] ? 2 : 1);
-    }
+    if (name[0] && subject->label == NONE && subject->stream == NONE)
+        return UNEXPECTED(reader, "a stream, or a name that name= gives", name,
+                          nearer_word(name, nearest_name(name, &scenario->streams),
+                                      nearest_name(name, &scenario->labels)));
     for (size_t i = 0; i < scenario->steps.count; i++)
         if (step_matches(&scenario->steps.items[i], *subject, kind))
             return true;
@@ -187,11 +151,12 @@ static bool find_subject(const ScenarioReader *reader, const char *name, Expecta
 bool find_subjects(ScenarioReader *reader) {
     for (int e = 0; e < reader->scenario->expectation_count; e++) {
         Expectation *expectation = &reader->scenario->expectations[e];
-        const char *first = reader->subjects[e][0];
-        const char *second = reader->subjects[e][1];
+        Text first = word_of(expectation->words, 1);
+        Text second = word_of(expectation->words, 2);
+        bool has_two = second.s[0] && expectation->kind < EXPECT_BLOCKS;
         reader->line = expectation->line;
-        if (!find_subject(reader, first, expectation->kind, &expectation->first) ||
-            !find_subject(reader, second[0] ? second : first, expectation->kind,
+        if (!find_subject(reader, first.s, expectation->kind, &expectation->first) ||
+            !find_subject(reader, has_two ? second.s : first.s, expectation->kind,
                           &expectation->second))
             return false;
     }

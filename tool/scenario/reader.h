@@ -2,7 +2,7 @@
  * this folder use it. Every function that fails has put the file and line into the error. */
 #pragma once
 
-#include "scenario.h"
+#include "resource_limits.h"
 
 enum { LONGEST_LINE = 1000, MAX_WORDS = 24, LONGEST_NAME = 63 };
 
@@ -22,6 +22,7 @@ typedef struct {
 
 typedef struct {
     NameState *items;
+    int count;
     size_t capacity;
 } NameStates;
 
@@ -41,7 +42,13 @@ typedef struct {
     Steps nodes;
     NameStates events, buffers;
     int64_t allocated_bytes[MAX_HOST_THREADS], peak_allocated_bytes[MAX_HOST_THREADS];
-    char subjects[MAX_EXPECTATIONS][2][LONGEST_NAME + 1]; /* looked up once all is read */
+
+    /* The innermost come last. Counters are added and dropped as their loops start and end. */
+    struct {
+        char name[LONGEST_NAME + 1];
+        Text value;
+    } parameters[MAX_PARAMETERS];
+    int parameter_count;
 } ScenarioReader;
 
 /* ---- words.c ---- */
@@ -49,14 +56,17 @@ typedef struct {
 void note_mistake(const ScenarioReader *reader, const char *format, ...) PRINTF_LIKE(2);
 #define MISTAKE(reader, ...) (note_mistake(reader, __VA_ARGS__), false)
 
-/* "expected WHAT, not 'WORD'. Did you mean ...?" `word` is "" at the end of a line. */
+/* "expected WHAT, not 'WORD'. Did you mean 'GUESS'?" `word` is "" at the end of a line, and `guess`
+ * may be NULL. */
 void note_unexpected(const ScenarioReader *reader, const char *what, const char *word,
-                     const char *const *choices, int count);
-#define UNEXPECTED(reader, what, word, choices, count)                                             \
-    (note_unexpected(reader, what, word, choices, count), false)
+                     const char *guess);
+#define UNEXPECTED(reader, ...) (note_unexpected(reader, __VA_ARGS__), false)
 
-/* The choice that is the fewest typing slips away, or NULL if `count` is 0. Case is ignored. */
-const char *nearest_word(const char *word, const char *const *choices, int count);
+/* Of two, that which is fewer typing slips away from `word`, in any case. Either may be NULL. */
+const char *nearer_word(const char *word, const char *first, const char *second);
+const char *nearest_name(const char *word, const IdMap *names); /* NULL if there is none */
+
+int find_stream(const Scenario *scenario, const char *name); /* or NONE */
 
 /* Gives the name's number, and adds it if it is new. */
 bool add_name(const ScenarioReader *reader, IdMap *names, const char *name, int *index);
@@ -70,8 +80,8 @@ bool take_if(ScenarioReader *reader, const char *keyword);
 bool take_end(ScenarioReader *reader);
 bool take_equals(ScenarioReader *reader, const char *key);
 
-bool take_choice(ScenarioReader *reader, const char *what, const char *const *choices, int count,
-                 int *index);
+/* `choices` ends with NULL. */
+bool take_choice(ScenarioReader *reader, const char *what, const char *const *choices, int *index);
 bool take_new_name(ScenarioReader *reader, const char *what, const char **name);
 bool take_known_name(ScenarioReader *reader, const char *what, const IdMap *names, int *index);
 bool take_count(ScenarioReader *reader, const char *what, int low, int high, int *count);
@@ -80,37 +90,27 @@ bool take_size(ScenarioReader *reader, int64_t low, int64_t high, int64_t *bytes
 
 /* ---- parameters.c ---- */
 
-/* The innermost come last. Counters are added and dropped as their loops start and end. */
-typedef struct {
-    struct {
-        char name[LONGEST_NAME + 1];
-        Text value;
-    } items[MAX_PARAMETERS];
-    int count;
-} Parameters;
+bool parameter_add(ScenarioReader *reader, const char *name, const char *value);
+bool check_settings(const ScenarioReader *reader, const Pairs *settings); /* each is a parameter */
 
-bool parameter_add(const ScenarioReader *reader, Parameters *parameters, const char *name,
-                   const char *value);
-int parameter_find(const Parameters *parameters, const char *name); /* NONE if there is none */
-
-/* Replaces each $NAME and ${SUM}. `out` holds LONGEST_LINE + 1. */
-bool substitute(const ScenarioReader *reader, const Parameters *parameters, const char *line,
-                char *out);
+/* Replaces each $NAME and ${SUM}, and splits the line into words. */
+bool substitute(ScenarioReader *reader, const char *line);
 
 /* ---- statements.c ---- */
 
 /* All but PLAIN steer the reading, and scenario.c handles them. */
 typedef enum { PLAIN, PARAM, REPEAT, IF, THREAD, GRAPH, ELSE, END } LineKind;
 
+typedef bool (*ArgumentReader)(ScenarioReader *reader, Step *step);
+
 typedef struct {
     const char *word;
-    bool (*read_call)(ScenarioReader *reader,
-                      Step *step);           /* the arguments of one that becomes a call */
-    bool (*declare)(ScenarioReader *reader); /* all of a PLAIN one that does not */
-    LineKind line_kind;
+    ArgumentReader arguments[3]; /* of one that becomes a call */
     OpKind op_kind;
     unsigned settings; /* a bit for each that it takes besides name= */
     bool in_graphs;
+    bool (*declare)(ScenarioReader *reader); /* reads all of a PLAIN one that does not */
+    LineKind line_kind;
 } Statement;
 
 const Statement *find_statement(const char *word); /* or NULL */
@@ -126,4 +126,3 @@ bool read_expectation(ScenarioReader *reader);
 bool find_subjects(ScenarioReader *reader);
 bool open_thread(ScenarioReader *reader);
 bool open_graph(ScenarioReader *reader);
-bool close_graph(ScenarioReader *reader);

@@ -5,38 +5,21 @@
 #include <math.h>
 #include <string.h>
 
-const Limits run_limits = {"run",
-                           {[STEPS] = 100000,
-                            [BLOCKS] = 2000000,
-                            [TRANSFERS] = 10000,
-                            [BYTES] = 16384 * MIB,
-                            [EVENTS] = 1000,
-                            [MALLOCS] = 1000,
-                            [GRAPHS] = 1000,
-                            [COLD] = MAX_COLD_KERNELS,
-                            [TIME_NS] = 10 * SECOND}};
-
-const Limits predict_limits = {"predict",
-                               {[STEPS] = MAX_STEPS,
-                                [BLOCKS] = 2000000000,
-                                [TRANSFERS] = MAX_STEPS,
-                                [BYTES] = 16 * MIB * MIB,
-                                [EVENTS] = MAX_STEPS,
-                                [MALLOCS] = MAX_STEPS,
-                                [GRAPHS] = MAX_STEPS,
-                                [COLD] = MAX_COLD_KERNELS,
-                                [TIME_NS] = 3600 * SECOND}};
-
-static Text limit_text(Total total, int64_t max) {
-    static const char *const things[] = {
-        "operations", "blocks",  "copies and memsets", "",
-        "events",     "mallocs", "graph launches",     "cold kernels"};
-    if (total == TIME_NS)
-        return text("%s of work in all", time_text((double)max).s);
-    if (total == BYTES)
-        return text("%s of copies and memsets in all", size_text((double)max).s);
-    return text("%lld %s", (long long)max, things[total]);
-}
+static const struct {
+    int64_t max[2]; /* by LimitSet */
+    Text (*show)(double value);
+    const char *things;
+} limits[TOTAL_COUNT] = {
+    [STEPS] = {{100000, MAX_STEPS}, number_text, "operations"},
+    [BLOCKS] = {{2000000, 2000000000}, number_text, "blocks"},
+    [TRANSFERS] = {{10000, MAX_STEPS}, number_text, "copies and memsets"},
+    [BYTES] = {{16384 * MIB, 16 * MIB * MIB}, size_text, "of copies and memsets in all"},
+    [EVENTS] = {{1000, MAX_STEPS}, number_text, "events"},
+    [MALLOCS] = {{1000, MAX_STEPS}, number_text, "mallocs"},
+    [GRAPHS] = {{1000, MAX_STEPS}, number_text, "graph launches"},
+    [COLD] = {{MAX_COLD_KERNELS, MAX_COLD_KERNELS}, number_text, "cold kernels"},
+    [TIME_NS] = {{10 * SECOND, 3600 * SECOND}, time_text, "of work in all"},
+};
 
 /* Also gives the kernel's time on an empty GPU. */
 static bool fit_grid(Step *kernel, const Gpu *gpu, int64_t *ns, Error *error) {
@@ -59,8 +42,7 @@ static bool fit_grid(Step *kernel, const Gpu *gpu, int64_t *ns, Error *error) {
                 time_text(LONGEST_KERNEL_NS).s);
 }
 
-static bool add_step(Step *step, const Gpu *gpu, const Limits *limits, int64_t *totals,
-                     Error *error) {
+static bool add_step(Step *step, const Gpu *gpu, LimitSet set, int64_t *totals, Error *error) {
     int64_t ns = step->waves > 1 ? step->ns * (int64_t)ceil(step->waves) : step->ns;
     if (step->kind == OP_KERNEL && gpu && !fit_grid(step, gpu, &ns, error))
         return false;
@@ -75,9 +57,10 @@ static bool add_step(Step *step, const Gpu *gpu, const Limits *limits, int64_t *
     totals[COLD] += step->cold;
     totals[TIME_NS] += ns;
     for (int t = 0; t < TOTAL_COUNT; t++)
-        if (totals[t] > limits->max[t])
-            return FAIL(error, "the scenario passes the limit for %s, which is %s", limits->command,
-                        limit_text((Total)t, limits->max[t]).s);
+        if (totals[t] > limits[t].max[set])
+            return FAIL(error, "the scenario passes the limit for %s, which is %s %s",
+                        set == FOR_RUN ? "run" : "predict",
+                        limits[t].show((double)limits[t].max[set]).s, limits[t].things);
     return true;
 }
 
@@ -111,12 +94,12 @@ static bool fit_beside_host(const Scenario *scenario, const Gpu *gpu, Error *err
                 size_text((double)gpu->memory_bytes / 2).s);
 }
 
-bool scenario_fit(Scenario *scenario, const Gpu *gpu, const Limits *limits,
-                  int64_t totals[TOTAL_COUNT], Error *error) {
+bool scenario_fit(Scenario *scenario, const Gpu *gpu, LimitSet set, int64_t totals[TOTAL_COUNT],
+                  Error *error) {
     memset(totals, 0, TOTAL_COUNT * sizeof *totals);
     for (size_t i = 0; i < scenario->steps.count; i++) {
         Step *step = &scenario->steps.items[i];
-        if (!add_step(step, gpu, limits, totals, error))
+        if (!add_step(step, gpu, set, totals, error))
             return FAIL(error, "%s:%d: %s", scenario->name, step->line, error->message);
     }
     return !gpu || !gpu->integrated || fit_beside_host(scenario, gpu, error);

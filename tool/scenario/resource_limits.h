@@ -31,12 +31,7 @@ typedef enum {
     TOTAL_COUNT
 } Total;
 
-typedef struct {
-    const char *command;
-    int64_t max[TOTAL_COUNT];
-} Limits;
-
-extern const Limits run_limits, predict_limits;
+typedef enum { FOR_RUN, FOR_PREDICT } LimitSet;
 
 /* All transfers of one direction share their memory: its content does not matter. These are the
  * bytes for H2D copies and memsets, or with `d2h` for D2H copies. A device copy uses both. */
@@ -47,5 +42,5 @@ TransferBytes transfer_bytes(const Scenario *scenario, bool d2h);
 
 /* Sizes the grids for the GPU, checks that they can be launched, and adds the scenario up.
  * With no GPU it checks what can be known without one. */
-bool scenario_fit(Scenario *scenario, const Gpu *gpu, const Limits *limits,
-                  int64_t totals[TOTAL_COUNT], Error *error);
+bool scenario_fit(Scenario *scenario, const Gpu *gpu, LimitSet set, int64_t totals[TOTAL_COUNT],
+                  Error *error);

@@ -3,7 +3,6 @@
 
 #include "encoding.h"
 #include "files.h"
-#include "resource_limits.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +26,6 @@ typedef struct {
 
 typedef struct {
     ScenarioReader reader;
-    Parameters parameters;
     const Pairs *settings;
     SourceLine *lines;
     size_t line_capacity;
@@ -35,7 +33,6 @@ typedef struct {
     OpenBlock blocks[DEEPEST_NESTING];
     int depth;
     int64_t lines_read;
-    char statement[LONGEST_LINE + 1];
 } ScenarioParser;
 
 /* Pairs the latest line with the one that opened its block. */
@@ -61,19 +58,13 @@ static bool match_block(ScenarioParser *parser) {
     return true;
 }
 
-static bool is_utf8(const char *string) {
-    size_t length = 1;
-    for (; *string && length > 0; string += length)
-        length = (unsigned char)*string < 0x80 ? 1 : utf8_length(string);
-    return length > 0;
-}
-
 static bool add_line(ScenarioParser *parser, const char *content) {
     ScenarioReader *reader = &parser->reader;
     if (strlen(content) > LONGEST_LINE)
         return MISTAKE(reader, "a statement has a limit of %d characters", LONGEST_LINE);
-    if (!is_utf8(content))
-        return MISTAKE(reader, "this is not UTF-8 text: save the file as UTF-8");
+    for (const char *at = content; *at; at += utf8_length(at))
+        if (utf8_length(at) == 0)
+            return MISTAKE(reader, "this is not UTF-8 text: save the file as UTF-8");
     if (!split_words(reader, content))
         return false;
     const char *first = take_word(reader);
@@ -85,14 +76,11 @@ static bool add_line(ScenarioParser *parser, const char *content) {
     LineKind kind = statement ? statement->line_kind : PLAIN;
     if (kind >= ELSE && !take_end(reader))
         return false;
-    SourceLine *lines = array_grow(parser->lines, &parser->line_capacity,
-                                   (size_t)parser->line_count + 1, sizeof *lines);
-    if (!lines)
-        return OUT_OF_MEMORY(reader->error);
-    parser->lines = lines;
     bool may_vary = kind != PLAIN || (statement && statement->op_kind == OP_GRAPH_LAUNCH);
-    lines[parser->line_count++] = (SourceLine){content, reader->line, NONE, kind, may_vary};
-    return match_block(parser);
+    SourceLine line = {content, reader->line, NONE, kind, may_vary};
+    return APPEND(parser->lines, parser->line_count, parser->line_capacity, line)
+               ? match_block(parser)
+               : OUT_OF_MEMORY(reader->error);
 }
 
 /* Cuts `source` into lines without their comments. */
@@ -124,23 +112,23 @@ static bool read_param(ScenarioParser *parser) {
     for (size_t i = 0; i < parser->settings->count; i++)
         if (strcmp(parser->settings->items[i].key, name) == 0)
             chosen = parser->settings->items[i].value;
-    return parameter_add(reader, &parser->parameters, name, chosen);
+    return parameter_add(reader, name, chosen);
 }
 
 /* A parameter may be empty, so either side may be missing. */
 static bool read_condition(ScenarioReader *reader, bool *holds) {
-    static const char *const answers[] = {"yes", "no", "1", "0", "true", "false"};
-    static const char *const signs[] = {"==", "!="};
+    static const char *const answers[] = {"yes", "no", "1", "0", "true", "false", NULL};
+    static const char *const signs[] = {"==", "!=", NULL};
     bool compares =
         strcmp(peek_word(reader), signs[0]) == 0 || strcmp(peek_word(reader), signs[1]) == 0;
     int choice = 0;
     if (!compares && reader->word_count <= 2) {
-        bool ok = take_choice(reader, "a condition", answers, COUNT_OF(answers), &choice);
+        bool ok = take_choice(reader, "a condition", answers, &choice);
         *holds = choice % 2 == 0;
         return ok;
     }
     const char *left = compares ? "" : take_word(reader);
-    if (!take_choice(reader, "a comparison", signs, COUNT_OF(signs), &choice))
+    if (!take_choice(reader, "a comparison", signs, &choice))
         return false;
     *holds = (strcasecmp(left, take_word(reader)) == 0) == (choice == 0);
     return take_end(reader);
@@ -153,9 +141,9 @@ static bool open_loop(ScenarioParser *parser, OpenBlock *block) {
     if (!peek_word(reader)[0])
         return true;
     if (!take_if(reader, "as"))
-        return UNEXPECTED(reader, "the end of the line or 'as'", peek_word(reader), NULL, 0);
-    block->counter = parser->parameters.count;
-    return parameter_add(reader, &parser->parameters, take_word(reader), "0") && take_end(reader);
+        return UNEXPECTED(reader, "the end of the line or 'as'", peek_word(reader), NULL);
+    block->counter = reader->parameter_count;
+    return parameter_add(reader, take_word(reader), "0") && take_end(reader);
 }
 
 static size_t steps_so_far(const ScenarioParser *parser) {
@@ -200,18 +188,32 @@ static bool check_loop(ScenarioParser *parser, const OpenBlock *block) {
            MISTAKE(reader, "this loop passes the limit of %d statements", MAX_LINES_READ);
 }
 
+static bool has_work(const Steps *steps, size_t first) {
+    while (first < steps->count && !step_is_work(&steps->items[first]))
+        first++;
+    return first < steps->count;
+}
+
+static bool close_graph(ScenarioReader *reader) {
+    CapturedGraph *graph = &reader->graphs[reader->graph];
+    graph->count = reader->nodes.count - graph->first;
+    reader->graph = NONE;
+    return has_work(&reader->nodes, graph->first) ||
+           MISTAKE(reader, "the graph that ends here has no kernel");
+}
+
 static bool close_block(ScenarioParser *parser) {
     OpenBlock *block = &parser->blocks[parser->depth - 1];
     if (++block->pass < block->passes) {
         if (block->counter != NONE)
-            snprintf(parser->parameters.items[block->counter].value.s, sizeof(Text), "%d",
+            snprintf(parser->reader.parameters[block->counter].value.s, sizeof(Text), "%d",
                      block->pass);
         parser->at = block->line + 1;
         return check_loop(parser, block);
     }
     parser->depth--;
     if (block->counter != NONE)
-        parser->parameters.count--;
+        parser->reader.parameter_count--;
     if (parser->lines[block->line].kind == THREAD)
         parser->reader.thread = 0;
     return parser->lines[block->line].kind != GRAPH || close_graph(&parser->reader);
@@ -228,35 +230,12 @@ static bool read_line(ScenarioParser *parser) {
     }
     if (line->kind == END)
         return close_block(parser);
-    if (!substitute(reader, &parser->parameters, line->text, parser->statement) ||
-        !split_words(reader, parser->statement))
+    if (!substitute(reader, line->text))
         return false;
     if (line->kind == PLAIN)
         return read_statement(reader);
     take_word(reader);
     return line->kind == PARAM ? read_param(parser) : open_block(parser, line);
-}
-
-static bool check_settings(const ScenarioParser *parser) {
-    const char *names[MAX_PARAMETERS];
-    for (int i = 0; i < parser->parameters.count; i++)
-        names[i] = parser->parameters.items[i].name;
-    for (size_t i = 0; i < parser->settings->count; i++) {
-        const char *key = parser->settings->items[i].key;
-        const char *nearest = nearest_word(key, names, parser->parameters.count);
-        if (parameter_find(&parser->parameters, key) == NONE)
-            return FAIL(parser->reader.error, "%s has no parameter '%s' for --set%s",
-                        parser->reader.scenario->name, key,
-                        nearest ? text(". Did you mean '%s'?", nearest).s : "");
-    }
-    return true;
-}
-
-static bool check_work(const Scenario *scenario, Error *error) {
-    for (size_t i = 0; i < scenario->steps.count; i++)
-        if (step_is_work(&scenario->steps.items[i]))
-            return true;
-    return FAIL(error, "%s has no kernel, copy or memset", scenario->name);
 }
 
 static bool parse(ScenarioParser *parser, char *source) {
@@ -267,45 +246,32 @@ static bool parse(ScenarioParser *parser, char *source) {
               find_lines(parser, source);
     while (ok && parser->at < parser->line_count)
         ok = read_line(parser);
-    return ok && check_settings(parser) && check_events(reader) &&
-           check_work(reader->scenario, reader->error) && find_subjects(reader);
+    return ok && check_settings(reader, parser->settings) && check_events(reader) &&
+           (has_work(&reader->scenario->steps, 0) ||
+            FAIL(reader->error, "%s has no kernel, copy or memset", reader->scenario->name)) &&
+           find_subjects(reader);
 }
 
 bool scenario_parse(Scenario *scenario, const char *name, const char *source, const Pairs *settings,
                     Error *error) {
-    ScenarioParser *parser = calloc(1, sizeof *parser);
+    ScenarioParser parser = {.reader = {scenario, error, .graph = NONE}, .settings = settings};
     char *copy = strdup(source);
     scenario->name = strdup(name);
-    bool ok = (parser && copy && scenario->name) || OUT_OF_MEMORY(error);
-    if (ok) {
-        parser->reader.scenario = scenario;
-        parser->reader.error = error;
-        parser->reader.graph = NONE;
-        parser->settings = settings;
-        ok = parse(parser, copy);
-        id_map_free(&parser->reader.graph_names);
-        free(parser->reader.graphs);
-        free(parser->reader.nodes.items);
-        free(parser->reader.events.items);
-        free(parser->reader.buffers.items);
-        free(parser->lines);
-    }
-    free(parser);
+    bool ok = copy && scenario->name ? parse(&parser, copy) : OUT_OF_MEMORY(error);
+    id_map_free(&parser.reader.graph_names);
+    free(parser.reader.graphs);
+    free(parser.reader.nodes.items);
+    free(parser.reader.events.items);
+    free(parser.reader.buffers.items);
+    free(parser.lines);
     free(copy);
     return ok;
 }
 
 bool scenario_load(const char *file_name, char **source, Error *error) {
-    char *content = NULL;
     size_t size = 0;
-    if (!read_file_up_to(file_name, LARGEST_FILE, &content, &size, error))
-        return false;
-    if (!decode_to_utf8(&content, &size, error)) {
-        free(content);
-        return false;
-    }
-    *source = content;
-    return true;
+    return read_file_up_to(file_name, LARGEST_FILE, source, &size, error) &&
+           decode_to_utf8(source, &size, error);
 }
 
 void scenario_free(Scenario *scenario) {

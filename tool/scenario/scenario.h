@@ -62,7 +62,7 @@ typedef struct {
 } Scenario;
 
 /* Reads a file of at most 256 MiB that may be a pipe, and gives it as a string, which the caller
- * frees. */
+ * frees even after a failure. *source starts as NULL. */
 bool scenario_load(const char *file_name, char **source, Error *error);
 
 /* `settings` override the parameters. A mistake is reported as "name:line: ...". */

@@ -1,8 +1,6 @@
 /* The table of statements, and the reading of those that become calls. */
 #include "reader.h"
 
-#include "resource_limits.h"
-
 #include <string.h>
 #include <strings.h>
 
@@ -14,12 +12,8 @@ static const char *const sync_subject = "a stream, an event that is recorded, or
 static bool append(const ScenarioReader *reader, Steps *steps, const Step *step) {
     if (steps->count == MAX_STEPS)
         return MISTAKE(reader, "the scenario passes the limit of %d operations", MAX_STEPS);
-    Step *items = array_grow(steps->items, &steps->capacity, steps->count + 1, sizeof *items);
-    if (!items)
-        return OUT_OF_MEMORY(reader->error);
-    steps->items = items;
-    items[steps->count++] = *step;
-    return true;
+    return APPEND(steps->items, steps->count, steps->capacity, *step) ||
+           OUT_OF_MEMORY(reader->error);
 }
 
 static bool take_stream(ScenarioReader *reader, Step *step) {
@@ -31,67 +25,46 @@ static bool take_stream(ScenarioReader *reader, Step *step) {
            MISTAKE(reader, "the default stream cannot be captured into a graph");
 }
 
-/* Finds or adds a name, and gives what is known of it. */
-static NameState *state_of(const ScenarioReader *reader, IdMap *names, NameStates *states,
-                           const char *name, int *index) {
-    int known = (int)names->count;
-    if (!add_name(reader, names, name, index))
-        return NULL;
-    NameState *items = array_grow(states->items, &states->capacity, names->count, sizeof *items);
-    if (!items) {
-        error_set(reader->error, "out of memory");
-        return NULL;
-    }
-    states->items = items;
-    if (*index == known)
-        items[known] = (NameState){.line = reader->line, .thread = reader->thread};
-    return &items[*index];
+/* Gives the name's number. One that is new gets a state. */
+static bool add_state(const ScenarioReader *reader, IdMap *names, NameStates *states,
+                      const char *name, int *index) {
+    NameState fresh = {.line = reader->line, .thread = reader->thread};
+    return add_name(reader, names, name, index) &&
+           (*index < states->count ||
+            APPEND(states->items, states->count, states->capacity, fresh) ||
+            OUT_OF_MEMORY(reader->error));
 }
 
 /* A graph's events are its own. */
-static NameState *take_event(ScenarioReader *reader, Step *step) {
+static bool take_event(ScenarioReader *reader, Step *step) {
     const char *name = NULL;
-    if (!take_stream(reader, step) || !take_new_name(reader, "an event's name", &name))
-        return NULL;
-    IdMap *events = &reader->scenario->events;
-    if (reader->graph == NONE)
-        return state_of(reader, events, &reader->events, name, &step->event);
-    Text own = text("%s/%s", reader->graph_names.strings[reader->graph], name);
-    return state_of(reader, events, &reader->events, own.s, &step->event);
-}
-
-static bool read_kernel(ScenarioReader *reader, Step *step) {
-    step->blocks = 1;
-    step->threads = 32;
-    return take_stream(reader, step) && take_time(reader, &step->ns);
-}
-
-static bool read_copy(ScenarioReader *reader, Step *step) {
-    static const char *const directions[] = {"h2d", "d2h", "d2d"};
-    int direction = 0;
-    if (!take_stream(reader, step) ||
-        !take_choice(reader, "a direction", directions, 3, &direction))
+    if (!take_new_name(reader, "an event's name", &name) ||
+        !add_state(reader, &reader->scenario->events, &reader->events,
+                   step->in_graph
+                       ? text("%s/%s", reader->graph_names.strings[reader->graph], name).s
+                       : name,
+                   &step->event))
         return false;
+    NameState *event = &reader->events.items[step->event];
+    event->made |= step->kind == OP_EVENT_RECORD;
+    return event->made || !step->in_graph ||
+           MISTAKE(reader, "in a graph, an event must be recorded above the wait for it");
+}
+
+static bool take_duration(ScenarioReader *reader, Step *step) {
+    return take_time(reader, &step->ns);
+}
+
+static bool take_direction(ScenarioReader *reader, Step *step) {
+    int direction = 0;
+    bool ok =
+        take_choice(reader, "a direction", (const char *[]){"h2d", "d2h", "d2d", NULL}, &direction);
     step->direction = (uint8_t)(COPY_H2D + direction);
+    return ok;
+}
+
+static bool take_bytes(ScenarioReader *reader, Step *step) {
     return take_size(reader, 1, LARGEST_COPY, &step->bytes);
-}
-
-static bool read_memset(ScenarioReader *reader, Step *step) {
-    return take_stream(reader, step) && take_size(reader, 1, LARGEST_COPY, &step->bytes);
-}
-
-static bool read_record(ScenarioReader *reader, Step *step) {
-    NameState *event = take_event(reader, step);
-    if (event)
-        event->made = true;
-    return event != NULL;
-}
-
-static bool read_wait(ScenarioReader *reader, Step *step) {
-    const NameState *event = take_event(reader, step);
-    return event &&
-           (event->made || reader->graph == NONE ||
-            MISTAKE(reader, "in a graph, an event must be recorded above the wait for it"));
 }
 
 static bool read_sync(ScenarioReader *reader, Step *step) {
@@ -99,45 +72,32 @@ static bool read_sync(ScenarioReader *reader, Step *step) {
     if (take_if(reader, "device"))
         return true;
     const char *word = take_word(reader);
-    step->stream = strcasecmp(word, "default") == 0 ? DEFAULT_STREAM
-                                                    : id_map_find_string(&scenario->streams, word);
+    step->stream = find_stream(scenario, word);
     step->event = id_map_find_string(&scenario->events, word);
     if (step->stream != NONE && step->event != NONE)
         return MISTAKE(reader, "'%s' is both a stream and an event: rename one", word);
     if (step->stream != NONE || step->event != NONE)
         return true;
     if (!word[0])
-        return UNEXPECTED(reader, sync_subject, word, NULL, 0);
+        return UNEXPECTED(reader, sync_subject, word, NULL);
     /* Another thread may record it further down. */
-    NameState *event =
-        state_of(reader, &reader->scenario->events, &reader->events, word, &step->event);
-    if (event)
-        event->by_sync = true;
-    return event != NULL;
-}
-
-static bool read_host(ScenarioReader *reader, Step *step) {
-    return take_time(reader, &step->ns);
-}
-
-static bool read_callback(ScenarioReader *reader, Step *step) {
-    return take_stream(reader, step) && take_time(reader, &step->ns);
+    if (!add_state(reader, &reader->scenario->events, &reader->events, word, &step->event))
+        return false;
+    reader->events.items[step->event].by_sync = true;
+    return true;
 }
 
 static bool read_malloc(ScenarioReader *reader, Step *step) {
     const char *name = NULL;
     if (!take_new_name(reader, "a buffer's name", &name) ||
-        !take_size(reader, 1, MAX_ALLOCATED, &step->bytes))
+        !take_size(reader, 1, MAX_ALLOCATED, &step->bytes) ||
+        !add_state(reader, &reader->scenario->buffers, &reader->buffers, name, &step->buffer))
         return false;
-    NameState *buffer =
-        state_of(reader, &reader->scenario->buffers, &reader->buffers, name, &step->buffer);
-    if (!buffer)
-        return false;
-    if (buffer->made || buffer->thread != reader->thread)
-        return MISTAKE(reader,
-                       buffer->made ? "'%s' is allocated already: free it first"
-                                    : "'%s' belongs to another thread",
-                       name);
+    NameState *buffer = &reader->buffers.items[step->buffer];
+    if (buffer->made)
+        return MISTAKE(reader, "'%s' is allocated already: free it first", name);
+    if (buffer->thread != reader->thread)
+        return MISTAKE(reader, "'%s' belongs to another thread", name);
     buffer->made = true;
     buffer->bytes = step->bytes;
     int64_t now = reader->allocated_bytes[reader->thread] += step->bytes;
@@ -166,10 +126,9 @@ static bool read_free(ScenarioReader *reader, Step *step) {
     return true;
 }
 
-static bool read_launch(ScenarioReader *reader, Step *step) {
+static bool take_graph(ScenarioReader *reader, Step *step) {
     int index = 0;
-    if (!take_stream(reader, step) ||
-        !take_known_name(reader, "a graph that is defined above", &reader->graph_names, &index))
+    if (!take_known_name(reader, "a graph that is defined above", &reader->graph_names, &index))
         return false;
     CapturedGraph *graph = &reader->graphs[index];
     if (graph->stream != NONE && (graph->stream != step->stream || graph->thread != step->thread))
@@ -184,7 +143,7 @@ static bool read_launch(ScenarioReader *reader, Step *step) {
 static bool take_waves(ScenarioReader *reader, Step *step) {
     const char *word = take_word(reader);
     return (parse_number(word, &step->waves) && step->waves > 0 && step->waves <= 10000) ||
-           UNEXPECTED(reader, "a number of waves above 0, up to the limit of 10000", word, NULL, 0);
+           UNEXPECTED(reader, "a number of waves above 0, up to the limit of 10000", word, NULL);
 }
 
 static bool take_label(ScenarioReader *reader, Step *step) {
@@ -227,7 +186,7 @@ static const struct {
     const char *word;
     unsigned group; /* 0 for every call */
     bool has_value;
-    bool (*read)(ScenarioReader *reader, Step *step);
+    ArgumentReader read;
     bool or_previous; /* it and the setting above it exclude each other */
 } settings[] = {
     {"name", 0, true, take_label, false},
@@ -241,17 +200,17 @@ static const struct {
 };
 
 static const Statement statements[] = {
-    {"kernel", read_kernel, .op_kind = OP_KERNEL, .settings = OF_KERNELS, .in_graphs = true},
-    {"copy", read_copy, .op_kind = OP_COPY, .settings = OF_COPIES},
-    {"memset", read_memset, .op_kind = OP_MEMSET},
-    {"record", read_record, .op_kind = OP_EVENT_RECORD, .in_graphs = true},
-    {"wait", read_wait, .op_kind = OP_EVENT_WAIT, .in_graphs = true},
-    {"sync", read_sync, .op_kind = OP_SYNC},
-    {"host", read_host, .op_kind = OP_HOST_WORK},
-    {"callback", read_callback, .op_kind = OP_CALLBACK},
-    {"malloc", read_malloc, .op_kind = OP_MALLOC},
-    {"free", read_free, .op_kind = OP_FREE},
-    {"launch", read_launch, .op_kind = OP_GRAPH_LAUNCH},
+    {"kernel", {take_stream, take_duration}, OP_KERNEL, OF_KERNELS, .in_graphs = true},
+    {"copy", {take_stream, take_direction, take_bytes}, OP_COPY, .settings = OF_COPIES},
+    {"memset", {take_stream, take_bytes}, .op_kind = OP_MEMSET},
+    {"record", {take_stream, take_event}, OP_EVENT_RECORD, .in_graphs = true},
+    {"wait", {take_stream, take_event}, OP_EVENT_WAIT, .in_graphs = true},
+    {"sync", {read_sync}, .op_kind = OP_SYNC},
+    {"host", {take_duration}, .op_kind = OP_HOST_WORK},
+    {"callback", {take_stream, take_duration}, .op_kind = OP_CALLBACK},
+    {"malloc", {read_malloc}, .op_kind = OP_MALLOC},
+    {"free", {read_free}, .op_kind = OP_FREE},
+    {"launch", {take_stream, take_graph}, .op_kind = OP_GRAPH_LAUNCH},
     {"env", .declare = read_env},
     {"stream", .declare = read_stream},
     {"expect", .declare = read_expectation},
@@ -272,27 +231,26 @@ const Statement *find_statement(const char *word) {
 }
 
 bool unknown_statement(const ScenarioReader *reader, const char *word) {
-    const char *all[COUNT_OF(statements)];
-    for (int i = 0; i < COUNT_OF(all); i++)
-        all[i] = statements[i].word;
     if (find_statement(word))
         return MISTAKE(reader, "'%s' cannot come from a parameter", word);
-    return UNEXPECTED(reader, "a statement such as stream, kernel or copy", word, all,
-                      COUNT_OF(all));
+    const char *guess = NULL;
+    for (int i = 0; i < COUNT_OF(statements); i++)
+        guess = nearer_word(word, guess, statements[i].word);
+    return UNEXPECTED(reader, "a statement such as stream, kernel or copy", word, guess);
 }
 
 static bool read_settings(ScenarioReader *reader, const Statement *statement, Step *step) {
-    const char *words[COUNT_OF(settings)];
-    int rows[COUNT_OF(settings)];
-    int count = 0;
-    for (int row = 0; row < COUNT_OF(settings); row++) {
-        words[count] = settings[row].word;
-        rows[count] = row;
-        count += settings[row].group == 0 || settings[row].group & statement->settings;
+    const char *words[COUNT_OF(settings) + 1] = {NULL};
+    int rows[COUNT_OF(settings)] = {0};
+    for (int row = 0, count = 0; row < COUNT_OF(settings); row++) {
+        if (settings[row].group == 0 || settings[row].group & statement->settings) {
+            words[count] = settings[row].word;
+            rows[count++] = row;
+        }
     }
     bool given[COUNT_OF(settings)] = {false};
     for (int choice = 0; peek_word(reader)[0];) {
-        if (!take_choice(reader, "the end of the line or a setting", words, count, &choice))
+        if (!take_choice(reader, "the end of the line or a setting", words, &choice))
             return false;
         int row = rows[choice];
         if (given[row])
@@ -333,6 +291,8 @@ bool read_statement(ScenarioReader *reader) {
     if (statement->declare)
         return statement->declare(reader);
     Step step = {.kind = (uint8_t)statement->op_kind,
+                 .blocks = statement->op_kind == OP_KERNEL ? 1 : 0,
+                 .threads = statement->op_kind == OP_KERNEL ? 32 : 0,
                  .line = reader->line,
                  .thread = reader->thread,
                  .in_graph = reader->graph != NONE};
@@ -340,36 +300,28 @@ bool read_statement(ScenarioReader *reader) {
     if (step.in_graph && !statement->in_graphs)
         return MISTAKE(reader, "a graph can hold kernel, record and wait, but not %s",
                        statement->word);
-    return statement->read_call(reader, &step) && read_settings(reader, statement, &step) &&
-           add_step(reader, &step);
-}
-
-static bool never_recorded(ScenarioReader *reader, int event) {
-    const IdMap *events = &reader->scenario->events;
-    const IdMap *streams = &reader->scenario->streams;
-    const NameState *use = &reader->events.items[event];
-    const char *name = events->strings[event];
-    const char *choices[2] = {NULL, NULL}; /* the nearest so far, and the next to try */
-    if (use->by_sync) {
-        choices[0] = nearest_word(name, (const char *const *)streams->strings, (int)streams->count);
-        choices[1] = "device";
-        choices[0] = nearest_word(name, choices, 2);
-    }
-    for (int other = 0; other < (int)events->count; other++) {
-        if (reader->events.items[other].made) {
-            choices[1] = events->strings[other];
-            choices[0] = choices[0] ? nearest_word(name, choices, 2) : choices[1];
-        }
-    }
-    reader->line = use->line;
-    return UNEXPECTED(reader, use->by_sync ? sync_subject : "an event that is recorded", name,
-                      choices, choices[0] != NULL);
+    for (int i = 0; i < COUNT_OF(statement->arguments) && statement->arguments[i]; i++)
+        if (!statement->arguments[i](reader, &step))
+            return false;
+    return read_settings(reader, statement, &step) && add_step(reader, &step);
 }
 
 /* A wait ahead of the record is legal, and orders nothing. With no record at all it is a slip. */
 bool check_events(ScenarioReader *reader) {
-    for (int e = 0; e < (int)reader->scenario->events.count; e++)
-        if (!reader->events.items[e].made)
-            return never_recorded(reader, e);
-    return true;
+    const NameState *events = reader->events.items;
+    int e = 0;
+    while (e < reader->events.count && events[e].made)
+        e++;
+    if (e == reader->events.count)
+        return true;
+    const char *name = reader->scenario->events.strings[e];
+    const char *guess = NULL;
+    if (events[e].by_sync)
+        guess = nearer_word(name, nearest_name(name, &reader->scenario->streams), "device");
+    for (int other = 0; other < reader->events.count; other++)
+        if (events[other].made)
+            guess = nearer_word(name, guess, reader->scenario->events.strings[other]);
+    reader->line = events[e].line;
+    return UNEXPECTED(reader, events[e].by_sync ? sync_subject : "an event that is recorded", name,
+                      guess);
 }

@@ -1,7 +1,5 @@
 #include "reader.h"
 
-#include "resource_limits.h"
-
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
@@ -31,16 +29,15 @@ static int slips_between(const char *a, const char *b) {
     return slips[rows][columns];
 }
 
-const char *nearest_word(const char *word, const char *const *choices, int count) {
+const char *nearer_word(const char *word, const char *first, const char *second) {
+    return !first || (second && slips_between(word, second) < slips_between(word, first)) ? second
+                                                                                          : first;
+}
+
+const char *nearest_name(const char *word, const IdMap *names) {
     const char *nearest = NULL;
-    int fewest = INT32_MAX;
-    for (int i = 0; i < count; i++) {
-        int slips = slips_between(word, choices[i]);
-        if (slips < fewest) {
-            fewest = slips;
-            nearest = choices[i];
-        }
-    }
+    for (size_t i = 0; i < names->count; i++)
+        nearest = nearer_word(word, nearest, names->strings[i]);
     return nearest;
 }
 
@@ -51,12 +48,11 @@ void note_mistake(const ScenarioReader *reader, const char *format, ...) {
 }
 
 void note_unexpected(const ScenarioReader *reader, const char *what, const char *word,
-                     const char *const *choices, int count) {
-    const char *nearest = nearest_word(word, choices, count);
+                     const char *guess) {
     if (!word[0])
         note_mistake(reader, "expected %s, but the line ends", what);
-    else if (nearest)
-        note_mistake(reader, "expected %s, not '%.80s'. Did you mean '%s'?", what, word, nearest);
+    else if (guess)
+        note_mistake(reader, "expected %s, not '%.80s'. Did you mean '%s'?", what, word, guess);
     else
         note_mistake(reader, "expected %s, not '%.80s'", what, word);
 }
@@ -124,23 +120,25 @@ bool take_if(ScenarioReader *reader, const char *keyword) {
 
 bool take_end(ScenarioReader *reader) {
     return !peek_word(reader)[0] ||
-           UNEXPECTED(reader, "the end of the line", peek_word(reader), NULL, 0);
+           UNEXPECTED(reader, "the end of the line", peek_word(reader), NULL);
 }
 
 bool take_equals(ScenarioReader *reader, const char *key) {
     return take_if(reader, "=") ||
-           UNEXPECTED(reader, text("'=' after %s", key).s, peek_word(reader), NULL, 0);
+           UNEXPECTED(reader, text("'=' after %s", key).s, peek_word(reader), NULL);
 }
 
-bool take_choice(ScenarioReader *reader, const char *what, const char *const *choices, int count,
-                 int *index) {
-    for (*index = 0; *index < count; ++*index)
+bool take_choice(ScenarioReader *reader, const char *what, const char *const *choices, int *index) {
+    for (*index = 0; choices[*index]; ++*index)
         if (take_if(reader, choices[*index]))
             return true;
+    const char *guess = choices[0];
     Text list = text("%s (%s", what, choices[0]);
-    for (int i = 1; i < count; i++)
-        list = text("%s%s%s", list.s, i + 1 < count ? ", " : " or ", choices[i]);
-    return UNEXPECTED(reader, text("%s)", list.s).s, peek_word(reader), choices, count);
+    for (int i = 1; choices[i]; i++) {
+        list = text("%s%s%s", list.s, choices[i + 1] ? ", " : " or ", choices[i]);
+        guess = nearer_word(peek_word(reader), guess, choices[i]);
+    }
+    return UNEXPECTED(reader, text("%s)", list.s).s, peek_word(reader), guess);
 }
 
 static bool is_name(const char *word) {
@@ -157,7 +155,7 @@ bool take_new_name(ScenarioReader *reader, const char *what, const char **name) 
     return is_name(*name) ||
            UNEXPECTED(reader,
                       text("%s of up to %d letters, digits, _ - and .", what, LONGEST_NAME).s,
-                      *name, NULL, 0);
+                      *name, NULL);
 }
 
 bool add_name(const ScenarioReader *reader, IdMap *names, const char *name, int *index) {
@@ -165,11 +163,15 @@ bool add_name(const ScenarioReader *reader, IdMap *names, const char *name, int 
     return *index >= 0 || OUT_OF_MEMORY(reader->error);
 }
 
+int find_stream(const Scenario *scenario, const char *name) {
+    return id_map_find_string(&scenario->streams,
+                              strcasecmp(name, "default") == 0 ? "default" : name);
+}
+
 bool take_known_name(ScenarioReader *reader, const char *what, const IdMap *names, int *index) {
     const char *word = take_word(reader);
     *index = id_map_find_string(names, word);
-    return *index >= 0 ||
-           UNEXPECTED(reader, what, word, (const char *const *)names->strings, (int)names->count);
+    return *index >= 0 || UNEXPECTED(reader, what, word, nearest_name(word, names));
 }
 
 bool take_count(ScenarioReader *reader, const char *what, int low, int high, int *count) {
@@ -177,15 +179,14 @@ bool take_count(ScenarioReader *reader, const char *what, int low, int high, int
     int64_t value = 0;
     if (!parse_integer(word, &value) || value < low || value > high)
         return UNEXPECTED(reader, text("%s from %d to the limit of %d", what, low, high).s, word,
-                          NULL, 0);
+                          NULL);
     *count = (int)value;
     return true;
 }
 
 typedef struct {
     const char *what;
-    const char *units[7];
-    int unit_count;
+    const char *units[8]; /* the usual one first, and NULL last */
     bool (*parse)(const char *string, int64_t *value);
     Text (*show)(double value);
 } Quantity;
@@ -194,20 +195,19 @@ typedef struct {
 static bool bad_quantity(const ScenarioReader *reader, const Quantity *quantity, const char *word) {
     int digits = (int)strspn(word, "0123456789.,");
     if (!word[0] || digits == 0 || strchr(word, ','))
-        return UNEXPECTED(reader, quantity->what, word, NULL, 0);
+        return UNEXPECTED(reader, quantity->what, word, NULL);
     const char *next = peek_word(reader);
     bool apart = !word[digits] && next[0] && strlen(next) <= 4 && strcasecmp(next, "cold") != 0 &&
                  strcasecmp(next, "name") != 0 && strcasecmp(next, "smem") != 0;
     const char *typed = apart ? next : word + digits;
-    const char *alike[COUNT_OF(quantity->units)] = {quantity->units[0]};
-    int count = !typed[0];
-    for (int u = 0; u < quantity->unit_count; u++)
-        if (tolower((unsigned char)quantity->units[u][0]) == tolower((unsigned char)typed[0]))
-            alike[count++] = quantity->units[u];
-    Text guess = text("%.*s%s", digits, word, count > 0 ? nearest_word(typed, alike, count) : "?");
+    const char *unit = typed[0] ? NULL : quantity->units[0];
+    for (const char *const *other = quantity->units; *other; other++)
+        if (same_letter(**other, typed[0]))
+            unit = nearer_word(typed, unit, *other);
+    Text guess = text("%.*s%s", digits, word, unit ? unit : "?");
     int64_t value = 0;
     return UNEXPECTED(reader, quantity->what, apart ? text("%s %s", word, next).s : word,
-                      (const char *[]){guess.s}, quantity->parse(guess.s, &value));
+                      quantity->parse(guess.s, &value) ? guess.s : NULL);
 }
 
 /* The unit may be a word of its own. */
@@ -229,14 +229,13 @@ static bool take_quantity(ScenarioReader *reader, const Quantity *quantity, int6
 
 bool take_time(ScenarioReader *reader, int64_t *ns) {
     static const Quantity time = {
-        "a time such as 500us or 1.5ms", {"us", "ms", "ns", "s"}, 4, parse_time, time_text};
+        "a time such as 500us or 1.5ms", {"us", "ms", "ns", "s"}, parse_time, time_text};
     return take_quantity(reader, &time, 0, LONGEST_TIME, ns);
 }
 
 bool take_size(ScenarioReader *reader, int64_t low, int64_t high, int64_t *bytes) {
     static const Quantity size = {"a size such as 64KiB or 4MB",
                                   {"B", "KiB", "MiB", "GiB", "kB", "MB", "GB"},
-                                  7,
                                   parse_size,
                                   size_text};
     return take_quantity(reader, &size, low, high, bytes);
