@@ -16,6 +16,14 @@ static const char *main_cause(void) {
     return causes[found.main_cause].id;
 }
 
+/* The times are on the trace's clock. It explains the first device. */
+static bool explain_within(int64_t from_ns, int64_t to_ns, Overview *overview) {
+    return overview_open(overview, &trace, &error) && overview_keep_device(overview, 0, &error) &&
+           overview_run_within(overview,
+                               (Window){from_ns - overview->origin_ns, to_ns - overview->origin_ns},
+                               &error);
+}
+
 /* The model makes the traces. It shares no logic with the explainer. */
 static const char *cause_of(const char *source) {
     static Scenario scenario;
@@ -125,9 +133,11 @@ static void a_part_has_its_own_causes(void) {
     EXPECT_TEXT(
         cause_of("kernel c 10us\nhost 100ms\nrepeat 4\nkernel a 1ms\nkernel default 1ms\nend"),
         "host-work");
-    explanation_free(&found);
-    EXPECT_OK(explain_within(&trace, 0, 101 * MS + MS / 2, SECOND, &found, &error));
-    EXPECT(found.main_cause == CAUSE_DEFAULT_STREAM && found.cost_count == 1);
+    Overview overview;
+    EXPECT_OK(explain_within(101 * MS + MS / 2, SECOND, &overview));
+    const Explanation *part = &overview.devices[0].explanation;
+    EXPECT(part->main_cause == CAUSE_DEFAULT_STREAM && part->cost_count == 1);
+    overview_free(&overview);
 }
 
 static void says_what_it_cannot_know(void) {
@@ -300,9 +310,10 @@ static void nonsense_gets_an_answer_within_bounds(void) {
         cause_of("kernel a 1us");
         for (int64_t n = random_below(40); n > 0; n--)
             add_random_row(round % 2 ? US : 100 * US, round % 3 ? 1 : 3);
-        explanation_free(&found);
-        EXPECT(explain_within(&trace, 0, 20 * US, 5 * MS, &found, &error) ||
-               strstr(error.message, "in that time"));
+        Overview overview;
+        EXPECT(explain_within(20 * US, 5 * MS, &overview) ||
+               strstr(error.message, "in that time") || strstr(error.message, "no work starts"));
+        overview_free(&overview);
         main_cause();
         EXPECT_OK(overlap_exact(&trace, 0, &metrics, &error));
         for (const Cost *cost = found.costs; cost < found.costs + found.cost_count; cost++)
@@ -311,7 +322,7 @@ static void nonsense_gets_an_answer_within_bounds(void) {
             EXPECT(wait->from_ns < wait->to_ns && wait->to_ns <= trace.ops[wait->row].start_ns);
     }
     explanation_free(&found);
-    EXPECT_FAILS(explain(&trace, 7, &found, &error), "no kernel, copy or memset");
+    EXPECT_FAILS(explain(&trace, 7, &found, &error), "no work on device 7");
 }
 
 int main(void) {

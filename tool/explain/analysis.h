@@ -7,8 +7,8 @@
  * again without a cause, which gives its cost, and waits.c and evidence.c put it into words. */
 #pragma once
 
-#include "explain.h"
 #include "machine.h"
+#include "overview.h"
 #include "thresholds.h"
 
 typedef uint32_t CauseSet;
@@ -45,12 +45,20 @@ typedef struct {
     bool follows_callback : 1; /* of which the trace has only the call */
     bool polls : 1;            /* it asks again whether work has ended: a sync by other means */
     bool on_chain : 1;
+    bool for_all_devices : 1; /* each device needs its call, whatever it is */
 } RowState;
+
+typedef struct {
+    int32_t previous;           /* operation */
+    int64_t stall_ns, ended_ns; /* its latest stall */
+} StreamStalls;
 
 typedef struct {
     const char *name;
     uint8_t type;
-} StreamFacts;
+    StreamStalls stalls;            /* for slices.c */
+    int64_t idle_since_ns, busy_ns; /* from list_waits */
+} StreamState;
 
 typedef struct {
     int32_t *rows;
@@ -61,20 +69,23 @@ typedef struct {
     int64_t call_start_ns, end_ns;
 } ReplayedTimes;
 
+typedef struct {
+    int32_t row, audience; /* rows.c says which devices that is */
+} SharedRow;
+
 /* What spares each of several devices a walk through all the rows of the others. */
 typedef struct {
     IdMap devices, processes;
-    Rows by_device;
-    size_t *firsts;     /* where each device's rows begin in by_device */
-    Rows shared;        /* the rows that other devices may need too */
-    int32_t *audiences; /* for each of those, which devices */
+    Rows by_device[MAX_DEVICES];
+    SharedRow *shared; /* the rows that other devices may need too */
+    size_t shared_count, shared_capacity;
     /* For each call, of its thread up to its return: the time that went to each cause that occurs,
      * and the latest call that was blocked or came late. */
     int64_t *spent_ns[CAUSE_COUNT];
     int32_t *last_delayed;
 } DeviceIndex;
 
-struct Analysis {
+typedef struct {
     /* ---- Of the whole trace. Each device's analysis starts as a copy of these. ---- */
     const Trace *trace;
     const Op *ops;
@@ -104,12 +115,13 @@ struct Analysis {
     RowState *saved;            /* of `rows`, as they were before this device */
     Dependency *deps;
     size_t dep_count, dep_capacity;
-    StreamFacts *streams;
+    StreamState *streams;
     size_t stream_count, stream_capacity;
     /* No order of the work beats the time that it needs on the SMs, or on a copy engine. */
     int64_t floor_ns[CAUSE_COUNT];
+    CauseSet listed; /* in the explanation */
     bool only_migrations, lacks_calls, lacks_events;
-};
+} Analysis;
 
 /* What an operation waited for last, of all that it was told to wait for. */
 typedef struct {
@@ -122,7 +134,7 @@ static inline int64_t call_length_of(const Op *op) {
     return op->call_end_ns - op->call_start_ns;
 }
 
-static inline int64_t length_of(const Op *op) {
+static inline int64_t duration_of(const Op *op) {
     return op->end_ns - op->start_ns;
 }
 
@@ -139,6 +151,17 @@ static inline int32_t nth_running(const Analysis *a, size_t n) {
 
 static inline const Dependency *deps_of(const Analysis *a, int32_t row) {
     return a->deps + a->states[row].first_dep;
+}
+
+static inline const Dependency *deps_end(const Analysis *a, int32_t row) {
+    return deps_of(a, row) + a->states[row].dep_count;
+}
+
+/* The work that ends later, or else the first. Either may be NO_ROW. */
+static inline int32_t later_of(const Analysis *a, int32_t first, int32_t second) {
+    if (first == NO_ROW || second == NO_ROW)
+        return MAX(first, second);
+    return a->ops[second].end_ns > a->ops[first].end_ns ? second : first;
 }
 
 /* Unified memory moves when a kernel touches it, so that is no work that was issued. */
@@ -215,22 +238,24 @@ static inline bool is_large(const Analysis *a, int64_t cost_ns) {
     return cost_ns > 0 && MAIN_CAUSE_PART * cost_ns >= a->span_ns;
 }
 
+/* A function below that has no Error and returns false has run out of memory. */
+
 /* ---- rows.c ---- */
 typedef int64_t (*SortKey)(const Analysis *a, int32_t row); /* UNKNOWN leaves the row out */
-bool sorted_rows(const Analysis *a, SortKey key, Rows *sorted, Error *error); /* of `rows` */
-bool sort_rows(const Analysis *a, SortKey key, Rows rows); /* in place. Each has a key */
-int64_t work_start(const Analysis *a, int32_t row);        /* a SortKey */
-bool index_devices(Analysis *a, Error *error);
-Rows rows_of_device(const Analysis *a, int64_t device); /* in order. It may have other rows too */
-bool open_device(Analysis *a, Error *error);
-void close_device(Analysis *a, const Analysis *whole); /* also after a failure */
+
+/* If `to` has no array it gets one, which the caller frees. It may also be `from`. */
+bool sort_rows(const Analysis *a, SortKey key, Rows from, Rows *to);
+int64_t work_start(const Analysis *a, int32_t row); /* a SortKey */
+bool index_devices(Analysis *a);
+bool open_device(Analysis *a, OverlapMetrics *metrics, Error *error);
+void close_device(Analysis *a); /* also after a failure */
 
 /* ---- threads.c ---- */
 int64_t call_start(const Analysis *a, int32_t row); /* a SortKey */
-bool find_threads(Analysis *a, Error *error);
-bool link_seen_calls(Analysis *a, Error *error);
-bool sum_threads(Analysis *a, Error *error); /* once the calls are classed */
-double launching_ns(const Analysis *a);      /* in `calls` */
+bool find_threads(Analysis *a);
+bool link_seen_calls(Analysis *a);
+bool sum_threads(Analysis *a);          /* once the calls are classed */
+double launching_ns(const Analysis *a); /* in `calls` */
 CauseSet host_causes(const Analysis *a);
 int32_t *find_delayed_calls(const Analysis *a); /* by place. NULL if memory runs out */
 
@@ -241,25 +266,26 @@ int64_t unseen_ns(const Analysis *a, int32_t call, Cause cause);
 void class_calls(Analysis *a);
 bool may_wait_for_work(const Analysis *a, int32_t call);
 bool is_slow_launch(const Analysis *a, int32_t call);
-bool find_blocking(Analysis *a, Error *error);
+bool find_blocking(Analysis *a);
 
 /* ---- dependencies.c ---- */
-bool find_dependencies(Analysis *a, Error *error);
+bool find_dependencies(Analysis *a);
 void find_ready_times(Analysis *a); /* once it is known what blocked the calls */
 ReadyTime ready_time(const Analysis *a, int32_t row);
+int64_t unexplained_ns(const Analysis *a, int32_t row); /* of a late start with no cause at all */
 void blame(Analysis *a, int32_t row, Cause cause, int32_t blocker, bool proved);
 
 /* ---- One file each ---- */
-bool find_forks(Analysis *a, Error *error);
-bool find_loading(Analysis *a, bool only_if_plain, Error *error);
+bool find_forks(Analysis *a);
+bool find_loading(Analysis *a, bool only_if_plain);
 void find_occupancy(Analysis *a);
 bool is_large_grid(const Analysis *a, int32_t row); /* two of them do not fit side by side */
 void find_engines(Analysis *a);
 void find_queues(Analysis *a);
-bool find_slices(Analysis *a, Error *error);
+void find_slices(Analysis *a);
 int64_t replay(const Analysis *a, CauseSet without); /* gives the span */
 void rank_causes(Analysis *a, Explanation *e);
-bool list_waits(const Analysis *a, Explanation *explanation, Error *error);
+bool list_waits(Analysis *a, Explanation *explanation);
 
 /* ---- evidence.c ---- */
 void give_evidence(const Analysis *a, const Explanation *explanation, Cost *cost);

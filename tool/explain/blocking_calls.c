@@ -16,7 +16,7 @@ static int64_t usual_call_ns(const Analysis *a) {
     for (size_t i = 0; i < a->calls.count && count < LAUNCH_SAMPLES; i++) {
         const Op *op = &a->ops[a->calls.rows[i]];
         if (op->kind != OP_KERNEL || op->call_end_ns > op->end_ns + ORDINARY_DELAY_NS ||
-            (op->call_end_ns >= op->end_ns && length_of(op) > NEAR_NS))
+            (op->call_end_ns >= op->end_ns && duration_of(op) > NEAR_NS))
             continue;
         all[count++] = (double)call_length_of(op);
         if (!a->states[a->calls.rows[i]].contended)
@@ -63,23 +63,18 @@ typedef struct {
     Analysis *a;
     size_t place;       /* of the present call */
     int32_t allocation; /* the call of malloc or free that ends last so far */
-    IdMap names;        /* by address, since the trace keeps one copy of each */
-    const CudaCallInfo **infos;
-    size_t info_capacity;
+    struct {
+        const char *name;
+        const CudaCallInfo *info;
+    } cache[CACHED_CALL_NAMES]; /* by address, since the trace keeps one copy of each name */
 } CallScan;
 
-/* Where memory runs out, it is only slower. */
 static const CudaCallInfo *info_of(CallScan *scan, const Op *op) {
-    size_t known = scan->names.count;
-    const CudaCallInfo **infos = (const CudaCallInfo **)array_grow(
-        (void *)scan->infos, &scan->info_capacity, known + 1, sizeof *infos);
-    scan->infos = infos ? infos : scan->infos;
-    int32_t id = infos ? id_map_add(&scan->names, (IdKey){{(intptr_t)op->name}}) : -1;
-    if (id < 0)
-        return cuda_call_info(op->name);
-    if (scan->names.count > known)
-        infos[id] = cuda_call_info(op->name);
-    return infos[id];
+    size_t slot = (uintptr_t)op->name % CACHED_CALL_NAMES;
+    if (scan->cache[slot].name != op->name)
+        scan->cache[slot].info = cuda_call_info(op->name);
+    scan->cache[slot].name = op->name;
+    return scan->cache[slot].info;
 }
 
 static bool polls(CallScan *scan, int32_t call) {
@@ -156,22 +151,6 @@ void class_calls(Analysis *a) {
             (scan.allocation == NO_ROW || op->call_end_ns > a->ops[scan.allocation].call_end_ns))
             scan.allocation = row;
     }
-    id_map_free(&scan.names);
-    free((void *)scan.infos);
-}
-
-/* Of the work that a call may have waited for, that which ended last and during the call. */
-static int32_t last_awaited(const Analysis *a, int32_t row) {
-    int32_t last = NO_ROW;
-    int64_t last_ns = a->ops[row].call_start_ns;
-    const Dependency *deps = deps_of(a, row);
-    for (const Dependency *dep = deps; dep < deps + a->states[row].dep_count; dep++) {
-        if (a->ops[dep->row].end_ns > last_ns) {
-            last = dep->row;
-            last_ns = a->ops[last].end_ns;
-        }
-    }
-    return last;
 }
 
 /* Only a sync and cudaFree are known to wait. Another call did if it returned just as work ended.
@@ -179,8 +158,10 @@ static int32_t last_awaited(const Analysis *a, int32_t row) {
 static void judge_waiting_call(Analysis *a, int32_t row) {
     const Op *op = &a->ops[row];
     RowState *state = &a->states[row];
-    int32_t awaited = last_awaited(a, row);
-    if (awaited == NO_ROW ||
+    int32_t awaited = NO_ROW;
+    for (const Dependency *dep = deps_of(a, row); dep < deps_end(a, row); dep++)
+        awaited = later_of(a, awaited, dep->row);
+    if (awaited == NO_ROW || a->ops[awaited].end_ns <= op->call_start_ns ||
         (!always_waits(op) &&
          op->call_end_ns - a->ops[awaited].end_ns > MAX(call_length_of(op) / RETURN_PART, NEAR_NS)))
         return;
@@ -199,7 +180,7 @@ static bool waited_for_own_work(const Analysis *a, const Op *op) {
            (a->launches_block ||
             (op->end_ns - op->call_start_ns > LONG_CALL_FACTOR * a->usual_call_ns &&
              op->call_end_ns - op->end_ns < ORDINARY_DELAY_NS &&
-             (op->kind == OP_COPY || length_of(op) > ORDINARY_DELAY_NS)));
+             (op->kind == OP_COPY || duration_of(op) > ORDINARY_DELAY_NS)));
 }
 
 /* Of the work that was pending as a call began, by its end: the last to end during the call. */
@@ -250,13 +231,10 @@ static int64_t end_if_running(const Analysis *a, int32_t row) {
     return a->states[row].runs && a->states[row].call == row ? a->ops[row].end_ns : UNKNOWN;
 }
 
-bool find_blocking(Analysis *a, Error *error) {
+bool find_blocking(Analysis *a) {
     Rows by_end = {0};
-    if (!sorted_rows(a, end_if_running, &by_end, error)) {
-        free(by_end.rows);
-        return false;
-    }
-    for (size_t i = 0, issued = 0, ended = 0; i < a->calls.count; i++) {
+    bool ok = sort_rows(a, end_if_running, a->rows, &by_end);
+    for (size_t i = 0, issued = 0, ended = 0; ok && i < a->calls.count; i++) {
         int32_t row = a->calls.rows[i];
         while (ended < by_end.count &&
                a->ops[by_end.rows[ended]].end_ns <= a->ops[row].call_start_ns)
@@ -267,5 +245,5 @@ bool find_blocking(Analysis *a, Error *error) {
         issued += a->states[row].runs;
     }
     free(by_end.rows);
-    return true;
+    return ok;
 }

@@ -58,18 +58,15 @@ static void add_all(const Analysis *a, Frontier *to, const Dependency *deps, int
 /* Leaves out what had not ended `by_ns`, since that was evidently not waited for. A kernel can
  * start before the one ahead of it in its own stream ends, if it is launched so. */
 static bool keep_deps(Analysis *a, int32_t row, const Frontier *frontier, int64_t by_ns) {
-    Dependency *deps =
-        array_grow(a->deps, &a->dep_capacity, a->dep_count + MAX_DEPENDENCIES, sizeof *deps);
-    if (!deps)
+    if (!RESERVE(a->deps, a->dep_capacity, a->dep_count + MAX_DEPENDENCIES))
         return false;
-    a->deps = deps;
     RowState *state = &a->states[row];
     state->first_dep = (int32_t)a->dep_count;
     for (const Dependency *dep = frontier->deps; dep < frontier->deps + frontier->count; dep++) {
         const Op *from = &a->ops[dep->row];
         int64_t slack_ns = from->timing == TIMED_BY_EVENTS ? COPY_NEAR_NS : a->tolerance_ns;
         if (dep->own && state->runs ? from->start_ns <= by_ns : from->end_ns - slack_ns <= by_ns)
-            deps[a->dep_count++] = *dep;
+            a->deps[a->dep_count++] = *dep;
     }
     state->dep_count = (uint8_t)(a->dep_count - (size_t)state->first_dep);
     return true;
@@ -125,7 +122,7 @@ static bool compete_for_sms(const Analysis *a, int32_t first, int32_t second) {
 static bool issue_graph(IssueOrder *o, Rows graph) {
     Analysis *a = o->a;
     ContextOrder *context = context_of(o, &a->ops[graph.rows[0]]);
-    if (!sort_rows(a, work_start, graph))
+    if (!sort_rows(a, work_start, graph, &graph))
         return false;
     const int32_t *nodes = graph.rows;
     int count = (int)graph.count;
@@ -135,22 +132,18 @@ static bool issue_graph(IssueOrder *o, Rows graph) {
     Frontier ends = {.count = 0};
     for (int n = 0; n < count; n++) {
         int64_t start_ns = a->ops[nodes[n]].start_ns;
-        Frontier parent = {.count = 0};
-        for (int p = MAX(n - GRAPH_NODES_SEARCHED, 0); p < n; p++) {
-            int64_t end_ns = a->ops[nodes[p]].end_ns;
-            if (end_ns <= start_ns && !compete_for_sms(a, nodes[p], nodes[n]) &&
-                (parent.count == 0 || end_ns > a->ops[parent.deps[0].row].end_ns))
-                parent = (Frontier){{{nodes[p], CAUSE_NONE, true}}, 1};
-        }
-        if (!keep_deps(a, nodes[n], parent.count > 0 ? &parent : &entry, start_ns))
+        int32_t parent = NO_ROW;
+        for (int p = MAX(n - GRAPH_NODES_SEARCHED, 0); p < n; p++)
+            if (a->ops[nodes[p]].end_ns <= start_ns && !compete_for_sms(a, nodes[p], nodes[n]))
+                parent = later_of(a, parent, nodes[p]);
+        Frontier only_parent = {{{parent, CAUSE_NONE, true}}, 1};
+        if (!keep_deps(a, nodes[n], parent == NO_ROW ? &entry : &only_parent, start_ns))
             return false;
         add(a, &ends, (Dependency){nodes[n], CAUSE_NONE, true});
     }
     RowState *launch = &a->states[a->states[nodes[0]].call];
     for (int e = 0; !launch->runs && e < ends.count; e++)
-        if (launch->blocker == NO_ROW ||
-            a->ops[ends.deps[e].row].end_ns > a->ops[launch->blocker].end_ns)
-            launch->blocker = ends.deps[e].row;
+        launch->blocker = later_of(a, launch->blocker, ends.deps[e].row);
     o->streams[stream] = (StreamOrder){.next = ends};
     publish(o, context, stream);
     add_all(a, &context->all, ends.deps, ends.count, CAUSE_NONE);
@@ -268,13 +261,13 @@ static bool mend_order(IssueOrder *o) {
     return true;
 }
 
-bool find_dependencies(Analysis *a, Error *error) {
+bool find_dependencies(Analysis *a) {
     Rows rows = {0};
     IssueOrder o = {.a = a,
                     .streams = calloc(a->stream_count, sizeof(StreamOrder)),
                     .contexts = calloc(a->stream_count, sizeof(ContextOrder)),
                     .records = calloc(a->calls.count + 1, sizeof(int32_t))};
-    bool ok = o.streams && o.contexts && o.records && sorted_rows(a, issue_time, &rows, error);
+    bool ok = o.streams && o.contexts && o.records && sort_rows(a, issue_time, a->rows, &rows);
     for (size_t i = 0; ok && i < a->running.count; i++)
         ok = id_map_add(&o.context_numbers, (IdKey){{a->ops[a->running.rows[i]].process}}) >= 0;
     ok = ok && follow_all(&o, rows) && mend_order(&o);
@@ -284,7 +277,7 @@ bool find_dependencies(Analysis *a, Error *error) {
     free(o.records);
     id_map_free(&o.context_numbers);
     id_map_free(&o.event_numbers);
-    return ok || OUT_OF_MEMORY(error);
+    return ok;
 }
 
 static ReadyTime ready_time_by(const Analysis *a, int32_t row, int dep) {
@@ -315,6 +308,11 @@ void find_ready_times(Analysis *a) {
 
 ReadyTime ready_time(const Analysis *a, int32_t row) {
     return ready_time_by(a, row, a->states[row].last_dep);
+}
+
+int64_t unexplained_ns(const Analysis *a, int32_t row) {
+    bool has_none = !a->states[row].tentative && is_unexplained(a, row);
+    return has_none ? a->ops[row].start_ns - ready_time(a, row).due_ns : 0;
 }
 
 void blame(Analysis *a, int32_t row, Cause cause, int32_t blocker, bool proved) {

@@ -6,9 +6,7 @@
 typedef struct {
     int32_t last; /* the copy that ends last so far */
     unsigned pause_count;
-    struct {
-        int64_t from_ns, to_ns;
-    } pauses[ENGINE_PAUSES_KEPT]; /* the latest times in which it was idle */
+    Window pauses[ENGINE_PAUSES_KEPT]; /* the latest times in which it was idle */
     double bytes, best_ns_per_byte;
 } EngineHistory;
 
@@ -44,19 +42,16 @@ static void judge_copy(Analysis *a, const EngineHistory *engine, int32_t row, bo
 static void use(const Analysis *a, EngineHistory *engine, int32_t row) {
     const Op *op = &a->ops[row];
     int64_t free_ns = engine->last == NO_ROW ? a->first_ns : a->ops[engine->last].end_ns;
-    if (op->start_ns > free_ns + COPY_NEAR_NS) {
-        unsigned p = engine->pause_count++ % ENGINE_PAUSES_KEPT;
-        engine->pauses[p].from_ns = free_ns;
-        engine->pauses[p].to_ns = op->start_ns;
-    }
-    if (engine->last == NO_ROW || op->end_ns > a->ops[engine->last].end_ns)
-        engine->last = row;
+    if (op->start_ns > free_ns + COPY_NEAR_NS)
+        engine->pauses[engine->pause_count++ % ENGINE_PAUSES_KEPT] =
+            (Window){free_ns, op->start_ns};
+    engine->last = later_of(a, engine->last, row);
     if (op->bytes < MIN_RATE_BYTES || !is_within(a, op))
         return;
     engine->bytes += (double)op->bytes;
     if (op->host_memory != MEMORY_PAGEABLE)
         engine->best_ns_per_byte =
-            fmin(engine->best_ns_per_byte, (double)length_of(op) / (double)op->bytes);
+            fmin(engine->best_ns_per_byte, (double)duration_of(op) / (double)op->bytes);
 }
 
 /* A large pageable copy also takes longer than a pinned one: by what the trace's pinned copies
@@ -71,9 +66,9 @@ static void find_staging(Analysis *a, const EngineHistory *engines) {
         double pinned_ns = engines[engine_of(a, op)].best_ns_per_byte * (double)op->bytes;
         state->slowdown_cause = CAUSE_PAGEABLE_COPY;
         if (pinned_ns == HUGE_VAL)
-            pinned_ns = (double)length_of(op) /
+            pinned_ns = (double)duration_of(op) /
                         (a->gpu.major >= PCIE4_MAJOR ? PCIE4_SPEEDUP : PINNED_SPEEDUP);
-        state->slowdown_ns = (int64_t)fmax((double)length_of(op) - pinned_ns, 0);
+        state->slowdown_ns = (int64_t)fmax((double)duration_of(op) - pinned_ns, 0);
     }
 }
 

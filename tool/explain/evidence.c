@@ -18,7 +18,7 @@ static Text short_name(const char *name) {
 }
 
 Text stream_text(const Analysis *a, int32_t row) {
-    const StreamFacts *stream = &a->streams[a->states[row].stream];
+    const StreamState *stream = &a->streams[a->states[row].stream];
     if (stream->type == STREAM_LEGACY)
         return text("the default stream");
     if (stream->name[0])
@@ -185,8 +185,7 @@ static int32_t longest_call(const Analysis *a, Cause cause) {
 static Text hidden_dependency_text(const Analysis *a, Cause cause) {
     for (size_t i = 0; i < a->running.count; i++) {
         int32_t row = nth_running(a, i);
-        const Dependency *deps = deps_of(a, row);
-        for (const Dependency *dep = deps; dep < deps + a->states[row].dep_count; dep++)
+        for (const Dependency *dep = deps_of(a, row); dep < deps_end(a, row); dep++)
             if (dep->cause == cause)
                 return text("%s would otherwise have waited %s", work_text(a, row).s,
                             gpu_reason(a, cause, dep->row).s);
@@ -201,7 +200,7 @@ static Text launch_rate_text(const Analysis *a) {
     double call_ns = launching_ns(a) + a->unseen_launching_ns;
     double work_ns = 0;
     for (size_t i = 0; i < a->running.count; i++)
-        work_ns += (double)length_of(&a->ops[a->running.rows[i]]);
+        work_ns += (double)duration_of(&a->ops[a->running.rows[i]]);
     return text("the host needed %s per call, for work of %s on average",
                 TIME(call_ns / (double)MAX(a->all_calls.count, 1)),
                 TIME(work_ns / (double)a->running.count));
@@ -261,9 +260,7 @@ void give_evidence(const Analysis *a, const Explanation *explanation, Cost *cost
 
 /* A reader who sees a long wait wants to hear why it is not blamed. */
 Text harmless_wait_text(const Analysis *a, const Explanation *explanation) {
-    CauseSet listed = CAUSE_BIT(CAUSE_NONE) | CAUSE_BIT(CAUSE_LAUNCH_RATE);
-    for (int c = 0; c < explanation->cost_count; c++)
-        listed |= CAUSE_BIT(explanation->costs[c].cause);
+    CauseSet listed = a->listed | CAUSE_BIT(CAUSE_NONE) | CAUSE_BIT(CAUSE_LAUNCH_RATE);
     const Wait *longest = NULL;
     int64_t longest_ns = a->span_ns / MAIN_CAUSE_PART;
     for (size_t w = 0; w < explanation->wait_count; w++) {

@@ -30,7 +30,6 @@ typedef struct {
 } Cost;
 
 typedef struct {
-    int64_t device;
     Cause main_cause;
     Cost costs[CAUSE_COUNT]; /* costliest first, of those that cost a hundredth of the span */
     int cost_count;
@@ -43,17 +42,4 @@ typedef struct {
 
 /* Of one device, as in overlap_exact. It needs some work there. */
 bool explain(const Trace *trace, int64_t device, Explanation *explanation, Error *error);
-
-/* Of only the work that starts from `from_ns` on and before `to_ns`, on the trace's clock. */
-bool explain_within(const Trace *trace, int64_t device, int64_t from_ns, int64_t to_ns,
-                    Explanation *explanation, Error *error);
 void explanation_free(Explanation *explanation);
-
-/* For several devices: what they share is then worked out once. An Analysis borrows the trace, and
- * explains each device once at most. NULL is a failure, and may be freed too. */
-typedef struct Analysis Analysis;
-Analysis *analysis_open(const Trace *trace, int64_t from_ns, int64_t to_ns, Error *error);
-bool analysis_overlap(const Analysis *analysis, int64_t device, OverlapMetrics *metrics,
-                      Error *error);
-bool analysis_explain(Analysis *analysis, int64_t device, Explanation *explanation, Error *error);
-void analysis_free(Analysis *analysis);

@@ -25,11 +25,9 @@ static Branch *branch_of(const Forks *f, int32_t row) {
 /* Of the work that it waits for through events, that which ends last. */
 static int32_t last_event(const Analysis *a, int32_t row) {
     int32_t last = NO_ROW;
-    const Dependency *deps = deps_of(a, row);
-    for (const Dependency *dep = deps; dep < deps + a->states[row].dep_count; dep++)
-        if (dep->cause == CAUSE_EVENT_WAIT &&
-            (last == NO_ROW || a->ops[dep->row].end_ns > a->ops[last].end_ns))
-            last = dep->row;
+    for (const Dependency *dep = deps_of(a, row); dep < deps_end(a, row); dep++)
+        if (dep->cause == CAUSE_EVENT_WAIT)
+            last = later_of(a, last, dep->row);
     return last;
 }
 
@@ -47,7 +45,7 @@ static void measure_branches(const Forks *f) {
         int32_t previous = own_previous(a, row);
         Branch *own = branch_of(f, row);
         own->root = last_event(a, row);
-        own->so_far_ns = own->to_come_ns = length_of(&a->ops[row]);
+        own->so_far_ns = own->to_come_ns = duration_of(&a->ops[row]);
         if (previous != NO_ROW)
             branch_of(f, previous)->next = row;
         if (previous != NO_ROW && own->root == NO_ROW) {
@@ -72,7 +70,7 @@ static void measure_branches(const Forks *f) {
 static void find_rejoining(const Forks *f, int32_t row) {
     const Analysis *a = f->a;
     const Dependency *deps = deps_of(a, row);
-    const Dependency *end = deps + a->states[row].dep_count;
+    const Dependency *end = deps_end(a, row);
     for (const Dependency *branch = deps; branch < end; branch++) {
         int32_t root = branch->cause == CAUSE_EVENT_WAIT ? branch_of(f, branch->row)->root : NO_ROW;
         for (const Dependency *other = deps; root != NO_ROW && other < end; other++) {
@@ -108,8 +106,7 @@ static bool is_join(const Forks *f, int32_t branch, int32_t row) {
     int64_t began_ns = a->ops[branch].end_ns - branch_of(f, branch)->so_far_ns;
     int64_t token_ns = MIN(branch_of(f, branch)->so_far_ns / TOKEN_BESIDE_PART,
                            branch_of(f, row)->to_come_ns / TOKEN_AFTER_PART);
-    const Dependency *deps = deps_of(a, row);
-    for (const Dependency *other = deps; other < deps + a->states[row].dep_count; other++)
+    for (const Dependency *other = deps_of(a, row); other < deps_end(a, row); other++)
         if (other->row != branch &&
             a->ops[other->row].end_ns > began_ns + (other->own && !returns ? token_ns : 0))
             return true;
@@ -143,15 +140,15 @@ static void judge_deps(const Forks *f, int32_t row) {
     }
 }
 
-bool find_forks(Analysis *a, Error *error) {
+bool find_forks(Analysis *a) {
     bool any = false;
     for (size_t e = 0; e < a->dep_count; e++)
         any |= a->deps[e].cause == CAUSE_EVENT_WAIT;
     if (!any)
         return true;
-    const Forks *f = &(Forks){a, array_new(a->rows.count, sizeof(Branch))};
+    const Forks *f = &(Forks){a, calloc(a->rows.count, sizeof(Branch))};
     if (!f->branches)
-        return OUT_OF_MEMORY(error);
+        return false;
     measure_branches(f);
     for (size_t i = 0; i < a->running.count; i++)
         find_rejoining(f, a->running.rows[i]);

@@ -2,7 +2,6 @@
  * all later work waits with it. */
 #include "analysis.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -46,13 +45,7 @@ static bool may_be_first(IdMap *names, const Op *op, bool *ok) {
     return names->count > known;
 }
 
-static int32_t later_of(const Analysis *a, int32_t first, int32_t second) {
-    if (first == NO_ROW || second == NO_ROW)
-        return MAX(first, second);
-    return a->ops[second].end_ns > a->ops[first].end_ns ? second : first;
-}
-
-bool find_loading(Analysis *a, bool only_if_plain, Error *error) {
+bool find_loading(Analysis *a, bool only_if_plain) {
     if (strcmp(pairs_get(&a->trace->meta, "CUDA_MODULE_LOADING"), "EAGER") == 0)
         return true;
     IdMap names = {0};
@@ -79,5 +72,5 @@ bool find_loading(Analysis *a, bool only_if_plain, Error *error) {
         last_to_end = later_of(a, last_to_end, row);
     }
     id_map_free(&names);
-    return ok || OUT_OF_MEMORY(error);
+    return ok;
 }

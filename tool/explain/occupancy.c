@@ -158,7 +158,7 @@ static void judge_crowding(Analysis *a, const Grid *grid, const Grid *running, i
         return;
     RowState *state = &a->states[grid->row];
     state->slowdown_cause = CAUSE_GPU_FULL;
-    double length_ns = (double)length_of(op);
+    double length_ns = (double)duration_of(op);
     double beside_ns = (double)(MIN(usage.largest->end_ns, op->end_ns) - op->start_ns);
     /* Blocks that are left over take a whole round more, however few they are. */
     double rounds = ceil(waves_of(grid)) / ceil(grid->blocks / round(fit));
@@ -201,7 +201,7 @@ void find_occupancy(Analysis *a) {
         if (grid.blocks > 1)
             judge_crowding(a, &grid, running, count);
         for (int r = 0; r < RESOURCES && grid.blocks > 0 && is_within(a, op); r++)
-            needed_ns[r] += (double)(length_of(op) - a->states[row].slowdown_ns) * grid.block[r] *
+            needed_ns[r] += (double)(duration_of(op) - a->states[row].slowdown_ns) * grid.block[r] *
                             grid.blocks / ceil(waves_of(&grid)) / a->gpu.sm_count;
         if (count < MAX_RUNNING_GRIDS && op->kind == OP_KERNEL)
             running[count++] = grid;

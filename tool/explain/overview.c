@@ -64,39 +64,23 @@ bool overview_keep_device(Overview *overview, int64_t id, Error *error) {
     return FAIL(error, "the trace has no work on device %lld", (long long)id);
 }
 
-/* Leaves out the devices that have no work in that time. */
-static bool run_devices(Overview *overview, int64_t from_ns, int64_t to_ns, Error *error) {
-    Analysis *analysis = analysis_open(overview->trace, from_ns, to_ns, error);
-    bool ok = analysis != NULL;
-    int count = overview->device_count;
-    overview->device_count = 0;
-    for (int d = 0; ok && d < count; d++) {
-        Device *device = &overview->devices[overview->device_count];
-        *device = overview->devices[d];
-        ok = analysis_overlap(analysis, device->id, &device->figures, error);
-        if (!ok || device->figures.peak == 0)
-            continue;
-        overview->device_count++;
-        ok = analysis_explain(analysis, device->id, &device->explanation, error);
-    }
-    analysis_free(analysis);
-    return ok;
-}
-
-bool overview_run(Overview *overview, Error *error) {
-    return run_devices(overview, INT64_MIN, INT64_MAX, error);
-}
-
-bool overview_run_within(Overview *overview, Window window, Error *error) {
-    overview->cropped = true;
-    return run_devices(overview, overview->origin_ns + window.from_ns,
-                       overview->origin_ns + window.to_ns, error) &&
-           (overview->device_count > 0 || FAIL(error, "no work starts between --from and --to"));
-}
-
 void overview_free(Overview *overview) {
     for (int d = 0; d < overview->device_count; d++)
         explanation_free(&overview->devices[d].explanation);
     free(overview->devices);
     *overview = (Overview){0};
+}
+
+bool explain(const Trace *trace, int64_t device, Explanation *explanation, Error *error) {
+    Overview overview;
+    bool ok = overview_open(&overview, trace, error) &&
+              overview_keep_device(&overview, device, error) && overview_run(&overview, error);
+    *explanation = ok ? overview.devices[--overview.device_count].explanation : (Explanation){0};
+    overview_free(&overview);
+    return ok;
+}
+
+void explanation_free(Explanation *explanation) {
+    free(explanation->waits);
+    *explanation = (Explanation){0};
 }

@@ -3,65 +3,55 @@
 
 #include <stdlib.h>
 
-/* The most that each cause can take from the chain. One that cuts it can take anything. */
-typedef struct {
-    double ns[CAUSE_COUNT];
-} GainBounds;
-
-static int32_t last_to_end(const Analysis *a) {
-    int32_t last = NO_ROW;
-    for (size_t i = 0; i < a->running.count; i++) {
-        const Op *op = &a->ops[nth_running(a, i)];
-        if (op->kind != OP_CALLBACK && (last == NO_ROW || op->end_ns > a->ops[last].end_ns))
-            last = a->running.rows[i];
-    }
-    return last;
-}
-
 /* Back through a thread's calls, to the work for which one of them waited. */
-static int32_t step_through_host(const Analysis *a, int32_t own_call, GainBounds *bounds) {
+static int32_t step_through_host(const Analysis *a, int32_t own_call, double *gains_ns) {
     for (int32_t call = own_call; call != NO_ROW; call = a->states[call].previous_seen) {
         const RowState *state = &a->states[call];
         if (state->awaited != NO_ROW && a->states[state->awaited].call != own_call) {
-            bounds->ns[state->blocking_cause] += (double)a->span_ns;
+            gains_ns[state->blocking_cause] += (double)a->span_ns;
             return state->awaited;
         }
         int64_t gap_ns = MAX(gap_before_ns(a, call), 0);
-        bounds->ns[state->blocking_cause] += (double)call_length_of(&a->ops[call]);
-        bounds->ns[CAUSE_LAUNCH_RATE] += (double)own_part_ns(a, call);
-        bounds->ns[gap_cause(a, call)] += (double)gap_ns;
+        gains_ns[state->blocking_cause] += (double)call_length_of(&a->ops[call]);
+        gains_ns[CAUSE_LAUNCH_RATE] += (double)own_part_ns(a, call);
+        gains_ns[gap_cause(a, call)] += (double)gap_ns;
         for (int c = 0; state->previous != state->previous_seen && c < CAUSE_COUNT; c++)
-            bounds->ns[c] += (double)unseen_ns(a, call, (Cause)c);
+            gains_ns[c] += (double)unseen_ns(a, call, (Cause)c);
     }
     return NO_ROW;
 }
 
 /* The work that an operation waited for last. */
-static int32_t step_back(const Analysis *a, int32_t row, GainBounds *bounds) {
+static int32_t step_back(const Analysis *a, int32_t row, double *gains_ns) {
     const RowState *state = &a->states[row];
     const Dependency *dep = last_dep_of(a, row);
-    bounds->ns[state->slowdown_cause] += (double)state->slowdown_ns;
-    bounds->ns[state->delay_cause] += (double)a->span_ns;
+    gains_ns[state->slowdown_cause] += (double)state->slowdown_ns;
+    gains_ns[state->delay_cause] += (double)a->span_ns;
     if (state->delay_cause != CAUSE_NONE && state->blocker != NO_ROW)
         return state->blocker;
     if (!dep)
-        return step_through_host(a, state->call, bounds);
-    bounds->ns[dep->cause] += (double)a->span_ns;
+        return step_through_host(a, state->call, gains_ns);
+    gains_ns[dep->cause] += (double)a->span_ns;
     return dep->row;
 }
 
 /* Marks the chain of waits that leads to the last operation, and gives the causes that are worth a
  * replay: one that is not on it cannot shorten the span. */
 static CauseSet follow_chain(Analysis *a) {
-    GainBounds bounds = {{0}};
-    for (int32_t row = last_to_end(a);
+    /* The most that each cause can take from the chain. One that cuts it can take anything. */
+    double gains_ns[CAUSE_COUNT] = {0};
+    int32_t last = NO_ROW;
+    for (size_t i = 0; i < a->running.count; i++)
+        if (a->ops[nth_running(a, i)].kind != OP_CALLBACK)
+            last = later_of(a, last, a->running.rows[i]);
+    for (int32_t row = last;
          row != NO_ROW && !a->states[row].on_chain && a->ops[row].start_ns >= a->from_ns;
-         row = step_back(a, row, &bounds))
+         row = step_back(a, row, gains_ns))
         a->states[row].on_chain = true;
     CauseSet found = 0;
     for (int c = CAUSE_NONE + 1; c < CAUSE_COUNT; c++)
-        found |=
-            bounds.ns[c] > 0 && LISTED_PART * bounds.ns[c] >= (double)a->span_ns ? CAUSE_BIT(c) : 0;
+        if (gains_ns[c] > 0 && LISTED_PART * gains_ns[c] >= (double)a->span_ns)
+            found |= CAUSE_BIT(c);
     return found;
 }
 
@@ -81,9 +71,9 @@ static CauseSet causes_seen(const Analysis *a) {
 static int by_cost(const void *left, const void *right) {
     const Cost *a = left;
     const Cost *b = right;
-    if (a->cost_ns != b->cost_ns)
-        return a->cost_ns > b->cost_ns ? -1 : 1;
-    return (int)b->cause - (int)a->cause; /* the later ones are the more particular */
+    /* The later causes are the more particular. */
+    return a->cost_ns != b->cost_ns ? ORDER_OF(b->cost_ns, a->cost_ns)
+                                    : ORDER_OF(b->cause, a->cause);
 }
 
 /* Two causes can each be enough to serialise the work, so that taking one away gains nothing.
@@ -122,4 +112,6 @@ void rank_causes(Analysis *a, Explanation *e) {
     while (e->cost_count > 0 &&
            LISTED_PART * e->costs[e->cost_count - 1].cost_ns < MAX(a->span_ns, 1))
         e->cost_count--;
+    for (int c = 0; c < e->cost_count; c++)
+        a->listed |= CAUSE_BIT(e->costs[c].cause);
 }

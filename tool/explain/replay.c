@@ -17,7 +17,8 @@ static int64_t new_length_ns(const Replay *r, int32_t row) {
     const RowState *state = &r->a->states[row];
     if (r->a->ops[row].kind == OP_CALLBACK && !stays(r, CAUSE_HOST_CALLBACK))
         return 0;
-    return length_of(&r->a->ops[row]) - (stays(r, state->slowdown_cause) ? 0 : state->slowdown_ns);
+    return duration_of(&r->a->ops[row]) -
+           (stays(r, state->slowdown_cause) ? 0 : state->slowdown_ns);
 }
 
 static int64_t new_own_part_ns(const Replay *r, int32_t call) {
@@ -116,8 +117,7 @@ static int64_t new_start_ns(const Replay *r, int32_t row) {
     if (is_ns != UNKNOWN)
         at_ns =
             MAX(at_ns, is_ns + (keeps_delay && !last_dep ? delay_ns : MIN(delay_ns, ARRIVAL_NS)));
-    const Dependency *deps = deps_of(a, row);
-    for (const Dependency *dep = deps; dep < deps + state->dep_count; dep++) {
+    for (const Dependency *dep = deps_of(a, row); dep < deps_end(a, row); dep++) {
         const Op *from = &a->ops[dep->row];
         delay_ns = op->start_ns - from->end_ns;
         if (!keeps_delay || dep != last_dep)

@@ -22,9 +22,9 @@ static void merge(KeyedRow *keyed, size_t middle, size_t count, KeyedRow *scratc
                                                                                : scratch[left++];
 }
 
-/* Leaves out the rows that have no key. `to` may be `from`. */
-static bool sort_into(const Analysis *a, SortKey key, Rows from, Rows *to) {
-    KeyedRow *keyed = array_new(2 * from.count + 1, sizeof *keyed);
+bool sort_rows(const Analysis *a, SortKey key, Rows from, Rows *to) {
+    to->rows = to->rows ? to->rows : calloc(from.count + 1, sizeof *to->rows);
+    KeyedRow *keyed = to->rows ? calloc(2 * from.count + 1, sizeof *keyed) : NULL;
     if (!keyed)
         return false;
     size_t count = 0;
@@ -39,15 +39,6 @@ static bool sort_into(const Analysis *a, SortKey key, Rows from, Rows *to) {
         to->rows[to->count] = keyed[to->count].row;
     free(keyed);
     return true;
-}
-
-bool sort_rows(const Analysis *a, SortKey key, Rows rows) {
-    return sort_into(a, key, rows, &rows);
-}
-
-bool sorted_rows(const Analysis *a, SortKey key, Rows *sorted, Error *error) {
-    *sorted = (Rows){array_new(a->rows.count + 1, sizeof *sorted->rows), 0};
-    return (sorted->rows && sort_into(a, key, a->rows, sorted)) || OUT_OF_MEMORY(error);
 }
 
 static bool has_device(const Op *op) {
@@ -68,7 +59,8 @@ static int32_t process_audience(const Analysis *a, const Op *op) {
 
 static int32_t audience_of(const Analysis *a, int32_t row) {
     const Op *op = &a->ops[row];
-    if (!has_device(op) && (op->stream != UNKNOWN || is_timed_callback(op)))
+    if (a->states[row].for_all_devices ||
+        (!has_device(op) && (op->stream != UNKNOWN || is_timed_callback(op))))
         return EVERY_DEVICE;
     if (a->states[row].call != row ||
         (has_device(op) && a->index.devices.count > MAX_COUPLED_DEVICES))
@@ -80,98 +72,82 @@ static int32_t audience_of(const Analysis *a, int32_t row) {
 }
 
 /* Work needs its graph's launch, and a replay starts from each thread's last call before it. */
-static void find_shared_rows(Analysis *a) {
+static void mark_needed_calls(Analysis *a, int32_t row) {
+    int32_t call = a->states[row].call;
+    int32_t previous = a->states[row].previous;
+    if (call != NO_ROW && call != row &&
+        (a->ops[call].device != a->ops[row].device || !has_device(&a->ops[call])))
+        a->states[call].for_all_devices = true;
+    if (previous != NO_ROW && a->ops[previous].call_start_ns < a->from_ns &&
+        a->ops[row].call_start_ns >= a->from_ns)
+        a->states[previous].for_all_devices = true;
+}
+
+bool index_devices(Analysis *a) {
     DeviceIndex *index = &a->index;
-    for (int32_t row = 0; (size_t)row < a->rows.count; row++)
-        index->audiences[row] = audience_of(a, row);
-    for (int32_t row = 0; (size_t)row < a->rows.count; row++) {
-        int32_t call = a->states[row].call;
-        int32_t previous = a->states[row].previous;
-        if (call != NO_ROW && call != row &&
-            (a->ops[call].device != a->ops[row].device || !has_device(&a->ops[call])))
-            index->audiences[call] = EVERY_DEVICE;
-        if (previous != NO_ROW && a->ops[previous].call_start_ns < a->from_ns &&
-            a->ops[row].call_start_ns >= a->from_ns)
-            index->audiences[previous] = EVERY_DEVICE;
+    size_t capacities[MAX_DEVICES] = {0};
+    bool ok = true;
+    for (int32_t row = 0; ok && (size_t)row < a->rows.count; row++) {
+        const Op *op = &a->ops[row];
+        mark_needed_calls(a, row);
+        ok = !op_is_work(op) || (id_map_add(&index->devices, (IdKey){{op->device}}) >= 0 &&
+                                 id_map_add(&index->processes, (IdKey){{op->process}}) >= 0);
     }
-    for (int32_t row = 0; (size_t)row < a->rows.count; row++) {
-        index->shared.rows[index->shared.count] = row;
-        index->audiences[index->shared.count] = index->audiences[row];
-        index->shared.count += index->audiences[row] != NO_OTHER;
+    for (int32_t row = 0; ok && (size_t)row < a->rows.count; row++) {
+        int32_t d = id_map_find(&index->devices, (IdKey){{a->ops[row].device}});
+        SharedRow shared = {row, audience_of(a, row)};
+        if (d >= 0 && has_device(&a->ops[row]))
+            ok = APPEND(index->by_device[d].rows, index->by_device[d].count, capacities[d], row);
+        if (ok && shared.audience != NO_OTHER)
+            ok = APPEND(index->shared, index->shared_count, index->shared_capacity, shared);
     }
-}
-
-static int64_t device_number(const Analysis *a, int32_t row) {
-    int32_t number = id_map_find(&a->index.devices, (IdKey){{a->ops[row].device}});
-    return number >= 0 && has_device(&a->ops[row]) ? number : UNKNOWN;
-}
-
-bool index_devices(Analysis *a, Error *error) {
-    DeviceIndex *index = &a->index;
-    index->firsts = calloc(index->devices.count + 1, sizeof *index->firsts);
-    index->shared.rows = array_new(a->rows.count, sizeof *index->shared.rows);
-    index->audiences = array_new(a->rows.count, sizeof *index->audiences);
-    if (!index->firsts || !index->shared.rows || !index->audiences)
-        return OUT_OF_MEMORY(error);
-    if (!sorted_rows(a, device_number, &index->by_device, error))
-        return false;
-    for (size_t i = 0; i < index->by_device.count; i++)
-        index->firsts[device_number(a, index->by_device.rows[i]) + 1] = i + 1;
-    find_shared_rows(a);
-    return true;
-}
-
-Rows rows_of_device(const Analysis *a, int64_t device) {
-    const DeviceIndex *index = &a->index;
-    int32_t d = id_map_find(&index->devices, (IdKey){{device}});
-    if (d < 0 || !index->firsts)
-        return (Rows){a->rows.rows, d < 0 ? 0 : a->rows.count};
-    return (Rows){index->by_device.rows + index->firsts[d],
-                  index->firsts[d + 1] - index->firsts[d]};
-}
-
-/* Merges the device's own rows with the shared ones that it needs. */
-static bool pick_rows(Analysis *a, Rows own) {
-    const DeviceIndex *index = &a->index;
-    int32_t *rows = malloc((own.count + index->shared.count) * sizeof *rows);
-    bool *needed = calloc(PROCESS + index->processes.count, sizeof *needed);
-    a->rows = (Rows){rows, 0};
-    bool ok = rows && needed;
-    for (size_t i = 0; ok && i < own.count; i++)
-        needed[process_audience(a, &a->ops[own.rows[i]])] = true;
-    if (ok) {
-        needed[EVERY_DEVICE] = true;
-        needed[WITH_FULL_QUEUE] = own.count >= a->full_queue;
-    }
-    for (size_t i = 0, s = 0; ok && i <= own.count; i++) {
-        int32_t next = i < own.count ? own.rows[i] : INT32_MAX;
-        for (; s < index->shared.count && index->shared.rows[s] <= next; s++)
-            if (needed[index->audiences[s]] && index->shared.rows[s] < next)
-                rows[a->rows.count++] = index->shared.rows[s];
-        if (i < own.count)
-            rows[a->rows.count++] = next;
-    }
-    free(needed);
     return ok;
 }
 
+/* Merges the device's own rows with the shared ones that it needs. */
+static void pick_rows(Analysis *a, Rows own, bool *needed) {
+    for (size_t i = 0; i < own.count; i++)
+        needed[process_audience(a, &a->ops[own.rows[i]])] = true;
+    needed[EVERY_DEVICE] = true;
+    needed[WITH_FULL_QUEUE] = own.count >= a->full_queue;
+    const SharedRow *shared = a->index.shared;
+    for (size_t i = 0, s = 0; i <= own.count; i++) {
+        int32_t next = i < own.count ? own.rows[i] : INT32_MAX;
+        for (; s < a->index.shared_count && shared[s].row <= next; s++)
+            if (needed[shared[s].audience] && shared[s].row < next)
+                a->rows.rows[a->rows.count++] = shared[s].row;
+        if (i < own.count)
+            a->rows.rows[a->rows.count++] = next;
+    }
+}
+
 /* Saves the states of the picked rows for the next device, and links their calls by thread. */
-static bool narrow_to(Analysis *a, Rows own, Error *error) {
-    if (pick_rows(a, own))
-        a->saved = malloc((a->rows.count + 1) * sizeof *a->saved);
+static bool narrow_to(Analysis *a, Rows own) {
+    size_t max_count = own.count + a->index.shared_count;
+    a->saved = malloc(max_count * sizeof *a->saved);
     if (!a->saved)
-        return OUT_OF_MEMORY(error);
+        return false;
+    a->rows = (Rows){malloc(max_count * sizeof *a->rows.rows), 0};
+    a->calls = (Rows){0};
+    bool *needed = calloc(PROCESS + a->index.processes.count, sizeof *needed);
+    if (a->rows.rows && needed)
+        pick_rows(a, own, needed);
+    free(needed);
     for (size_t i = 0; i < a->rows.count; i++) {
         a->saved[i] = a->states[a->rows.rows[i]];
         a->states[a->rows.rows[i]].place = (int32_t)i;
     }
-    if (!sorted_rows(a, call_start, &a->calls, error))
+    if (a->rows.count == 0 || !sort_rows(a, call_start, a->rows, &a->calls))
         return false;
     a->unseen_launching_ns -= launching_ns(a);
-    return link_seen_calls(a, error);
+    return link_seen_calls(a);
 }
 
-static bool find_span(Analysis *a, Rows own, Error *error) {
+/* Migrations count as work only on a device that has no other. */
+static bool find_span(Analysis *a, Rows own, OverlapMetrics *metrics, Error *error) {
+    Rows within = {malloc(own.count * sizeof *own.rows), 0};
+    if (!within.rows)
+        return OUT_OF_MEMORY(error);
     size_t some = 0;
     while (some < own.count && !counts_as_work(a, &a->ops[own.rows[some]]))
         some++;
@@ -180,67 +156,66 @@ static bool find_span(Analysis *a, Rows own, Error *error) {
     a->first_ns = INT64_MAX;
     for (size_t i = 0; i < own.count; i++) {
         const Op *op = &a->ops[own.rows[i]];
-        if (counts_as_work(a, op) && is_within(a, op)) {
+        if (!is_within(a, op))
+            continue;
+        within.rows[within.count++] = own.rows[i];
+        if (counts_as_work(a, op)) {
             a->first_ns = MIN(a->first_ns, op->start_ns);
             last_ns = MAX(last_ns, op->end_ns);
         }
     }
-    if (a->first_ns > last_ns)
-        return FAIL(error, "the trace has no kernel, copy or memset on that device in that time");
-    a->span_ns = last_ns - a->first_ns;
-    return true;
+    a->span_ns = a->first_ns <= last_ns ? last_ns - a->first_ns : UNKNOWN;
+    bool ok = overlap_of_rows(a->trace, a->device, within.rows, within.count, metrics, error);
+    free(within.rows);
+    return ok &&
+           (metrics->peak == 0 || a->span_ns != UNKNOWN ||
+            FAIL(error, "the trace has no kernel, copy or memset on that device in that time"));
 }
 
-static bool find_stream(Analysis *a, IdMap *id_map, int32_t row) {
-    const Op *op = &a->ops[row];
-    int32_t number = id_map_add(id_map, (IdKey){{op->process, op->context, op->stream}});
-    StreamFacts *streams =
-        array_grow(a->streams, &a->stream_capacity, a->stream_count + 1, sizeof *streams);
-    a->streams = streams ? streams : a->streams;
-    if (number < 0 || !streams)
-        return false;
-    if ((size_t)number == a->stream_count)
-        streams[a->stream_count++] = (StreamFacts){.name = ""};
-    if (op->kind == OP_STREAM_CREATE)
-        streams[number] = (StreamFacts){op->name, op->stream_type};
-    a->states[row].stream = number;
-    return true;
-}
-
-static bool find_streams(Analysis *a, Error *error) {
+static bool find_streams(Analysis *a) {
     IdMap streams = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < a->rows.count; i++) {
-        int32_t row = a->rows.rows[i];
-        const Op *op = &a->ops[row];
-        RowState *state = &a->states[row];
+        const Op *op = &a->ops[a->rows.rows[i]];
+        RowState *state = &a->states[a->rows.rows[i]];
         if (has_device(op) && op->device != a->device)
             continue;
         state->runs = counts_as_work(a, op) || is_timed_callback(op);
         a->lacks_calls |= state->runs && state->call == NO_ROW;
-        ok = (!state->runs && op->stream == UNKNOWN) || find_stream(a, &streams, row);
+        if (!state->runs && op->stream == UNKNOWN)
+            continue;
+        state->stream = id_map_add(&streams, (IdKey){{op->process, op->context, op->stream}});
+        ok = state->stream >= 0 &&
+             (streams.count == a->stream_count ||
+              APPEND(a->streams, a->stream_count, a->stream_capacity, (StreamState){.name = ""}));
+        if (ok && op->kind == OP_STREAM_CREATE)
+            a->streams[state->stream] = (StreamState){op->name, .type = op->stream_type};
     }
     id_map_free(&streams);
-    return ok || OUT_OF_MEMORY(error);
+    return ok;
 }
 
 int64_t work_start(const Analysis *a, int32_t row) {
     return a->states[row].runs ? a->ops[row].start_ns : UNKNOWN;
 }
 
-bool open_device(Analysis *a, Error *error) {
-    Rows own = rows_of_device(a, a->device);
-    return find_span(a, own, error) && (!a->index.firsts || narrow_to(a, own, error)) &&
-           find_streams(a, error) && sorted_rows(a, work_start, &a->running, error);
+bool open_device(Analysis *a, OverlapMetrics *metrics, Error *error) {
+    int32_t d = id_map_find(&a->index.devices, (IdKey){{a->device}});
+    Rows own = d < 0 ? a->rows : a->index.by_device[d];
+    if (!find_span(a, own, metrics, error))
+        return false;
+    return ((d < 0 || narrow_to(a, own)) && find_streams(a) &&
+            sort_rows(a, work_start, a->rows, &a->running)) ||
+           OUT_OF_MEMORY(error);
 }
 
-void close_device(Analysis *a, const Analysis *whole) {
-    for (size_t i = 0; a->saved && i < a->rows.count; i++)
-        a->states[a->rows.rows[i]] = a->saved[i];
-    if (a->rows.rows != whole->rows.rows)
+void close_device(Analysis *a) {
+    if (a->saved) {
+        for (size_t i = 0; i < a->rows.count; i++)
+            a->states[a->rows.rows[i]] = a->saved[i];
         free(a->rows.rows);
-    if (a->calls.rows != whole->calls.rows)
         free(a->calls.rows);
+    }
     free(a->saved);
     free(a->running.rows);
     free(a->deps);

@@ -4,11 +4,6 @@
 
 #include <stdlib.h>
 
-typedef struct {
-    int32_t previous;           /* operation */
-    int64_t stall_ns, ended_ns; /* its latest stall */
-} StreamStalls;
-
 /* A kernel that takes many times as long as the same launch just before it was interrupted. */
 static int64_t stretch_ns(const Analysis *a, int32_t previous, int32_t row) {
     const Op *op = &a->ops[row];
@@ -17,14 +12,8 @@ static int64_t stretch_ns(const Analysis *a, int32_t previous, int32_t row) {
                 op->threads == last->threads &&
                 (op->timing != TIMED_BY_PROFILER || op->name == last->name);
     return same && a->states[row].slowdown_cause == CAUSE_NONE &&
-                   length_of(op) > STRETCH_FACTOR * length_of(last)
-               ? length_of(op) - length_of(last)
-               : 0;
-}
-
-static int64_t delay_ns(const Analysis *a, int32_t row) {
-    return a->states[row].call != NO_ROW && !a->states[row].tentative && is_unexplained(a, row)
-               ? a->ops[row].start_ns - ready_time(a, row).due_ns
+                   duration_of(op) > STRETCH_FACTOR * duration_of(last)
+               ? duration_of(op) - duration_of(last)
                : 0;
 }
 
@@ -38,16 +27,16 @@ static void mark(Analysis *a, int32_t row, int64_t stretch) {
 }
 
 /* Whether there are several stalls, and most are as long as the one before and a slice after it. */
-static bool follow_stalls(Analysis *a, StreamStalls *streams, bool marks) {
+static bool follow_stalls(Analysis *a, bool marks) {
     size_t stalls = 0;
     size_t regular = 0;
     for (size_t s = 0; s < a->stream_count; s++)
-        streams[s] = (StreamStalls){NO_ROW, 0, 0};
+        a->streams[s].stalls = (StreamStalls){NO_ROW, 0, 0};
     for (size_t i = 0; i < a->running.count; i++) {
         int32_t row = nth_running(a, i);
-        StreamStalls *stream = &streams[a->states[row].stream];
+        StreamStalls *stream = &a->streams[a->states[row].stream].stalls;
         int64_t stretch = stretch_ns(a, stream->previous, row);
-        int64_t ns = MAX(stretch, delay_ns(a, row));
+        int64_t ns = MAX(stretch, a->states[row].call == NO_ROW ? 0 : unexplained_ns(a, row));
         stream->previous = row;
         if (ns < MIN_STALL_NS)
             continue;
@@ -63,7 +52,7 @@ static bool follow_stalls(Analysis *a, StreamStalls *streams, bool marks) {
     return regular >= MIN_REGULAR_STALLS && REGULAR_STALL_PART * regular >= stalls;
 }
 
-static void follow_other_processes(Analysis *a) {
+void find_slices(Analysis *a) {
     for (size_t i = 1; i < a->running.count; i++) {
         int32_t row = nth_running(a, i);
         int32_t other = a->running.rows[i - 1];
@@ -77,15 +66,6 @@ static void follow_other_processes(Analysis *a) {
         a->states[row].delay_proved |= dep && a->ops[row].correlation != UNKNOWN &&
                                        a->ops[dep->row].correlation == a->ops[row].correlation;
     }
-}
-
-bool find_slices(Analysis *a, Error *error) {
-    StreamStalls *streams = calloc(a->stream_count, sizeof *streams);
-    if (!streams)
-        return OUT_OF_MEMORY(error);
-    follow_other_processes(a);
-    if (follow_stalls(a, streams, false))
-        follow_stalls(a, streams, true);
-    free(streams);
-    return true;
+    if (follow_stalls(a, false))
+        follow_stalls(a, true);
 }

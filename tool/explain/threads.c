@@ -8,7 +8,7 @@ int64_t call_start(const Analysis *a, int32_t row) {
     return a->ops[row].kind == OP_HOST_WORK ? UNKNOWN : a->ops[row].call_start_ns;
 }
 
-bool link_seen_calls(Analysis *a, Error *error) {
+bool link_seen_calls(Analysis *a) {
     IdMap threads = {0};
     int32_t *latest = malloc((a->calls.count + 1) * sizeof *latest);
     bool ok = latest != NULL;
@@ -24,11 +24,11 @@ bool link_seen_calls(Analysis *a, Error *error) {
     }
     id_map_free(&threads);
     free(latest);
-    return ok || OUT_OF_MEMORY(error);
+    return ok;
 }
 
 /* The work of a graph, or of a copy in pieces, learns the call that it came from. */
-static bool link_launches(Analysis *a, Error *error) {
+static bool link_launches(Analysis *a) {
     IdMap correlations = {0};
     int32_t *launches = malloc((a->calls.count + 1) * sizeof *launches);
     bool ok = launches != NULL;
@@ -52,7 +52,7 @@ static bool link_launches(Analysis *a, Error *error) {
     }
     id_map_free(&correlations);
     free(launches);
-    return ok || OUT_OF_MEMORY(error);
+    return ok;
 }
 
 /* Marks the calls that were made while another thread of their process was in one. */
@@ -72,14 +72,14 @@ static void find_contention(Analysis *a) {
     }
 }
 
-bool find_threads(Analysis *a, Error *error) {
+bool find_threads(Analysis *a) {
     size_t count = a->trace->op_count;
-    a->states = array_new(count + 1, sizeof *a->states);
-    a->replayed = array_new(count + 1, sizeof *a->replayed);
-    a->call_lengths = array_new(count + 1, sizeof *a->call_lengths);
-    a->rows = (Rows){array_new(count + 1, sizeof *a->rows.rows), count};
+    a->states = calloc(count + 1, sizeof *a->states);
+    a->replayed = calloc(count + 1, sizeof *a->replayed);
+    a->call_lengths = calloc(count + 1, sizeof *a->call_lengths);
+    a->rows = (Rows){calloc(count + 1, sizeof *a->rows.rows), count};
     if (!a->states || !a->replayed || !a->call_lengths || !a->rows.rows)
-        return OUT_OF_MEMORY(error);
+        return false;
     for (int32_t row = 0; (size_t)row < count; row++) {
         a->rows.rows[row] = row;
         a->states[row] = (RowState){.place = row,
@@ -90,7 +90,7 @@ bool find_threads(Analysis *a, Error *error) {
                                     .awaited = NO_ROW,
                                     .origin = NO_ROW};
     }
-    if (!sorted_rows(a, call_start, &a->calls, error) || !link_seen_calls(a, error))
+    if (!sort_rows(a, call_start, a->rows, &a->calls) || !link_seen_calls(a))
         return false;
     a->all_calls = a->calls;
     a->origin_ns = a->calls.count > 0 ? a->ops[a->calls.rows[0]].call_start_ns : 0;
@@ -104,7 +104,7 @@ bool find_threads(Analysis *a, Error *error) {
         longest_ns = MAX(longest_ns, gap_before_ns(a, call));
     }
     find_contention(a);
-    return link_launches(a, error);
+    return link_launches(a);
 }
 
 /* Of a call and the gap before it. */
@@ -124,7 +124,7 @@ double launching_ns(const Analysis *a) {
 }
 
 int32_t *find_delayed_calls(const Analysis *a) {
-    int32_t *delayed = array_new(a->rows.count + 1, sizeof *delayed);
+    int32_t *delayed = calloc(a->rows.count + 1, sizeof *delayed);
     for (size_t i = 0; delayed && i < a->calls.count; i++) {
         int32_t call = a->calls.rows[i];
         const RowState *state = &a->states[call];
@@ -148,14 +148,14 @@ CauseSet host_causes(const Analysis *a) {
     return seen;
 }
 
-bool sum_threads(Analysis *a, Error *error) {
+bool sum_threads(Analysis *a) {
     CauseSet seen = host_causes(a);
     for (int c = CAUSE_NONE + 1; c < CAUSE_COUNT; c++) {
         if (!(seen & CAUSE_BIT(c)))
             continue;
-        int64_t *spent = a->index.spent_ns[c] = array_new(a->rows.count, sizeof *spent);
+        int64_t *spent = a->index.spent_ns[c] = calloc(a->rows.count, sizeof *spent);
         if (!spent)
-            return OUT_OF_MEMORY(error);
+            return false;
         for (size_t i = 0; i < a->calls.count; i++) {
             int32_t call = a->calls.rows[i];
             int32_t previous = a->states[call].previous;
@@ -164,7 +164,7 @@ bool sum_threads(Analysis *a, Error *error) {
     }
     a->unseen_launching_ns = launching_ns(a);
     a->index.last_delayed = find_delayed_calls(a);
-    return a->index.last_delayed || OUT_OF_MEMORY(error);
+    return a->index.last_delayed != NULL;
 }
 
 int64_t unseen_ns(const Analysis *a, int32_t call, Cause cause) {

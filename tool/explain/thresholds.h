@@ -87,6 +87,7 @@
 #define BLOCKERS_SEARCHED 64    /* for one that a replay has reached */
 #define MAX_RUNNING_GRIDS 256   /* twice the resident kernels of any GPU */
 #define ENGINE_PAUSES_KEPT 32   /* that a waiting copy is set against */
+#define CACHED_CALL_NAMES 1021  /* a prime, and far more than the calls that a program uses */
 #define PREFETCH_DISTANCE 16    /* rows, which is about the memory's latency */
 /* A call for one GPU may wait for another. With more GPUs than a host has, that is not examined. */
 #define MAX_COUPLED_DEVICES 16

@@ -7,8 +7,8 @@ typedef struct {
     const Analysis *a;
     Explanation *explanation;
     size_t capacity;
-    int64_t least_launch_ns; /* launching takes a moment, which matters only if it adds up */
-    int32_t *delayed;        /* from find_delayed_calls */
+    int64_t min_launch_ns; /* launching takes a moment, which matters only if it adds up */
+    int32_t *delayed;      /* from find_delayed_calls */
 } WaitCollector;
 
 /* The thread's latest call that was blocked or came late, up to `call`. It is either one of this
@@ -70,15 +70,9 @@ static void blame_host(const WaitCollector *list, Wait *wait) {
 
 static bool add(WaitCollector *list, Wait wait) {
     Explanation *e = list->explanation;
-    if (wait.to_ns - wait.from_ns <=
-        (wait.cause == CAUSE_LAUNCH_RATE ? list->least_launch_ns : HANDOFF_NS))
-        return true;
-    Wait *waits = array_grow(e->waits, &list->capacity, e->wait_count + 1, sizeof *waits);
-    if (!waits)
-        return false;
-    e->waits = waits;
-    waits[e->wait_count++] = wait;
-    return true;
+    int64_t min_ns = wait.cause == CAUSE_LAUNCH_RATE ? list->min_launch_ns : HANDOFF_NS;
+    return wait.to_ns - wait.from_ns <= min_ns ||
+           APPEND(e->waits, e->wait_count, list->capacity, wait);
 }
 
 /* In turn it waited for its call, for the work that it was told to, and for whatever came after.
@@ -95,55 +89,43 @@ static bool add_waits(WaitCollector *list, int32_t row, int64_t idle_ns) {
     int64_t called_ns =
         ready.dep || state->call == NO_ROW ? MAX(issued_ns(a, row), idle_ns) : ready_ns;
 
-    Wait wait = {idle_ns,
-                 MIN(called_ns, ready_ns),
-                 row,
-                 NO_ROW,
-                 CAUSE_NONE,
-                 true,
-                 state->on_chain && !is_delayed && !ready.dep};
+    bool last = state->on_chain && !is_delayed;
+    Wait wait = {idle_ns, MIN(called_ns, ready_ns), row, NO_ROW, CAUSE_NONE,
+                 true,    last && !ready.dep};
     if (wait.to_ns - wait.from_ns > HANDOFF_NS)
         blame_host(list, &wait);
     if (!add(list, wait))
         return false;
-    if (by_other && !add(list, (Wait){wait.to_ns, ready_ns, row, ready.dep->row,
-                                      by_callback ? CAUSE_HOST_CALLBACK : ready.dep->cause, true,
-                                      state->on_chain && !is_delayed}))
+    if (by_other &&
+        !add(list, (Wait){wait.to_ns, ready_ns, row, ready.dep->row,
+                          by_callback ? CAUSE_HOST_CALLBACK : ready.dep->cause, true, last}))
         return false;
     return !is_delayed ||
            add(list, (Wait){ready_ns, start_ns, row, state->blocker, state->delay_cause,
                             state->delay_proved, state->on_chain});
 }
 
-/* A graph's kernel has a stream only by courtesy, so it counts from the node that it follows. */
-static int64_t idle_since_ns(const Analysis *a, int32_t row, int64_t stream_idle_ns) {
-    for (int e = 0; e < a->states[row].dep_count; e++) {
-        const Dependency *dep = &deps_of(a, row)[e];
-        if (dep->own && a->ops[dep->row].kind != OP_CALLBACK)
-            stream_idle_ns = MAX(stream_idle_ns, a->ops[dep->row].end_ns);
-    }
-    return stream_idle_ns;
-}
-
-bool list_waits(const Analysis *a, Explanation *explanation, Error *error) {
-    WaitCollector list = {a, explanation, 0, MAX(a->span_ns / LAUNCH_RATE_PART, HANDOFF_NS),
-                          find_delayed_calls(a)};
-    for (int c = 0; c < explanation->cost_count; c++)
-        if (explanation->costs[c].cause == CAUSE_LAUNCH_RATE)
-            list.least_launch_ns = HANDOFF_NS;
-    int64_t *idle_ns = malloc(a->stream_count * sizeof *idle_ns);
-    bool ok = list.delayed && idle_ns;
-    for (size_t s = 0; ok && s < a->stream_count; s++)
-        idle_ns[s] = a->first_ns;
+bool list_waits(Analysis *a, Explanation *explanation) {
+    int64_t min_ns = a->listed & CAUSE_BIT(CAUSE_LAUNCH_RATE) ? 0 : a->span_ns / LAUNCH_RATE_PART;
+    WaitCollector list = {a, explanation, 0, MAX(min_ns, HANDOFF_NS), find_delayed_calls(a)};
+    bool ok = list.delayed != NULL;
+    for (size_t s = 0; s < a->stream_count; s++)
+        a->streams[s].idle_since_ns = a->first_ns;
     for (size_t i = 0; ok && i < a->running.count; i++) {
         int32_t row = nth_running(a, i);
-        int64_t *idle = &idle_ns[a->states[row].stream];
-        if (a->ops[row].kind == OP_CALLBACK)
+        const Op *op = &a->ops[row];
+        StreamState *stream = &a->streams[a->states[row].stream];
+        if (op->kind == OP_CALLBACK)
             continue;
-        ok = add_waits(&list, row, idle_since_ns(a, row, *idle));
-        *idle = MAX(*idle, a->ops[row].end_ns);
+        /* A graph's kernel has a stream only by courtesy, so it counts from its parent node. */
+        int64_t idle_ns = stream->idle_since_ns;
+        for (const Dependency *dep = deps_of(a, row); dep < deps_end(a, row); dep++)
+            if (dep->own && a->ops[dep->row].kind != OP_CALLBACK)
+                idle_ns = MAX(idle_ns, a->ops[dep->row].end_ns);
+        ok = add_waits(&list, row, idle_ns);
+        stream->busy_ns += MAX(op->end_ns - MAX(stream->idle_since_ns, op->start_ns), 0);
+        stream->idle_since_ns = MAX(stream->idle_since_ns, op->end_ns);
     }
     free(list.delayed);
-    free(idle_ns);
-    return ok || OUT_OF_MEMORY(error);
+    return ok;
 }
