@@ -135,21 +135,21 @@ static void random_scenarios_end_and_keep_cudas_promises(void) {
     }
 }
 
-/* Many are due at once and at equal times, and the serial numbers wrap on the way. */
+/* Enough are due at once to fill the ring and spill into the heap, with many at equal times. */
 static void the_event_queue_keeps_its_order(void) {
-    enum { COUNT = 2560 };
-    EventQueue events = {.serial = UINT32_MAX - COUNT / 2};
+    enum { COUNT = 20 * RING_PLACES };
+    EventQueue events = {0};
     SimEvent last = {.who = -1};
     int added = 0;
     for (int taken = 0; taken < COUNT; taken++) {
         for (int more = 1 + (int)random_below(3); more > 0 && added < COUNT; more--)
-            EXPECT(event_queue_add(
-                &events, (SimEvent){.at_ns = last.at_ns + random_below(50), .who = added++}));
-        SimEvent next = event_queue_take(&events);
+            EXPECT(event_queue_add(&events, last.at_ns + (int64_t)random_below(50), NULL, added++));
+        SimEvent next;
+        EXPECT(event_queue_take(&events, &next));
         EXPECT(next.at_ns > last.at_ns || (next.at_ns == last.at_ns && next.who > last.who));
         last = next;
     }
-    EXPECT(events.count == 0);
+    EXPECT(events.capacity > 0 && !event_queue_take(&events, &last));
     free(events.items);
 }
 

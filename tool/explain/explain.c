@@ -141,8 +141,8 @@ static bool conclude(Analysis *a, Explanation *e) {
 static bool explain_device(const Analysis *whole, Device *device, Error *error) {
     Analysis a = *whole;
     a.device = device->id;
-    bool ok = open_device(&a, &device->figures, error) &&
-              (device->figures.peak == 0 ||
+    bool ok = open_device(&a, &device->metrics, error) &&
+              (device->metrics.peak == 0 ||
                (find_causes(&a) && conclude(&a, &device->explanation)) || OUT_OF_MEMORY(error));
     close_device(&a);
     return ok;
@@ -188,7 +188,7 @@ static bool explain_devices(Overview *overview, int64_t from_ns, int64_t to_ns, 
         Device *device = &overview->devices[overview->device_count];
         *device = overview->devices[d];
         ok = explain_device(&a, device, error);
-        overview->device_count += device->figures.peak > 0;
+        overview->device_count += device->metrics.peak > 0;
     }
     close_trace(&a);
     return ok;

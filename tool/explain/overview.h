@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     int64_t id; /* UNKNOWN for the work that names none */
     Window work;
-    OverlapMetrics figures;
+    OverlapMetrics metrics;
     Explanation explanation;
 } Device;
 

@@ -89,16 +89,16 @@ static bool add_waits(WaitCollector *list, int32_t row, int64_t idle_ns) {
     int64_t called_ns =
         ready.dep || state->call == NO_ROW ? MAX(issued_ns(a, row), idle_ns) : ready_ns;
 
-    bool last = state->on_chain && !is_delayed;
+    bool on_chain = state->on_chain && !is_delayed;
     Wait wait = {idle_ns, MIN(called_ns, ready_ns), row, NO_ROW, CAUSE_NONE,
-                 true,    last && !ready.dep};
+                 true,    on_chain && !ready.dep};
     if (wait.to_ns - wait.from_ns > HANDOFF_NS)
         blame_host(list, &wait);
     if (!add(list, wait))
         return false;
     if (by_other &&
         !add(list, (Wait){wait.to_ns, ready_ns, row, ready.dep->row,
-                          by_callback ? CAUSE_HOST_CALLBACK : ready.dep->cause, true, last}))
+                          by_callback ? CAUSE_HOST_CALLBACK : ready.dep->cause, true, on_chain}))
         return false;
     return !is_delayed ||
            add(list, (Wait){ready_ns, start_ns, row, state->blocker, state->delay_cause,

@@ -38,7 +38,7 @@ struct Dispatcher {
     Sm sms[MAX_SMS];
     int slowness[MAX_SMS];
     SmBlocks offers[MAX_SMS], ending[MAX_SMS]; /* scratch space */
-    int place_of[MAX_SMS];                     /* where each SM may be among the parts of `batch` */
+    int place_of[MAX_SMS], places_noted; /* where each SM may be among so many parts of `batch` */
     Batch **batches;
     size_t batch_capacity;
     int batch_count, free_batch;
@@ -68,9 +68,11 @@ Dispatcher *dispatcher_new(void) {
 }
 
 void dispatcher_free(Dispatcher *d) {
-    for (int b = 0; d && b < d->batch_count; b++)
+    if (!d)
+        return;
+    for (int b = 0; b < d->batch_count; b++)
         free(d->batches[b]);
-    free(d ? (void *)d->batches : NULL);
+    free((void *)d->batches);
     free(d);
 }
 
@@ -135,21 +137,17 @@ static int refill(const Gpu *gpu, Sm *sm, const BlockShape *ended, int blocks,
                   const BlockShape *next, int max_blocks) {
     Sm rest = {sm->threads - blocks * ended->threads, sm->blocks - blocks,
                sm->shared_bytes - blocks * ended->shared_bytes, sm->split};
+    Sm last = {ended->threads, 1, ended->shared_bytes, rest.split};
+    bool drains = rest.blocks == 0 && (blocks == 1 || blocks_that_fit(gpu, &last, next) == 0);
     int fit = blocks_that_fit(gpu, &rest, next);
     int placed = MIN(fit, max_blocks);
-    bool drains = rest.blocks == 0;
-    if (drains && blocks > 1) {
-        Sm last = {ended->threads, 1, ended->shared_bytes, rest.split};
-        drains = blocks_that_fit(gpu, &last, next) == 0;
-    }
     *sm = (Sm){rest.threads + placed * next->threads, rest.blocks + placed,
                rest.shared_bytes + placed * next->shared_bytes,
                drains ? next->own_split : rest.split};
     return placed;
 }
 
-/* An empty one for the first grid in line, or NULL if memory runs out. */
-static Batch *open_batch(Simulation *sim) {
+static void open_batch(Simulation *sim, const SmBlocks *parts, int count, int blocks) {
     Dispatcher *d = sim->dispatcher;
     int index = d->free_batch == NONE ? d->batch_count : d->free_batch;
     if (d->free_batch == NONE) {
@@ -158,18 +156,20 @@ static Batch *open_batch(Simulation *sim) {
         if (!added || !APPEND(d->batches, d->batch_count, d->batch_capacity, added)) {
             free(added);
             sim->out_of_memory = true;
-            return NULL;
+            return;
         }
     } else {
         d->free_batch = d->batches[index]->next_free;
     }
-    *d->batches[index] = (Batch){.grid = d->grid, .shape = d->shape};
+    d->batch = d->batches[index];
+    *d->batch = (Batch){NONE, d->grid, blocks, count, d->shape};
+    memcpy(d->batch->parts, parts, (size_t)count * sizeof *parts);
+    d->places_noted = 0;
     d->batch_until_ns = sim->now_ns + sim->profile->block_gap_ns;
     sim->nodes[d->grid].running++;
     schedule(sim, sim->now_ns + d->shape.ns, blocks_end, index);
     if (sim->times[d->grid].start_ns == UNKNOWN)
         sim->times[d->grid].start_ns = sim->now_ns;
-    return d->batches[index];
 }
 
 /* So many blocks of the first grid in line start in these parts, of which no two share an SM.
@@ -178,20 +178,22 @@ static Batch *open_batch(Simulation *sim) {
 static void blocks_start(Simulation *sim, const SmBlocks *parts, int count, int blocks) {
     Dispatcher *d = sim->dispatcher;
     sim->nodes[d->grid].unplaced -= blocks;
-    if (!d->batch && count > 0)
-        d->batch = open_batch(sim);
     Batch *batch = d->batch;
-    if (!batch)
+    if (!batch) {
+        if (count > 0)
+            open_batch(sim, parts, count, blocks);
         return;
+    }
     int sm_count = batch->sm_count;
+    for (int r = d->places_noted; r < sm_count; r++)
+        d->place_of[batch->parts[r].sm] = r;
+    d->places_noted = sm_count;
     for (const SmBlocks *part = parts; part < parts + count; part++) {
         int r = d->place_of[part->sm];
-        if (r < batch->sm_count && batch->parts[r].sm == part->sm) {
+        if (r < sm_count && batch->parts[r].sm == part->sm)
             batch->parts[r].blocks += part->blocks;
-        } else {
-            d->place_of[part->sm] = sm_count;
+        else
             batch->parts[sm_count++] = *part;
-        }
     }
     batch->sm_count = sm_count;
     batch->blocks += blocks;
@@ -299,11 +301,10 @@ static int refill_sms(Simulation *sim, const BlockShape ended, const SmBlocks *p
     SmBlocks *restrict filled = d->offers;
     int left = sim->nodes[d->grid].unplaced;
     int r = 0;
-    for (; same_size && r < count && parts[r].blocks < left; r++) {
-        filled[r] = parts[r];
+    for (; same_size && r < count && parts[r].blocks < left; r++)
         left -= parts[r].blocks;
-    }
-    int taken = r;
+    blocks_start(sim, parts, r, sim->nodes[d->grid].unplaced - left);
+    int taken = 0;
     for (; r < count && left > 0; r++) {
         int blocks = refill(gpu, &sms[parts[r].sm], &ended, parts[r].blocks, &next, left);
         filled[taken] = (SmBlocks){parts[r].sm, blocks};

@@ -8,52 +8,24 @@ typedef struct Simulation Simulation;
 typedef void (*EventHandler)(Simulation *sim, int who);
 
 typedef struct {
-    int64_t at_ns;
+    int64_t at_ns, serial;
     EventHandler handler;
     int who;
-    uint32_t serial; /* event_queue_add sets it */
 } SimEvent;
 
-/* A binary heap. */
+enum { RING_PLACES = 128 };
+
+/* Few things are due at a time, and a new one is mostly among the last. A sorted ring is quickest
+ * for that, and a binary heap takes what the ring has no place for. With the heap alone,
+ * `predict` takes a tenth longer on many grids. */
 typedef struct {
+    SimEvent ring[RING_PLACES];
+    size_t first, end; /* they only grow, and wrap when used */
     SimEvent *items;
     size_t count, capacity;
-    uint32_t serial;
+    int64_t serial;
 } EventQueue;
 
-/* By time and then by serial, which may wrap. Branches here would be mispredicted half the time. */
-static inline bool is_before(const SimEvent *a, const SimEvent *b) {
-    return a->at_ns < b->at_ns + (a->serial - b->serial > INT32_MAX);
-}
-
-/* Puts it into the free place `i`, or as far above that as it belongs. */
-static inline void sift_up(SimEvent *items, size_t i, SimEvent event) {
-    for (; i > 0 && is_before(&event, &items[(i - 1) / 2]); i = (i - 1) / 2)
-        items[i] = items[(i - 1) / 2];
-    items[i] = event;
-}
-
 /* False if memory runs out. */
-static inline bool event_queue_add(EventQueue *events, SimEvent added) {
-    if (events->count == events->capacity &&
-        !RESERVE(events->items, events->capacity, events->count + 1))
-        return false;
-    added.serial = events->serial++;
-    sift_up(events->items, events->count++, added);
-    return true;
-}
-
-/* There is one at least. */
-static inline SimEvent event_queue_take(EventQueue *events) {
-    SimEvent *items = events->items;
-    SimEvent next = items[0];
-    size_t count = --events->count;
-    size_t i = 0;
-    for (size_t child = 1; child < count; child = 2 * i + 1) {
-        child += child + 1 < count && is_before(&items[child + 1], &items[child]);
-        items[i] = items[child];
-        i = child;
-    }
-    sift_up(items, i, items[count]);
-    return next;
-}
+bool event_queue_add(EventQueue *events, int64_t at_ns, EventHandler handler, int who);
+bool event_queue_take(EventQueue *events, SimEvent *next); /* false if it is empty */

@@ -8,8 +8,7 @@
 #include <string.h>
 
 void schedule(Simulation *sim, int64_t at_ns, EventHandler handler, int who) {
-    SimEvent event = {.at_ns = MAX(at_ns, sim->now_ns), .handler = handler, .who = who};
-    sim->out_of_memory |= !event_queue_add(&sim->events, event);
+    sim->out_of_memory |= !event_queue_add(&sim->events, MAX(at_ns, sim->now_ns), handler, who);
 }
 
 void list_append(Simulation *sim, NodeList *list, int node) {
@@ -73,8 +72,7 @@ static bool check_finished(const Simulation *sim, Error *error) {
 static bool simulate(Simulation *sim, Error *error) {
     read_variables(sim);
     start_idle(sim);
-    while (!sim->out_of_memory && sim->events.count > 0) {
-        SimEvent next = event_queue_take(&sim->events);
+    for (SimEvent next; !sim->out_of_memory && event_queue_take(&sim->events, &next);) {
         sim->now_ns = next.at_ns;
         next.handler(sim, next.who);
     }

@@ -207,7 +207,7 @@ static void print_heading(FILE *file, const Overview *overview, const Device *de
 
 static void print_metrics(FILE *file, const Device *device, Window window,
                           const TerminalLegend *legend) {
-    const OverlapMetrics *metrics = &device->figures;
+    const OverlapMetrics *metrics = &device->metrics;
     Window work = device->work;
     if (window.from_ns > work.from_ns || window.to_ns < work.to_ns)
         fputs("The metrics and causes are of the whole trace, not only of this window.\n", file);
@@ -269,7 +269,7 @@ static void print_causes(FILE *file, const Device *device) {
             fputs("Other waits:\n", file);
     }
     for (int c = 0; c < explanation->cost_count; c++)
-        print_cost(file, &explanation->costs[c], c + 1, device->figures.span_ns);
+        print_cost(file, &explanation->costs[c], c + 1, device->metrics.span_ns);
     for (int m = 0; m < explanation->missing_count; m++)
         write_wrapped(file, "Missing: ", INDENT, explanation->missing[m]);
 }

@@ -30,7 +30,7 @@ WaitList chain_waits(const Overview *overview, const Device *device, const Windo
 }
 
 int64_t span_of(const TraceView *view, int n) {
-    return view->overviews[n].devices[0].figures.span_ns;
+    return view->overviews[n].devices[0].metrics.span_ns;
 }
 
 double span_error(const TraceView *view) {
@@ -139,10 +139,10 @@ static void put_device(JsonWriter *json, const TraceView *view, const Device *de
     const Explanation *explanation = &device->explanation;
     json_begin_object(json, NULL);
     json_put_integer(json, "device", device->id);
-    json_put_integer(json, "span_ns", device->figures.span_ns);
-    json_put_integer(json, "busy_ns", device->figures.busy_ns);
-    json_put_integer(json, "overlap_ns", device->figures.overlap_ns);
-    json_put_integer(json, "peak_concurrency", device->figures.peak);
+    json_put_integer(json, "span_ns", device->metrics.span_ns);
+    json_put_integer(json, "busy_ns", device->metrics.busy_ns);
+    json_put_integer(json, "overlap_ns", device->metrics.overlap_ns);
+    json_put_integer(json, "peak_concurrency", device->metrics.peak);
     json_put_string(json, "main_cause", causes[explanation->main_cause].id);
     json_put_string(json, "remark", explanation->remark.s);
     put_costs(json, explanation);

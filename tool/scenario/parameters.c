@@ -40,7 +40,7 @@ bool check_settings(const ScenarioReader *reader, const Pairs *settings) {
 
 bool parameter_add(ScenarioReader *reader, const char *name, const char *value) {
     if (!name[0] || name[name_length(name)] || isdigit((unsigned char)name[0]) ||
-        strlen(name) > LONGEST_NAME)
+        strlen(name) > MAX_NAME_LENGTH)
         return UNEXPECTED(reader, "a name of letters, digits and _ that starts with a letter", name,
                           NULL);
     if (find(reader, name, strlen(name)) != NONE)
@@ -49,7 +49,7 @@ bool parameter_add(ScenarioReader *reader, const char *name, const char *value) 
         return MISTAKE(reader, "the scenario passes the limit of %d parameters", MAX_PARAMETERS);
     if (strlen(value) >= sizeof(Text))
         return MISTAKE(reader, "the value of '%s' is too long", name);
-    snprintf(reader->parameters[reader->parameter_count].name, LONGEST_NAME + 1, "%s", name);
+    snprintf(reader->parameters[reader->parameter_count].name, MAX_NAME_LENGTH + 1, "%s", name);
     reader->parameters[reader->parameter_count++].value = text("%s", value);
     return true;
 }
@@ -133,7 +133,7 @@ static const char *take_replacement(const ScenarioReader *reader, const char **a
 }
 
 bool substitute(ScenarioReader *reader, const char *line) {
-    char out[LONGEST_LINE + 1];
+    char out[MAX_LINE_LENGTH + 1];
     size_t used = 0;
     while (*line) {
         Text sum;
@@ -146,8 +146,8 @@ bool substitute(ScenarioReader *reader, const char *line) {
                 return false;
             length = strlen(part);
         }
-        if (used + length > LONGEST_LINE)
-            return MISTAKE(reader, "a statement has a limit of %d characters", LONGEST_LINE);
+        if (used + length > MAX_LINE_LENGTH)
+            return MISTAKE(reader, "a statement has a limit of %d characters", MAX_LINE_LENGTH);
         memcpy(out + used, part, length);
         used += length;
     }

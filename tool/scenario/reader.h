@@ -4,7 +4,7 @@
 
 #include "resource_limits.h"
 
-enum { LONGEST_LINE = 1000, MAX_WORDS = 24, LONGEST_NAME = 63 };
+enum { MAX_LINE_LENGTH = 1000, MAX_WORDS = 24, MAX_NAME_LENGTH = 63 };
 
 typedef struct {
     size_t first, count; /* in ScenarioReader.nodes */
@@ -30,7 +30,7 @@ typedef struct {
     Scenario *scenario;
     Error *error;
     int line;
-    char buffer[2 * LONGEST_LINE + 2];
+    char buffer[2 * MAX_LINE_LENGTH + 2];
     const char *words[MAX_WORDS];
     int word_count, next;
 
@@ -45,7 +45,7 @@ typedef struct {
 
     /* The innermost come last. Counters are added and dropped as their loops start and end. */
     struct {
-        char name[LONGEST_NAME + 1];
+        char name[MAX_NAME_LENGTH + 1];
         Text value;
     } parameters[MAX_PARAMETERS];
     int parameter_count;

@@ -4,14 +4,14 @@
 #include "scenario.h"
 
 /* These are checked as the file is read. */
-#define LARGEST_FILE (256 * MIB)
-#define LONGEST_TIME (10 * SECOND)
-#define LARGEST_COPY (1024 * MIB)
+#define MAX_FILE_BYTES (256 * MIB)
+#define MAX_TIME_NS (10 * SECOND)
+#define MAX_COPY_BYTES (1024 * MIB)
 #define MAX_ALLOCATED (4096 * MIB)
 enum {
     MAX_STEPS = 2000000,
     MAX_LINES_READ = 10000000, /* counting each pass through a loop */
-    DEEPEST_NESTING = 8,
+    MAX_NESTING = 8,
     MAX_BLOCKS_IN_GRID = 10000000,
     MAX_COLD_KERNELS = 32,
 };

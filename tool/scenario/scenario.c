@@ -30,7 +30,7 @@ typedef struct {
     SourceLine *lines;
     size_t line_capacity;
     int line_count, at;
-    OpenBlock blocks[DEEPEST_NESTING];
+    OpenBlock blocks[MAX_NESTING];
     int depth;
     int64_t lines_read;
 } ScenarioParser;
@@ -52,16 +52,16 @@ static bool match_block(ScenarioParser *parser) {
     }
     if (kind < REPEAT || kind == END)
         return true;
-    if (parser->depth == DEEPEST_NESTING)
-        return MISTAKE(reader, "the nesting of blocks has a limit of %d", DEEPEST_NESTING);
+    if (parser->depth == MAX_NESTING)
+        return MISTAKE(reader, "the nesting of blocks has a limit of %d", MAX_NESTING);
     parser->blocks[parser->depth++].line = index;
     return true;
 }
 
 static bool add_line(ScenarioParser *parser, const char *content) {
     ScenarioReader *reader = &parser->reader;
-    if (strlen(content) > LONGEST_LINE)
-        return MISTAKE(reader, "a statement has a limit of %d characters", LONGEST_LINE);
+    if (strlen(content) > MAX_LINE_LENGTH)
+        return MISTAKE(reader, "a statement has a limit of %d characters", MAX_LINE_LENGTH);
     for (const char *at = content; *at; at += utf8_length(at))
         if (utf8_length(at) == 0)
             return MISTAKE(reader, "this is not UTF-8 text: save the file as UTF-8");
@@ -270,7 +270,7 @@ bool scenario_parse(Scenario *scenario, const char *name, const char *source, co
 
 bool scenario_load(const char *file_name, char **source, Error *error) {
     size_t size = 0;
-    return read_file_up_to(file_name, LARGEST_FILE, source, &size, error) &&
+    return read_file_up_to(file_name, MAX_FILE_BYTES, source, &size, error) &&
            decode_to_utf8(source, &size, error);
 }
 

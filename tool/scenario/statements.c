@@ -64,7 +64,7 @@ static bool take_direction(ScenarioReader *reader, Step *step) {
 }
 
 static bool take_bytes(ScenarioReader *reader, Step *step) {
-    return take_size(reader, 1, LARGEST_COPY, &step->bytes);
+    return take_size(reader, 1, MAX_COPY_BYTES, &step->bytes);
 }
 
 static bool read_sync(ScenarioReader *reader, Step *step) {

@@ -147,14 +147,14 @@ static bool is_name(const char *word) {
         if (!(isalnum(first) || strchr("_-.", first) || (first > 0xC2 && utf8_length(at) > 0)))
             return false;
     }
-    return word[0] && strlen(word) <= LONGEST_NAME;
+    return word[0] && strlen(word) <= MAX_NAME_LENGTH;
 }
 
 bool take_new_name(ScenarioReader *reader, const char *what, const char **name) {
     *name = take_word(reader);
     return is_name(*name) ||
            UNEXPECTED(reader,
-                      text("%s of up to %d letters, digits, _ - and .", what, LONGEST_NAME).s,
+                      text("%s of up to %d letters, digits, _ - and .", what, MAX_NAME_LENGTH).s,
                       *name, NULL);
 }
 
@@ -230,7 +230,7 @@ static bool take_quantity(ScenarioReader *reader, const Quantity *quantity, int6
 bool take_time(ScenarioReader *reader, int64_t *ns) {
     static const Quantity time = {
         "a time such as 500us or 1.5ms", {"us", "ms", "ns", "s"}, parse_time, time_text};
-    return take_quantity(reader, &time, 0, LONGEST_TIME, ns);
+    return take_quantity(reader, &time, 0, MAX_TIME_NS, ns);
 }
 
 bool take_size(ScenarioReader *reader, int64_t low, int64_t high, int64_t *bytes) {
