@@ -249,16 +249,26 @@ static void calls_for_other_devices_take_the_threads_time(void) {
     EXPECT_EQUAL(found.costs[1].cost_ns, 303 * US);
 }
 
-static double seconds_to_explain(int devices) {
+/* Each sync names no device, and returns as the kernel before it ends. */
+static double seconds_to_explain(int devices, bool syncs) {
     trace_free(&trace);
-    for (int i = 0; i < 100000; i++)
-        add_launch(i % devices, i / MAX_DEVICES % 4, i * 5 * US, 3 * US, 4 * US);
+    int64_t at_ns = 0;
+    for (int i = 0; i < 200000; i++, at_ns += 5 * US) {
+        add_launch(i % devices, i / MAX_DEVICES % 4, at_ns, 3 * US, 4 * US);
+        if (!syncs || i % 9 != 0)
+            continue;
+        Op sync = op_of_kind(OP_SYNC);
+        sync.call_start_ns = at_ns + 3 * US;
+        sync.call_end_ns = at_ns + 9 * US;
+        EXPECT_OK(trace_add(&trace, &sync, &error));
+        at_ns += 4 * US;
+    }
     Overview overview;
     clock_t start = clock();
     EXPECT_OK(overview_open(&overview, &trace, &error) && overview_run(&overview, &error));
     double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
     EXPECT_EQUAL(overview.device_count, devices);
-    for (int d = 0; d < devices; d++)
+    for (int d = 0; !syncs && d < devices; d++)
         EXPECT_EQUAL(overview.devices[d].explanation.main_cause, CAUSE_LAUNCH_RATE);
     overview_free(&overview);
     return seconds;
@@ -266,8 +276,25 @@ static double seconds_to_explain(int devices) {
 
 /* A walk through the whole trace for each device would take a hundred times as long. */
 static void many_devices_take_no_longer_than_one(void) {
-    double one = seconds_to_explain(1);
-    EXPECT_WITHIN(seconds_to_explain(MAX_DEVICES), 0, 10 * one);
+    for (int syncs = 0; syncs < 2; syncs++) {
+        double one = seconds_to_explain(1, syncs);
+        EXPECT_WITHIN(seconds_to_explain(MAX_DEVICES, syncs), 0, (syncs ? 30 : 10) * one);
+    }
+}
+
+/* The sync names no device, and the kernel after it could have run beside the one before. */
+static void among_many_devices_a_sync_is_for_the_one_used_last(void) {
+    trace_free(&trace);
+    for (int d = 1; d < 20; d++)
+        add_launch(d, 1, d * 3 * US - 60 * US, 3 * US, US);
+    add_launch(0, 1, 0, 3 * US, 1000 * US);
+    Op sync = op_of_kind(OP_SYNC);
+    sync.call_start_ns = 3 * US;
+    sync.call_end_ns = 1006 * US;
+    EXPECT_OK(trace_add(&trace, &sync, &error));
+    add_launch(0, 2, 1006 * US, 3 * US, 1000 * US);
+    EXPECT_TEXT(main_cause(), "host-sync");
+    EXPECT_CONTAINS(found.costs[0].evidence.s, "until kernel #20");
 }
 
 static void each_cause_has_its_own_id_and_letter(void) {
@@ -341,6 +368,7 @@ int main(void) {
     a_stream_ordered_free_is_no_sync();
     calls_for_other_devices_take_the_threads_time();
     many_devices_take_no_longer_than_one();
+    among_many_devices_a_sync_is_for_the_one_used_last();
     each_cause_has_its_own_id_and_letter();
     nonsense_gets_an_answer_within_bounds();
     trace_free(&trace);

@@ -57,13 +57,23 @@ static int32_t process_audience(const Analysis *a, const Op *op) {
     return process < 0 ? NO_OTHER : PROCESS + process;
 }
 
-static int32_t audience_of(const Analysis *a, int32_t row) {
+/* The number of the device whose own row it is, or -1. Among very many devices, a call that names
+ * none is for the one that its thread used last, so that not all of them have to look at it. */
+static int32_t owner_of(const Analysis *a, int32_t row) {
+    int steps = a->index.devices.count > MAX_COUPLED_DEVICES ? CALLS_SEARCHED : 0;
+    while (steps-- > 0 && !has_device(&a->ops[row]) && a->states[row].previous != NO_ROW)
+        row = a->states[row].previous;
+    return has_device(&a->ops[row]) ? id_map_find(&a->index.devices, (IdKey){{a->ops[row].device}})
+                                    : -1;
+}
+
+static int32_t audience_of(const Analysis *a, int32_t row, bool has_owner) {
     const Op *op = &a->ops[row];
     if (a->states[row].for_all_devices ||
         (!has_device(op) && (op->stream != UNKNOWN || is_timed_callback(op))))
         return EVERY_DEVICE;
     if (a->states[row].call != row ||
-        (has_device(op) && a->index.devices.count > MAX_COUPLED_DEVICES))
+        ((has_owner || has_device(op)) && a->index.devices.count > MAX_COUPLED_DEVICES))
         return NO_OTHER;
     if (may_wait_for_work(a, row) || op->host_memory == MEMORY_PAGEABLE ||
         (op->kind == OP_EVENT_WAIT && (op->event == UNKNOWN || op->stream == UNKNOWN)))
@@ -94,9 +104,9 @@ bool index_devices(Analysis *a) {
                                  id_map_add(&index->processes, (IdKey){{op->process}}) >= 0);
     }
     for (int32_t row = 0; ok && (size_t)row < a->rows.count; row++) {
-        int32_t d = id_map_find(&index->devices, (IdKey){{a->ops[row].device}});
-        SharedRow shared = {row, audience_of(a, row)};
-        if (d >= 0 && has_device(&a->ops[row]))
+        int32_t d = owner_of(a, row);
+        SharedRow shared = {row, audience_of(a, row, d >= 0)};
+        if (d >= 0)
             ok = APPEND(index->by_device[d].rows, index->by_device[d].count, capacities[d], row);
         if (ok && shared.audience != NO_OTHER)
             ok = APPEND(index->shared, index->shared_count, index->shared_capacity, shared);
