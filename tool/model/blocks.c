@@ -137,10 +137,13 @@ static int refill(const Gpu *gpu, Sm *sm, const BlockShape *ended, int blocks,
                   const BlockShape *next, int max_blocks) {
     Sm rest = {sm->threads - blocks * ended->threads, sm->blocks - blocks,
                sm->shared_bytes - blocks * ended->shared_bytes, sm->split};
-    Sm last = {ended->threads, 1, ended->shared_bytes, rest.split};
-    bool drains = rest.blocks == 0 && (blocks == 1 || blocks_that_fit(gpu, &last, next) == 0);
     int fit = blocks_that_fit(gpu, &rest, next);
     int placed = MIN(fit, max_blocks);
+    bool drains = rest.blocks == 0;
+    if (drains && blocks > 1) {
+        Sm last = {ended->threads, 1, ended->shared_bytes, rest.split};
+        drains = blocks_that_fit(gpu, &last, next) == 0;
+    }
     *sm = (Sm){rest.threads + placed * next->threads, rest.blocks + placed,
                rest.shared_bytes + placed * next->shared_bytes,
                drains ? next->own_split : rest.split};
@@ -180,8 +183,7 @@ static void blocks_start(Simulation *sim, const SmBlocks *parts, int count, int 
     sim->nodes[d->grid].unplaced -= blocks;
     Batch *batch = d->batch;
     if (!batch) {
-        if (count > 0)
-            open_batch(sim, parts, count, blocks);
+        open_batch(sim, parts, count, blocks);
         return;
     }
     int sm_count = batch->sm_count;
@@ -235,7 +237,8 @@ static void spread(Simulation *sim) {
             placed += part.blocks;
         }
     }
-    blocks_start(sim, offers, taken, placed);
+    if (taken > 0)
+        blocks_start(sim, offers, taken, placed);
 }
 
 /* A grid is placed completely before the next gets a block, even one that would fit. */
@@ -303,7 +306,8 @@ static int refill_sms(Simulation *sim, const BlockShape ended, const SmBlocks *p
     int r = 0;
     for (; same_size && r < count && parts[r].blocks < left; r++)
         left -= parts[r].blocks;
-    blocks_start(sim, parts, r, sim->nodes[d->grid].unplaced - left);
+    if (r > 0)
+        blocks_start(sim, parts, r, sim->nodes[d->grid].unplaced - left);
     int taken = 0;
     for (; r < count && left > 0; r++) {
         int blocks = refill(gpu, &sms[parts[r].sm], &ended, parts[r].blocks, &next, left);
@@ -311,7 +315,8 @@ static int refill_sms(Simulation *sim, const BlockShape ended, const SmBlocks *p
         taken += blocks > 0;
         left -= blocks;
     }
-    blocks_start(sim, filled, taken, sim->nodes[d->grid].unplaced - left);
+    if (taken > 0)
+        blocks_start(sim, filled, taken, sim->nodes[d->grid].unplaced - left);
     return r;
 }
 
