@@ -33,7 +33,6 @@ typedef enum {
  * long, the {gap} before it, and the {usual} launch's length. NULL gives a plain clause. */
 typedef struct {
     const char *id;         /* "gpu-full" */
-    char letter;            /* for where the id does not fit */
     const char *experiment; /* that shows it, or "" */
     const char *fix;        /* a sentence or two, and "" for `none` */
 
@@ -42,6 +41,7 @@ typedef struct {
     const char *on_host;    /* after "waited 3 ms for its launch, because" */
     const char *in_run;     /* after "Kernel #5", where it was slowed and not delayed */
     const char *take_turns; /* what needs a part of the GPU, in whatever order it runs */
+    char letter;            /* for where the id does not fit */
     bool is_plain_to_see;   /* the calls' order and times prove it by themselves */
     bool waits_for_sms;     /* so work behind it in a hardware queue has the same cause */
 } CauseInfo;

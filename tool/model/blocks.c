@@ -342,7 +342,7 @@ static void end_in_turns(Simulation *sim, Batch *batch) {
     if (sim->now_ns >= d->batch_until_ns)
         d->batch = NULL;
     for (int turn = 0;
-         d->grid != NONE && sim->nodes[d->grid].unplaced <= count * d->shape.per_sm;) {
+         count > 0 && d->grid != NONE && sim->nodes[d->grid].unplaced <= count * d->shape.per_sm;) {
         int before = turn;
         int ends = 0;
         int kept = 0;

@@ -33,7 +33,7 @@ typedef enum {
     HOST_FUNCTIONS
 } Executor;
 
-static inline bool is_engine(int executor) {
+static inline bool is_engine(unsigned executor) {
     return executor == H2D_ENGINE || executor == D2H_ENGINE;
 }
 

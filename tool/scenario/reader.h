@@ -109,8 +109,8 @@ typedef struct {
     OpKind op_kind;
     unsigned settings; /* a bit for each that it takes besides name= */
     bool in_graphs;
-    bool (*declare)(ScenarioReader *reader); /* reads all of a PLAIN one that does not */
     LineKind line_kind;
+    bool (*declare)(ScenarioReader *reader); /* reads all of a PLAIN one that does not */
 } Statement;
 
 const Statement *find_statement(const char *word); /* or NULL */

@@ -31,7 +31,7 @@ static bool fit_grid(Step *kernel, const Gpu *gpu, int64_t *ns, Error *error) {
         return FAIL(error, "%s allows at most %s of shared memory per block", gpu->name,
                     size_text(gpu->shared_bytes_per_block).s);
     double wave = (double)per_sm * gpu->sm_count;
-    if (kernel->waves * wave > MAX_BLOCKS_IN_GRID)
+    if (kernel->waves * wave > (double)MAX_BLOCKS_IN_GRID)
         return FAIL(error, "these waves are past the limit of %d blocks in a grid",
                     MAX_BLOCKS_IN_GRID);
     if (kernel->waves > 0)

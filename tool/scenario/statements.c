@@ -184,19 +184,19 @@ static bool set_host_memory(ScenarioReader *reader, Step *step) {
 enum { OF_KERNELS = 1, OF_COPIES = 2 };
 static const struct {
     const char *word;
+    ArgumentReader read;
     unsigned group; /* 0 for every call */
     bool has_value;
-    ArgumentReader read;
     bool or_previous; /* it and the setting above it exclude each other */
 } settings[] = {
-    {"name", 0, true, take_label, false},
-    {"blocks", OF_KERNELS, true, take_blocks, false},
-    {"waves", OF_KERNELS, true, take_waves, true},
-    {"threads", OF_KERNELS, true, take_threads, false},
-    {"smem", OF_KERNELS, true, take_shared_bytes, false},
-    {"cold", OF_KERNELS, false, set_cold, false},
-    {"pageable", OF_COPIES, false, set_host_memory, false},
-    {"pinned", OF_COPIES, false, set_host_memory, true},
+    {"name", take_label, 0, true, false},
+    {"blocks", take_blocks, OF_KERNELS, true, false},
+    {"waves", take_waves, OF_KERNELS, true, true},
+    {"threads", take_threads, OF_KERNELS, true, false},
+    {"smem", take_shared_bytes, OF_KERNELS, true, false},
+    {"cold", set_cold, OF_KERNELS, false, false},
+    {"pageable", set_host_memory, OF_COPIES, false, false},
+    {"pinned", set_host_memory, OF_COPIES, false, true},
 };
 
 static const Statement statements[] = {
