@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measures streamscope's own speed and fidelity. docs/figures.md has the method.
+# Measures streamscope's own speed and fidelity. docs/metrics.md has the method.
 set -u
 
 root=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)

@@ -12,24 +12,24 @@ typedef enum { PLAIN, NANOSECONDS, BYTES, BYTES_PER_SECOND } Unit;
 typedef struct {
     double value;
     Unit unit;
-} Quantity;
+} TableValue;
 
 static const char *samples_file = "", *over_file, *less_file, *limit;
 static bool take_largest, take_sum;
 
-static bool parse_quantity(const char *string, Quantity *quantity, Error *error) {
+static bool parse_quantity(const char *string, TableValue *quantity, Error *error) {
     int64_t whole = 0;
     bool is_rate = ends_with(string, "/s");
-    *quantity = (Quantity){0, PLAIN};
+    *quantity = (TableValue){0, PLAIN};
     if (parse_time(string, &whole))
-        *quantity = (Quantity){(double)whole, NANOSECONDS};
+        *quantity = (TableValue){(double)whole, NANOSECONDS};
     else if (parse_size(text("%.*s", (int)strlen(string) - 2 * is_rate, string).s, &whole))
-        *quantity = (Quantity){(double)whole, is_rate ? BYTES_PER_SECOND : BYTES};
+        *quantity = (TableValue){(double)whole, is_rate ? BYTES_PER_SECOND : BYTES};
     return quantity->unit != PLAIN || parse_number(string, &quantity->value) ||
            FAIL(error, "'%s' is not a number with a unit that is known here", string);
 }
 
-static Text quantity_text(Quantity quantity) {
+static Text quantity_text(TableValue quantity) {
     if (quantity.unit == NANOSECONDS)
         return time_text(quantity.value);
     if (quantity.unit == PLAIN)
@@ -37,7 +37,7 @@ static Text quantity_text(Quantity quantity) {
     return text("%.0f MB%s", quantity.value / 1e6, quantity.unit == BYTES ? "" : "/s");
 }
 
-static bool read_samples(const char *file_name, Quantity *result, Error *error) {
+static bool read_samples(const char *file_name, TableValue *result, Error *error) {
     FILE *file = fopen(file_name, "r");
     if (!file)
         return FAIL(error, "cannot read %s: %s", file_name, strerror(errno));
@@ -57,9 +57,9 @@ static bool read_samples(const char *file_name, Quantity *result, Error *error) 
 }
 
 /* A ratio is shown with its two parts. */
-static bool measure(Quantity *measured, Text *shown, Error *error) {
-    Quantity over = {1, PLAIN};
-    Quantity less = {0, PLAIN};
+static bool measure(TableValue *measured, Text *shown, Error *error) {
+    TableValue over = {1, PLAIN};
+    TableValue less = {0, PLAIN};
     if (!read_samples(samples_file, measured, error) ||
         (over_file && !read_samples(over_file, &over, error)) ||
         (less_file && !read_samples(less_file, &less, error)))
@@ -99,8 +99,8 @@ int main(int argc, char **argv) {
         return status;
     Error error;
     Text shown;
-    Quantity measured = {0};
-    Quantity target = {0};
+    TableValue measured = {0};
+    TableValue target = {0};
     bool ok = measure(&measured, &shown, &error) &&
               (!limit || (parse_quantity(limit, &target, &error) &&
                           (target.unit == measured.unit ||
