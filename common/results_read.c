@@ -8,18 +8,33 @@
 #include <string.h>
 #include <strings.h>
 
-static bool read_table(StoredResults *stored, Table *table, const char *name, const char *columns) {
-    Path file = path("%s/%s.csv", stored->folder.s, name);
+const OutcomeRow outcomes[OUTCOME_COUNT] = {
+    [OUTCOME_CURED] = {"reproduced and cured", "reproduced and cured", CONFIRMED},
+    [OUTCOME_NOT_CURED] = {"reproduced and not cured", "reproduced and not cured", CONFIRMED},
+    [OUTCOME_NO_FIX] = {"reproduced with no fix to try", "reproduced with no fix to try",
+                        CONFIRMED},
+    [OUTCOME_NOT_REPRODUCED] = {"does not reproduce on this card", "does not reproduce on this GPU",
+                                NOT_SEEN},
+    [OUTCOME_INCONCLUSIVE] = {"inconclusive", "inconclusive", INCONCLUSIVE},
+    [OUTCOME_SKIPPED] = {"skipped", "skipped", SKIPPED},
+};
+
+bool check_row_count(const StoredResults *stored, const Table *table, const char *name,
+                     Error *error) {
     Text key = text("%s_rows", name);
     int64_t promised = 0;
-    if (!table_read(table, file.s, columns, &stored->problem))
-        return false;
     return !parse_integer(pairs_get(&stored->about, key.s), &promised) ||
            promised == (int64_t)table->rows ||
-           FAIL(&stored->problem,
+           FAIL(error,
                 "%s has %zu rows and should have %lld: is it cut off? If you changed the rows on "
                 "purpose, remove %s from about.csv",
-                file.s, table->rows, (long long)promised, key.s);
+                table->reader.name, table->rows, (long long)promised, key.s);
+}
+
+static bool read_table(StoredResults *stored, Table *table, const char *name, const char *columns) {
+    return table_read(table, path("%s/%s.csv", stored->folder.s, name).s, columns,
+                      &stored->problem) &&
+           check_row_count(stored, table, name, &stored->problem);
 }
 
 static bool has_unit(const char *name) {
@@ -33,8 +48,8 @@ bool check_number(const Table *table, size_t row, const char *name, const char *
     const char *point = strchr(cell, '.');
     bool grouped = has_unit(name) && point && strlen(point) == 4;
     return !cell[0] || (parse_number(cell, &value) && !grouped) ||
-           FAIL(error, "%s:%ld: %s is '%.80s', and must be an ungrouped number such as 1234.5",
-                table->reader.name, table->lines[row], name, cell);
+           TABLE_FAIL(table, row, error,
+                      "%s is '%.80s', and must be an ungrouped number such as 1234.5", name, cell);
 }
 
 /* A measured column has quartile columns beside it. */
@@ -74,13 +89,12 @@ static bool check_origin(StoredResults *stored, const Pairs *machine) {
 
 static bool check_verdicts(const Table *findings, Error *error) {
     for (size_t row = 0; row < findings->rows; row++) {
-        Verdict verdict = SKIPPED;
-        if (!verdict_parse(table_cell(findings, row, "verdict"), &verdict))
-            return FAIL(error,
-                        "%s:%ld: the verdict is '%.80s', and must be confirmed, not seen, "
-                        "inconclusive or skipped",
-                        findings->reader.name, findings->lines[row],
-                        table_cell(findings, row, "verdict"));
+        const char *name = table_cell(findings, row, "verdict");
+        if (!verdict_parse(name, &(Verdict){SKIPPED}))
+            return TABLE_FAIL(
+                findings, row, error,
+                "the verdict is '%.80s', and must be confirmed, not seen, inconclusive or skipped",
+                name);
     }
     return true;
 }
@@ -92,8 +106,8 @@ static bool check_behaviour(const StoredResults *stored, size_t row, Error *erro
         if (!check_number(table, row, spans[i], table_cell(table, row, spans[i]), error))
             return false;
     return stored_outcome(stored, row) != OUTCOME_COUNT ||
-           FAIL(error, "%s:%ld: '%.80s' is no outcome, as '%s' would be", table->reader.name,
-                table->lines[row], table_cell(table, row, "outcome"), outcome_name(OUTCOME_CURED));
+           TABLE_FAIL(table, row, error, "'%.80s' is no outcome, as '%s' would be",
+                      table_cell(table, row, "outcome"), outcomes[OUTCOME_CURED].name);
 }
 
 /* Each behaviour is also a finding, whose count about.csv has vouched for. */
@@ -140,47 +154,42 @@ bool is_stored_results(const char *folder, const char *name) {
 }
 
 /* An experiment's folder appears only when it is complete, so it outranks a row here. */
-bool failures_read(Table *failures, const char *folder, Error *error) {
+bool failures_read(Pairs *failures, const char *folder, Error *error) {
     Path file = path("%s/failures.csv", folder);
-    *failures = (Table){0};
-    if (!path_exists(file.s))
-        return true;
-    if (!table_read(failures, file.s, "experiment,reason", error))
-        return failures->reader.is_blank;
-    size_t width = failures->reader.header.count;
-    size_t kept = 0;
-    for (size_t row = 0; row < failures->rows; row++) {
-        if (is_stored_results(folder, table_cell(failures, row, "experiment")))
-            continue;
-        for (size_t c = 0; c < width; c++)
-            failures->cells[kept * width + c] = failures->cells[row * width + c];
-        failures->lines[kept++] = failures->lines[row];
+    Table table = {0};
+    bool ok = !path_exists(file.s) || table_read(&table, file.s, "experiment,reason", error) ||
+              table.reader.is_blank;
+    for (size_t row = 0; ok && row < table.rows; row++) {
+        const char *name = table_cell(&table, row, "experiment");
+        ok = is_stored_results(folder, name) ||
+             pairs_set(failures, name, table_cell(&table, row, "reason"), error);
     }
-    failures->rows = kept;
-    return true;
+    table_free(&table);
+    return ok;
+}
+
+bool is_listed_before(const StoredResults *stored, const StoredResults *other) {
+    return stored->position != other->position ? stored->position < other->position
+                                               : strcmp(stored->name.s, other->name.s) < 0;
 }
 
 static bool add_experiment(StoredSweep *sweep, const char *name, Error *error) {
-    if (!is_stored_results(sweep->folder, name))
-        return true;
-    if (!RESERVE(sweep->experiments, sweep->capacity, sweep->count + 1))
+    StoredResults *stored = malloc(sizeof *stored);
+    if (!stored)
         return OUT_OF_MEMORY(error);
-    StoredResults *stored = &sweep->experiments[sweep->count++];
-    *stored =
-        (StoredResults){.name = text("%s", name), .folder = path("%s/%s", sweep->folder, name)};
-    read_experiment(stored, &sweep->machine);
+    *stored = (StoredResults){.name = text("%s", name),
+                              .folder = path("%s/%s", sweep->folder, name),
+                              .position = INT64_MAX};
+    StoredResults **link =
+        read_experiment(stored, &sweep->machine) ? &sweep->experiments : &sweep->damaged;
+    parse_integer(pairs_get(&stored->about, "position"), &stored->position);
+    stored->quick = strcasecmp(pairs_get(&stored->about, "quick"), "yes") == 0;
+    stored->disturbed = strcasecmp(pairs_get(&stored->about, "disturbed"), "yes") == 0;
+    while (*link && is_listed_before(*link, stored))
+        link = &(*link)->next;
+    stored->next = *link;
+    *link = stored;
     return true;
-}
-
-static int by_position_then_name(const void *left, const void *right) {
-    const StoredResults *a = left;
-    const StoredResults *b = right;
-    int64_t a_position = INT64_MAX;
-    int64_t b_position = INT64_MAX;
-    parse_integer(pairs_get(&a->about, "position"), &a_position);
-    parse_integer(pairs_get(&b->about, "position"), &b_position);
-    return a_position != b_position ? ORDER_OF(a_position, b_position)
-                                    : strcmp(a->name.s, b->name.s);
 }
 
 bool stored_sweep_read(StoredSweep *sweep, const char *folder, Error *error) {
@@ -197,31 +206,36 @@ bool stored_sweep_read(StoredSweep *sweep, const char *folder, Error *error) {
          (pairs_get(&sweep->machine, "gpu")[0] || FAIL(error, "%s names no gpu", machine.s)) &&
          failures_read(&sweep->failures, folder, error);
     for (const struct dirent *entry = readdir(listing); ok && entry; entry = readdir(listing))
-        ok = add_experiment(sweep, entry->d_name, error);
+        ok = !is_stored_results(folder, entry->d_name) ||
+             add_experiment(sweep, entry->d_name, error);
     closedir(listing);
     sweep->predicted = strcmp(sweep_source(&sweep->machine), "predicted") == 0;
-    array_sort(sweep->experiments, sweep->count, sizeof(StoredResults), by_position_then_name);
-    return ok && (sweep->count > 0 || FAIL(error, "%s holds no experiment's results", folder));
+    return ok && (sweep->experiments || sweep->damaged ||
+                  FAIL(error, "%s holds no experiment's results", folder));
+}
+
+void stored_free_tables(StoredResults *stored) {
+    table_free(&stored->summary);
+    table_free(&stored->findings);
+    table_free(&stored->plots);
+    table_free(&stored->facts);
+    table_free(&stored->behaviours);
+}
+
+static void free_list(StoredResults *stored) {
+    for (StoredResults *next = NULL; stored; stored = next) {
+        next = stored->next;
+        pairs_free(&stored->about);
+        stored_free_tables(stored);
+        free(stored);
+    }
 }
 
 void stored_sweep_free(StoredSweep *sweep) {
-    for (size_t i = 0; i < sweep->count; i++) {
-        StoredResults *stored = &sweep->experiments[i];
-        pairs_free(&stored->about);
-        table_free(&stored->summary);
-        table_free(&stored->findings);
-        table_free(&stored->plots);
-        table_free(&stored->facts);
-        table_free(&stored->behaviours);
-    }
-    free(sweep->experiments);
+    free_list(sweep->experiments);
+    free_list(sweep->damaged);
     pairs_free(&sweep->machine);
-    table_free(&sweep->failures);
-    *sweep = (StoredSweep){0};
-}
-
-bool stored_is_readable(const StoredResults *stored) {
-    return !stored->problem.message[0];
+    pairs_free(&sweep->failures);
 }
 
 Verdict stored_verdict(const StoredResults *stored, size_t row) {
@@ -232,10 +246,6 @@ Verdict stored_verdict(const StoredResults *stored, size_t row) {
 
 bool stored_is_control(const StoredResults *stored, size_t row) {
     return strcasecmp(table_cell(&stored->findings, row, "role"), "control") == 0;
-}
-
-bool stored_says(const StoredResults *stored, const char *key) {
-    return strcasecmp(pairs_get(&stored->about, key), "yes") == 0;
 }
 
 bool stored_is_catalogue(const StoredResults *stored) {
@@ -271,35 +281,10 @@ bool stored_plot_input(const StoredResults *stored, size_t row, int n, Text *fil
     return is_plain_name(name.s);
 }
 
-static const struct {
-    const char *name;
-    Verdict verdict;
-} outcomes[OUTCOME_COUNT] = {
-    [OUTCOME_CURED] = {"reproduced and cured", CONFIRMED},
-    [OUTCOME_NOT_CURED] = {"reproduced and not cured", CONFIRMED},
-    [OUTCOME_NO_FIX] = {"reproduced with no fix to try", CONFIRMED},
-    [OUTCOME_NOT_REPRODUCED] = {"does not reproduce on this card", NOT_SEEN},
-    [OUTCOME_INCONCLUSIVE] = {"inconclusive", INCONCLUSIVE},
-    [OUTCOME_SKIPPED] = {"skipped", SKIPPED},
-};
-
-const char *outcome_name(Outcome outcome) {
-    return outcomes[outcome].name;
-}
-
-const char *outcome_label(Outcome outcome) {
-    return outcome == OUTCOME_NOT_REPRODUCED ? "does not reproduce on this GPU"
-                                             : outcome_name(outcome);
-}
-
 Outcome stored_outcome(const StoredResults *stored, size_t row) {
     const char *name = table_cell(&stored->behaviours, row, "outcome");
     int n = 0;
     while (n < OUTCOME_COUNT && strcasecmp(name, outcomes[n].name) != 0)
         n++;
     return (Outcome)n;
-}
-
-Verdict outcome_verdict(Outcome outcome) {
-    return outcomes[outcome].verdict;
 }

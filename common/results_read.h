@@ -8,10 +8,13 @@
 #include "verdict.h"
 
 /* One experiment's folder. */
-typedef struct {
+typedef struct StoredResults {
+    struct StoredResults *next;
     Text name;
     Path folder;
     Pairs about;
+    int64_t position; /* in the report */
+    bool quick, disturbed;
     Table summary, findings, plots, facts;
     Table behaviours; /* only the catalogue has any */
     Error problem;    /* why it could not be read, or "" */
@@ -22,27 +25,29 @@ typedef struct {
     bool recorded;  /* it ships with streamscope, and was not measured on this machine */
     bool predicted; /* all of it, by `catalogue --predict` */
     Pairs machine;
-    StoredResults *experiments; /* in the report's order */
-    size_t count, capacity;
-    Table failures; /* experiments that the sweep started and that gave no result */
+    StoredResults *experiments, *damaged; /* each in the report's order */
+    Pairs failures; /* experiments that the sweep started and that gave no result, and why */
 } StoredSweep;
 
 /* A damaged experiment does not fail the read: it keeps its problem, and the others are shown. */
 bool stored_sweep_read(StoredSweep *sweep, const char *folder, Error *error);
 void stored_sweep_free(StoredSweep *sweep);
+void stored_free_tables(StoredResults *stored); /* early, to save memory */
 
-/* Parts of stored_sweep_read, for a folder that may hold no results. Free `failures` in any case.
- */
+/* Parts of stored_sweep_read, for a folder that may hold no results. */
 bool is_stored_results(const char *folder, const char *name);
-bool failures_read(Table *failures, const char *folder, Error *error);
+bool failures_read(Pairs *failures, const char *folder, Error *error);
+
+/* Refuses a table of another length than about.csv promises for NAME.csv. */
+bool check_row_count(const StoredResults *stored, const Table *table, const char *name,
+                     Error *error);
 
 /* Accepts a cell of the column `name` if it is empty, or a number that no spreadsheet regrouped. */
 bool check_number(const Table *table, size_t row, const char *name, const char *cell, Error *error);
 
-bool stored_is_readable(const StoredResults *stored);
+bool is_listed_before(const StoredResults *stored, const StoredResults *other); /* in the report */
 Verdict stored_verdict(const StoredResults *stored, size_t row);
 bool stored_is_control(const StoredResults *stored, size_t row);
-bool stored_says(const StoredResults *stored, const char *key); /* "yes", in its about.csv */
 bool stored_is_catalogue(const StoredResults *stored);
 
 /* The span of a behaviour's "broken" or "fixed" case in words, or "" if it was skipped. */
@@ -68,11 +73,12 @@ typedef enum {
     OUTCOME_COUNT
 } Outcome;
 
-const char *outcome_name(Outcome outcome);  /* as behaviours.csv has it */
-const char *outcome_label(Outcome outcome); /* as a reader is shown it */
+typedef struct {
+    const char *name, *label; /* as behaviours.csv has it, and as a reader is shown it */
+    Verdict verdict;          /* as a finding, which says only whether the symptom was seen */
+} OutcomeRow;
 
-/* Of a row of behaviours.csv. OUTCOME_COUNT occurs only in results that are not readable. */
+extern const OutcomeRow outcomes[OUTCOME_COUNT];
+
+/* Of a row of behaviours.csv. OUTCOME_COUNT occurs only in results that are damaged. */
 Outcome stored_outcome(const StoredResults *stored, size_t row);
-
-/* As a finding, which says only whether the symptom was seen. */
-Verdict outcome_verdict(Outcome outcome);

@@ -5,15 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool keep_row(Table *table, Error *error) {
+static bool read_rows(Table *table, Error *error) {
     size_t width = table->reader.header.count;
-    size_t first = table->rows * width;
-    if (!RESERVE(table->cells, table->cell_capacity, first + width))
-        return OUT_OF_MEMORY(error);
-    for (size_t i = 0; i < width; i++)
-        table->cells[first + i] = table->reader.row.items[i];
-    return APPEND(table->lines, table->rows, table->line_capacity, table->reader.line) ||
-           OUT_OF_MEMORY(error);
+    CsvStep step = CSV_ROW;
+    while ((step = csv_next(&table->reader, error)) == CSV_ROW) {
+        size_t first = table->rows * width;
+        if (!RESERVE(table->cells, table->cell_capacity, first + width) ||
+            !APPEND(table->lines, table->rows, table->line_capacity, table->reader.line))
+            return OUT_OF_MEMORY(error);
+        for (size_t i = 0; i < width; i++)
+            table->cells[first + i] = table->reader.row.items[i];
+    }
+    return step == CSV_END;
 }
 
 bool table_read(Table *table, const char *file_name, const char *columns, Error *error) {
@@ -26,16 +29,25 @@ bool table_read(Table *table, const char *file_name, const char *columns, Error 
     for (; name; name = strtok_r(NULL, ",", &rest))
         if (csv_column(&table->reader, name) < 0)
             return FAIL(error, "%s has no column '%s'", file_name, name);
-    CsvStep step = CSV_ROW;
-    while ((step = csv_next(&table->reader, error)) == CSV_ROW)
-        if (!keep_row(table, error))
-            return false;
-    return step == CSV_END;
+    return read_rows(table, error);
+}
+
+bool table_read_text(Table *table, const char *name, const char *content, const char *known_column,
+                     Error *error) {
+    *table = (Table){0};
+    return csv_open_text(&table->reader, name, content, known_column, error) &&
+           read_rows(table, error);
 }
 
 const char *table_cell(const Table *table, size_t row, const char *column) {
     int index = csv_column(&table->reader, column);
     return index < 0 ? "" : table->cells[row * table->reader.header.count + (size_t)index];
+}
+
+bool table_refuse(const Table *table, size_t row, const char *column, const char *wanted,
+                  Error *error) {
+    return TABLE_FAIL(table, row, error, "%s is '%.80s', and must be %s", column,
+                      table_cell(table, row, column), wanted);
 }
 
 void table_free(Table *table) {

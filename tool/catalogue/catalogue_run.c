@@ -163,13 +163,13 @@ static bool add_finding(Results *results, const Behaviour *behaviour, const Beha
                         behaviour->fields[FIELD_CONTROL].s[0] ? "in the control" : "with the fix",
                         result->remark.s[0] ? " " : "", result->remark.s);
     Finding finding = {.id = behaviour->name.s,
-                       .verdict = outcome_verdict(result->outcome),
+                       .verdict = outcomes[result->outcome].verdict,
                        .value = spans[CASE_BROKEN] / spans[CASE_FIXED],
                        .unit = "times",
                        .expected = behaviour->fields[FIELD_TITLE],
                        .measured =
                            text("%s%s. %s", results->predicted ? "predicted: " : "",
-                                outcome_label(result->outcome),
+                                outcomes[result->outcome].label,
                                 result->outcome == OUTCOME_SKIPPED ? result->remark.s : details.s)};
     finding.measured.s[0] = (char)toupper((unsigned char)finding.measured.s[0]);
     return results_add_finding(results, &finding, error);

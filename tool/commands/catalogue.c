@@ -57,9 +57,7 @@ static bool print_table(Error *error) {
                  ? stored_sweep_read(&sweeps[count++], name, error)
                  : FAIL(error, "--table takes up to %d folders", MAX_TABLE_COLUMNS);
         /* A damaged catalogue must not pass for one that was not recorded. */
-        for (size_t i = 0; ok && i < sweep->count; i++)
-            ok = stored_is_readable(&sweep->experiments[i]) ||
-                 FAIL(error, "%s", sweep->experiments[i].problem.message);
+        ok = ok && (!sweep->damaged || FAIL(error, "%s", sweep->damaged->problem.message));
     }
     if (ok)
         write_outcomes_markdown(stdout, &catalogue.behaviours, sweeps, count);

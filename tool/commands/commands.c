@@ -18,12 +18,6 @@ int complain(int status, const char *format, ...) {
     return status;
 }
 
-void print_plain_line(FILE *file, const char *start, const char *line) {
-    fputs(start, file);
-    print_plain(file, line);
-    fputc('\n', file);
-}
-
 bool flush_output(FILE *file, Error *error) {
     return (fflush(file) == 0 && !ferror(file)) || FAIL(error, "cannot print: %s", strerror(errno));
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "options.h"
-#include "text.h"
+#include "render/words.h"
 
 /* Each takes its own name as argv[0], and returns the exit status. */
 int sweep_main(int argc, char **argv);
@@ -17,7 +17,4 @@ extern Text command_name; /* like "streamscope run". The program's main sets it 
 
 /* Prints the command's name and the message as a line on stderr, and returns `status`. */
 int complain(int status, const char *format, ...) PRINTF_LIKE(2);
-
-/* Only `line` loses its control characters, since a file or another program may have written it. */
-void print_plain_line(FILE *file, const char *start, const char *line);
 bool flush_output(FILE *file, Error *error);

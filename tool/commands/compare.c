@@ -3,7 +3,6 @@
 #include "gnuplot.h"
 #include "process.h"
 #include "render/compare.h"
-#include "render/words.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -109,8 +108,8 @@ static void draw_plot(const SweepSet *set, OverlayPlot *plot) {
               gnuplot_draw("overlay", &data, 1, plot->picture.s, NULL, error);
     if (!ok && not_stopped(NULL))
         complain(STATUS_DONE, "cannot draw '%s' of %s: %s",
-                 table_cell(&plot->experiment->plots, plot->row, "title"), plot->experiment->name.s,
-                 error->message);
+                 table_cell(&plot->experiment->first->plots, plot->row, "title"),
+                 plot->experiment->name, error->message);
 }
 
 /* The pictures stay in gnuplot's scratch folder. The caller frees *plots. */
@@ -118,7 +117,7 @@ static bool draw_plots(const SweepSet *set, OverlayPlot **plots, size_t *count, 
     size_t capacity = 0;
     for (const ComparedExperiment *experiment = set->experiments; experiment;
          experiment = experiment->next) {
-        for (size_t row = 0; row < experiment->plots.rows && not_stopped(NULL); row++) {
+        for (size_t row = 0; row < experiment->first->plots.rows && not_stopped(NULL); row++) {
             if (!overlay_is_possible(experiment, row))
                 continue;
             if (!RESERVE(*plots, capacity, *count + 1))

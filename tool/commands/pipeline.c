@@ -4,7 +4,6 @@
 #include "import/import.h"
 #include "render/perfetto.h"
 #include "render/trace_view.h"
-#include "render/words.h"
 #include "trace_file.h"
 
 #include <stdlib.h>

@@ -5,7 +5,6 @@
 #include "gnuplot.h"
 #include "process.h"
 #include "render/report.h"
-#include "render/words.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -184,9 +183,8 @@ static bool prepare_plots(const StoredSweep *sweep, bool drawing, ReportPlot *pl
                           Error *error) {
     catch_stop_signals(true); /* so that gnuplot's scratch folder is removed */
     bool ok = !drawing || gnuplot_open(error);
-    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++)
-        for (size_t row = 0;
-             ok && stored_is_readable(e) && row < e->plots.rows && not_stopped(NULL); row++)
+    for (const StoredResults *e = sweep->experiments; e; e = e->next)
+        for (size_t row = 0; ok && row < e->plots.rows && not_stopped(NULL); row++)
             prepare_plot((StoredPlot){sweep->folder, e, row, stored_plot_kind(e, row)}, drawing,
                          plots++, status);
     gnuplot_close();
@@ -215,8 +213,8 @@ static int report_on(const StoredSweep *sweep, bool no_plots) {
         no_plots = true;
     }
     size_t count = 0;
-    for (size_t i = 0; i < sweep->count; i++)
-        count += sweep->experiments[i].plots.rows;
+    for (const StoredResults *e = sweep->experiments; e; e = e->next)
+        count += e->plots.rows;
     ReportPlot *plots = calloc(count + 1, sizeof *plots);
     if (!plots)
         return complain(STATUS_FAILED, "out of memory");
@@ -224,9 +222,8 @@ static int report_on(const StoredSweep *sweep, bool no_plots) {
     Error error;
     if (!prepare_plots(sweep, !no_plots, plots, &status, &error) || !write_report(&report, &error))
         status = complain(STATUS_FAILED, "%s", error.message);
-    for (size_t i = 0; i < sweep->count; i++)
-        if (!stored_is_readable(&sweep->experiments[i]))
-            status = complain(STATUS_USAGE, "%s", sweep->experiments[i].problem.message);
+    for (const StoredResults *e = sweep->damaged; e; e = e->next)
+        status = complain(STATUS_USAGE, "%s", e->problem.message);
     for (size_t i = 0; i < count; i++)
         free(plots[i].svg);
     free(plots);

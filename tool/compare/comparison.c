@@ -121,7 +121,8 @@ static void judge_findings(SweepSet *set, const ComparedExperiment *experiment, 
         bool held = reference == AGAINST_BASELINE
                         ? says(f, 0, CONFIRMED)
                         : f->answers >= 3 && 2 * f->counts[CONFIRMED] > f->answers;
-        bool lost = held && moved && says(f, sweep, NOT_SEEN) && !experiment->catalogue;
+        bool lost =
+            held && moved && says(f, sweep, NOT_SEEN) && !stored_is_catalogue(experiment->first);
         set->sweeps[sweep].summary.lost_findings[reference] += lost;
         f->regression |= lost;
     }

@@ -52,7 +52,7 @@ bool case_passes(const ComparedCase *compared, const char *filter, const char *i
 
 /* With --quick this experiment's loop has fewer rounds, which no key of a case records. */
 static bool is_shortened(const StoredResults *stored, const char *metric) {
-    return stored_says(stored, "quick") && strcmp(stored->name.s, "launch_overhead") == 0 &&
+    return stored->quick && strcmp(stored->name.s, "launch_overhead") == 0 &&
            strstr(",events_ns,busy_ns,gpu_gaps_ns,waiting_for_host_ns,unexplained_ns,",
                   text(",%s,", metric).s);
 }
@@ -120,8 +120,7 @@ static bool list_cases(SampleReader *reader, Error *error) {
     for (size_t row = 0; row < summary->rows; row++) {
         double repeats = 0;
         if (!parse_number(table_cell(summary, row, "repeats"), &repeats))
-            return FAIL(error, "%s:%ld: repeats is not a number", summary->reader.name,
-                        summary->lines[row]);
+            return TABLE_FAIL(summary, row, error, "%s is not a number", "repeats");
         ComparedCase *compared = case_of(reader, summary, row, error);
         if (!compared)
             return false;
@@ -144,24 +143,21 @@ static int by_case_then_repeat(const void *left, const void *right) {
 static bool sort_rows(SampleReader *reader, Error *error) {
     const Table *table = &reader->table;
     for (size_t row = 0; row < table->rows; row++) {
-        const char *number = table_cell(table, row, "repeat");
         ComparedCase *compared = case_of(reader, table, row, error);
         if (!compared)
             return false;
         if (compared->listed_by != reader->sweep + 1)
-            return FAIL(error, "%s:%ld: summary.csv has no case with this row's %s",
-                        table->reader.name, table->lines[row],
-                        pairs_get(&reader->stored->about, "keys"));
+            return TABLE_FAIL(table, row, error, "summary.csv has no case with this row's %s",
+                              pairs_get(&reader->stored->about, "keys"));
         reader->rows[row] = (SampleRow){compared, row, 0};
-        if (!parse_number(number, &reader->rows[row].repeat))
-            return FAIL(error, "%s:%ld: repeat is '%.80s', and must be a number",
-                        table->reader.name, table->lines[row], number);
+        if (!parse_number(table_cell(table, row, "repeat"), &reader->rows[row].repeat))
+            return table_refuse(table, row, "repeat", "a number", error);
     }
     array_sort(reader->rows, table->rows, sizeof(SampleRow), by_case_then_repeat);
     for (const SampleRow *r = reader->rows + 1; r < reader->rows + table->rows; r++)
         if (r->compared == r[-1].compared && r->repeat == r[-1].repeat)
-            return FAIL(error, "%s:%ld: this case and repeat are in line %ld already",
-                        table->reader.name, table->lines[r->row], table->lines[r[-1].row]);
+            return TABLE_FAIL(table, r->row, error, "this case and repeat are in line %ld already",
+                              table->lines[r[-1].row]);
     return true;
 }
 
@@ -178,7 +174,7 @@ static CaseReadings *place_metric(SweepSet *set, CaseReadings **link, const char
 static bool read_metric(const SampleReader *reader, const char *name, Error *error) {
     const Table *table = &reader->table;
     const SampleRow *end = reader->rows + table->rows;
-    bool disturbed = stored_says(reader->stored, "disturbed");
+    bool disturbed = reader->stored->disturbed;
     bool shortened = is_shortened(reader->stored, name);
     size_t found = 0;
     if (csv_column(&table->reader, name) < 0)
@@ -191,8 +187,8 @@ static bool read_metric(const SampleReader *reader, const char *name, Error *err
         if (parse_number(cell, &value))
             reader->values[found++] = value;
         if (fabs(value) > 1e30)
-            return FAIL(error, "%s:%ld: %s is %.80s, which is too large to be a measurement",
-                        table->reader.name, table->lines[r->row], name, cell);
+            return TABLE_FAIL(table, r->row, error,
+                              "%s is %.80s, which is too large to be a measurement", name, cell);
         bool case_ends = r + 1 == end || r[1].compared != r->compared;
         if (!case_ends || found == 0)
             continue;

@@ -21,19 +21,26 @@ size_t sweeps_with(const SweepSet *set, const ComparedExperiment *experiment,
 }
 
 const char *sweep_set_machine(const SweepSet *set, size_t sweep, const char *key) {
-    return pairs_get(&set->sweeps[sweep].machine, key);
+    return pairs_get(&set->sweeps[sweep].stored.machine, key);
 }
 
 /* Each place_ function finds its item or adds it, and returns NULL when memory runs out. */
-static ComparedExperiment *place_experiment(SweepSet *set, const char *name) {
+static ComparedExperiment *place_experiment(SweepSet *set, const StoredResults *stored) {
     ComparedExperiment **link = &set->experiments;
-    for (; *link; link = &(*link)->next)
-        if (strcmp((*link)->name.s, name) == 0)
-            return *link;
-    *link = NEW_BY_SWEEP(set, *link);
-    if (*link)
-        **link = (ComparedExperiment){.name = text("%s", name), .position = INT64_MAX};
-    return *link;
+    for (ComparedExperiment *e = *link; e; e = e->next) {
+        if (strcmp(e->name, stored->name.s) == 0)
+            return e;
+        if (is_listed_before(e->first, stored))
+            link = &e->next;
+    }
+    const char *title = pairs_get(&stored->about, "title");
+    ComparedExperiment *added = NEW_BY_SWEEP(set, added);
+    if (added) {
+        *added = (ComparedExperiment){*link, stored->name.s, title[0] ? title : stored->name.s,
+                                      .first = stored};
+        *link = added;
+    }
+    return added;
 }
 
 static ComparedFinding *place_finding(SweepSet *set, ComparedFinding **link,
@@ -51,88 +58,67 @@ static ComparedFinding *place_finding(SweepSet *set, ComparedFinding **link,
     return *link;
 }
 
-static bool keep(SweepSet *set, const char **kept, const char *string, Error *error) {
-    *kept = id_map_intern(&set->strings, string);
-    return *kept || OUT_OF_MEMORY(error);
-}
-
-/* The first sweep to have an experiment names it, and hands over its list of plots. */
-static void describe(ComparedExperiment *experiment, StoredResults *stored) {
-    const char *title = pairs_get(&stored->about, "title");
-    experiment->title = text("%s", title[0] ? title : stored->name.s);
-    experiment->question = text("%s", pairs_get(&stored->about, "question"));
-    experiment->catalogue = stored_is_catalogue(stored);
-    parse_integer(pairs_get(&stored->about, "position"), &experiment->position);
-    experiment->plots = stored->plots;
-    stored->plots = (Table){0};
-}
-
 static bool add_results(SweepSet *set, size_t sweep, StoredResults *stored, Error *error) {
-    if (!stored_is_readable(stored))
-        return FAIL(error, "%s", stored->problem.message);
-    ComparedExperiment *experiment = place_experiment(set, stored->name.s);
+    ComparedExperiment *experiment = place_experiment(set, stored);
     if (!experiment)
         return OUT_OF_MEMORY(error);
-    if (!experiment->title.s[0])
-        describe(experiment, stored);
-    ResultStatus *status = &experiment->by_sweep[sweep];
-    status->state = stored_says(stored, "disturbed") ? RESULT_DISTURBED : RESULT_MEASURED;
-    status->quick = stored_says(stored, "quick");
     const char *warning = pairs_get(&stored->about, "warning");
-    if (warning[0] && !keep(set, &status->remark, warning, error))
-        return false;
-    for (size_t row = 0; status->state == RESULT_MEASURED && row < stored->findings.rows; row++) {
+    experiment->by_sweep[sweep] =
+        (ResultStatus){stored->disturbed ? RESULT_DISTURBED : RESULT_MEASURED, stored->quick,
+                       warning[0] ? warning : NULL};
+    for (size_t row = 0; !stored->disturbed && row < stored->findings.rows; row++) {
         ComparedFinding *finding = place_finding(set, &experiment->findings, stored, row);
-        if (!finding)
+        const char *measured =
+            id_map_intern(&set->strings, table_cell(&stored->findings, row, "measured"));
+        if (!finding || !measured)
             return OUT_OF_MEMORY(error);
-        SweepVerdict *own = &finding->by_sweep[sweep];
-        own->verdict = stored_verdict(stored, row);
-        if (!keep(set, &own->measured, table_cell(&stored->findings, row, "measured"), error))
-            return false;
+        finding->by_sweep[sweep] = (SweepVerdict){stored_verdict(stored, row), measured};
     }
-    return samples_read(set, sweep, stored, experiment, error) &&
-           key_metrics_read(set, sweep, stored, experiment, error);
-}
-
-static bool add_failure(SweepSet *set, size_t sweep, const Table *failures, size_t row,
-                        Error *error) {
-    ComparedExperiment *experiment = place_experiment(set, table_cell(failures, row, "experiment"));
-    if (!experiment)
-        return OUT_OF_MEMORY(error);
-    ResultStatus *status = &experiment->by_sweep[sweep];
-    if (status->state != RESULT_ABSENT)
-        return true;
-    status->state = RESULT_FAILED;
-    return keep(set, &status->remark, table_cell(failures, row, "reason"), error);
+    bool ok = samples_read(set, sweep, stored, experiment, error) &&
+              key_metrics_read(set, sweep, stored, experiment, error);
+    if (experiment->first != stored)
+        stored_free_tables(stored);
+    return ok;
 }
 
 static bool add_sweep(SweepSet *set, size_t sweep, Error *error) {
-    SweepInput *input = &set->sweeps[sweep];
-    StoredSweep stored;
-    bool ok =
-        stored_sweep_read(&stored, input->folder, error) &&
-        (!stored.predicted ||
-         FAIL(error, "%s is predicted, and only measured sweeps can be compared", input->folder)) &&
-        pairs_set_all(&input->machine, &stored.machine, error);
-    input->recorded = stored.recorded;
-    for (size_t e = 0; ok && e < stored.count; e++)
-        ok = add_results(set, sweep, &stored.experiments[e], error);
-    for (size_t row = 0; ok && row < stored.failures.rows; row++)
-        ok = add_failure(set, sweep, &stored.failures, row, error);
-    stored_sweep_free(&stored);
+    StoredSweep *stored = &set->sweeps[sweep].stored;
+    bool ok = stored_sweep_read(stored, set->sweeps[sweep].folder, error) &&
+              (!stored->predicted ||
+               FAIL(error, "%s is predicted, and only measured sweeps can be compared",
+                    stored->folder)) &&
+              (!stored->damaged || FAIL(error, "%s", stored->damaged->problem.message));
+    for (StoredResults *e = stored->experiments; ok && e; e = e->next)
+        ok = add_results(set, sweep, e, error);
     return ok;
+}
+
+static bool add_failures(SweepSet *set, size_t sweep) {
+    const Pairs *failures = &set->sweeps[sweep].stored.failures;
+    for (size_t i = 0; i < failures->count; i++) {
+        StoredResults *named = sweep_set_allocate(set, sizeof *named);
+        if (named)
+            *named =
+                (StoredResults){.name = text("%s", failures->items[i].key), .position = INT64_MAX};
+        ComparedExperiment *experiment = named ? place_experiment(set, named) : NULL;
+        if (!experiment)
+            return false;
+        experiment->by_sweep[sweep] =
+            (ResultStatus){RESULT_FAILED, .remark = failures->items[i].value};
+    }
+    return true;
 }
 
 /* A damaged failures.csv is itself a reason: a node that died may have left half of one. */
 static Text first_reason(const char *folder, bool empty) {
-    Table failures;
+    Pairs failures = {0};
     Error error;
     Text reason = text("%s", empty ? "the folder is empty" : "the folder holds no experiment");
     if (!failures_read(&failures, folder, &error))
         reason = text("%s", error.message);
-    else if (failures.rows > 0 && table_cell(&failures, 0, "reason")[0])
-        reason = text("%s", table_cell(&failures, 0, "reason"));
-    table_free(&failures);
+    else if (failures.count > 0 && failures.items[0].value[0])
+        reason = text("%s", failures.items[0].value);
+    pairs_free(&failures);
     return reason;
 }
 
@@ -164,24 +150,6 @@ static bool check_folder(SweepInput *input, Error *error) {
     return true;
 }
 
-static bool comes_before(const ComparedExperiment *a, const ComparedExperiment *b) {
-    return a->position != b->position ? a->position < b->position
-                                      : strcmp(a->name.s, b->name.s) < 0;
-}
-
-static void sort_experiments(SweepSet *set) {
-    ComparedExperiment *rest = set->experiments;
-    for (set->experiments = NULL; rest;) {
-        ComparedExperiment *moved = rest;
-        ComparedExperiment **link = &set->experiments;
-        while (*link && comes_before(*link, moved))
-            link = &(*link)->next;
-        rest = moved->next;
-        moved->next = *link;
-        *link = moved;
-    }
-}
-
 bool sweep_set_read(SweepSet *set, const SweepInput *inputs, size_t count, Error *error) {
     *set = (SweepSet){0};
     set->sweeps = sweep_set_allocate(set, count * sizeof *inputs);
@@ -202,20 +170,22 @@ bool sweep_set_read(SweepSet *set, const SweepInput *inputs, size_t count, Error
     for (size_t s = 0; s < set->count; s++)
         if (!add_sweep(set, s, error))
             return false;
-    sort_experiments(set);
+    for (size_t s = 0; s < set->count;
+         s++) /* last, since only results give an experiment its place */
+        if (!add_failures(set, s))
+            return OUT_OF_MEMORY(error);
     return true;
 }
 
 void sweep_set_free(SweepSet *set) {
-    for (ComparedExperiment *e = set->experiments; e; e = e->next) {
+    for (ComparedExperiment *e = set->experiments; e; e = e->next)
         for (ComparedCase *compared = e->cases; compared; compared = compared->next)
             pairs_free(&compared->keys);
-        table_free(&e->plots);
-    }
     for (size_t s = 0; s < set->count; s++)
-        pairs_free(&set->sweeps[s].machine);
+        stored_sweep_free(&set->sweeps[s].stored);
     for (size_t i = 0; i < set->allocation_count; i++)
         free(set->allocations[i]);
     free((void *)set->allocations);
+    table_free(&set->format1);
     id_map_free(&set->strings);
 }

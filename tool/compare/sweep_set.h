@@ -21,10 +21,9 @@ typedef struct {
 typedef struct {
     const char *folder;
     Text label;
-    bool repeated; /* an earlier input is the same folder */
-    Pairs machine;
-    bool recorded;  /* a copy of a sweep that ships with streamscope */
-    Text no_result; /* why it holds no experiment, or "" */
+    bool repeated;      /* an earlier input is the same folder */
+    StoredSweep stored; /* without the tables of an experiment that an earlier sweep has */
+    Text no_result;     /* why it holds no experiment, or "" */
     SweepSummary summary;
 } SweepInput;
 
@@ -90,10 +89,8 @@ typedef struct {
 
 typedef struct ComparedExperiment {
     struct ComparedExperiment *next;
-    Text name, title, question;
-    int64_t position;
-    bool catalogue;
-    Table plots; /* of the first sweep that has it */
+    const char *name, *title;
+    const StoredResults *first; /* of the first sweep that has it. If none does, only a name */
     size_t case_count;
     ComparedCase *cases;
     ComparedCurve *curves;
@@ -166,6 +163,7 @@ typedef struct {
     bool regression;  /* in any sweep */
 
     double *scratch; /* two numbers per sweep, for any function's own use */
+    Table format1;   /* format1_key_metrics.csv */
     IdMap strings;
     void **allocations;
     size_t allocation_count, allocation_capacity;

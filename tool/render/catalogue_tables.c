@@ -9,7 +9,7 @@ void write_behaviours_csv(FILE *file, const CatalogueRun *run) {
     for (size_t i = 0; i < run->behaviours.count; i++) {
         const BehaviourResult *result = &run->by_behaviour[i];
         csv_put(&writer, run->behaviours.items[i].name.s);
-        csv_put(&writer, outcome_name(result->outcome));
+        csv_put(&writer, outcomes[result->outcome].name);
         csv_put(&writer, result->remark.s);
         for (int kind = 0; kind < CASE_COUNT; kind++) {
             csv_put_number(&writer, result->span_ns[kind]);
@@ -37,11 +37,11 @@ static void put_title(FILE *file, const Behaviour *behaviour) {
 }
 
 static Text recorded_outcome(const StoredSweep *sweep, const char *name) {
-    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++) {
+    for (const StoredResults *e = sweep->experiments; e; e = e->next) {
         for (size_t row = 0; row < e->behaviours.rows; row++) {
             if (strcmp(table_cell(&e->behaviours, row, "scenario"), name) != 0)
                 continue;
-            const char *outcome = outcome_label(stored_outcome(e, row));
+            const char *outcome = outcomes[stored_outcome(e, row)].label;
             Text broken = behaviour_span(e, row, "broken");
             return broken.s[0]
                        ? text("%s (%s, %s)", outcome, broken.s, behaviour_span(e, row, "fixed").s)

@@ -51,7 +51,7 @@ FeaturedSweeps featured_sweeps(const SweepSet *set) {
 }
 
 bool overlay_is_possible(const ComparedExperiment *experiment, size_t row) {
-    const char *script = table_cell(&experiment->plots, row, "script");
+    const char *script = table_cell(&experiment->first->plots, row, "script");
     return strcmp(script, "curves") == 0 || strcmp(script, "bars") == 0;
 }
 
@@ -174,7 +174,7 @@ static void put_names(FILE *file, const OverlayData *overlay, const ResultStatus
 bool overlay_write_data(FILE *file, const SweepSet *set, const OverlayPlot *plot, Error *error) {
     static const char *const settings[] = {"x", "y", "log"};
     static const char *const captions[] = {"title", "x_label", "y_label"};
-    const Table *plots = &plot->experiment->plots;
+    const Table *plots = &plot->experiment->first->plots;
     OverlayData overlay = {.set = set,
                            .featured = featured_sweeps(set),
                            .spec = table_cell(plots, plot->row, "data"),

@@ -114,7 +114,7 @@ static void say_missing_results(ComparisonText *out, ResultState state) {
                 continue;
             if (names.count == 0 && e->by_sweep[s].remark)
                 remark = e->by_sweep[s].remark;
-            listing_add(&names, e->name.s);
+            listing_add(&names, e->name);
         }
         if (names.count > 0 && state == RESULT_DISTURBED)
             out->by_sweep[s] =
@@ -229,7 +229,7 @@ static void note_coverage(ComparisonText *out) {
         for (const ComparedExperiment *e = set->experiments; e; e = e->next) {
             quick = quick || e->by_sweep[s].quick;
             if (e->by_sweep[s].state == RESULT_ABSENT && sweeps_with(set, e, RESULT_DISTURBED) > 0)
-                listing_add(&absent, e->name.s);
+                listing_add(&absent, e->name);
         }
         Text said = joined(quick ? "ran with --quick, so with fewer cases and repeats" : "", "; ",
                            absent.count ? text("did not run %s", absent.text.s).s : "");
@@ -255,9 +255,8 @@ static void note_uncompared(ComparisonText *out, KeyMetricState state, const cha
         for (const KeyMetric *key = out->set->key_metrics; key; key = key->next)
             for (const KeyMetricSource *source = key->sources; source; source = source->next)
                 if (source->by_sweep[s] == state)
-                    listing_add(
-                        &labels,
-                        text("%s in %s", quoted_label(key).s, source->experiment->name.s).s);
+                    listing_add(&labels,
+                                text("%s in %s", quoted_label(key).s, source->experiment->name).s);
         if (labels.count > 0)
             out->by_sweep[s] = text("%s could not be compared: %s.", labels.text.s, reason);
     }
@@ -281,7 +280,7 @@ static void say_notes(ComparisonText *out) {
     for (size_t s = 0; s < set->count; s++)
         if (set->sweeps[s].repeated)
             out->by_sweep[s] = text("the same folder as an earlier one.");
-        else if (set->sweeps[s].recorded)
+        else if (set->sweeps[s].stored.recorded)
             out->by_sweep[s] = text("a recording that ships with streamscope.");
     say_by_sweep(out, STYLE_PLAIN);
     if (set->threshold > 0)

@@ -61,7 +61,7 @@ static void add_verdicts(ComparisonText *out) {
     for (const ComparedExperiment *e = out->set->experiments; e; e = e->next)
         for (const ComparedFinding *finding = e->findings; finding; finding = finding->next)
             if (finding->mismatched)
-                add_mismatch(out, e->name.s, finding);
+                add_mismatch(out, e->name, finding);
     end_section(out,
                 "A metric near its limit can tip a verdict by chance. A change is a regression "
                 "only if it is from confirmed to not seen, and the experiment's curves moved too.");
@@ -143,9 +143,10 @@ static void add_machines(ComparisonText *out) {
     const SweepSet *set = out->set;
     IdMap keys = {0};
     for (const SweepInput *input = set->sweeps; input < set->sweeps + set->count; input++)
-        for (size_t k = 0; k < input->machine.count; k++)
-            if (strcmp(input->machine.items[k].key, "format_version") != 0)
-                out->model->out_of_memory |= !id_map_intern(&keys, input->machine.items[k].key);
+        for (size_t k = 0; k < input->stored.machine.count; k++)
+            if (strcmp(input->stored.machine.items[k].key, "format_version") != 0)
+                out->model->out_of_memory |=
+                    !id_map_intern(&keys, input->stored.machine.items[k].key);
     begin_section(out, "Differences between the machines", "machine_differences");
     for (size_t k = 0; k < keys.count; k++)
         if (machines_differ(set, keys.strings[k]))
@@ -205,7 +206,7 @@ static void add_curves(ComparisonText *out) {
     for (const ComparedExperiment *e = out->set->experiments; e; e = e->next) {
         for (const ComparedCurve *curve = e->curves; curve; curve = curve->next)
             if (curve->moved)
-                add_curve_values(out->json, out->set, e->name.s, curve);
+                add_curve_values(out->json, out->set, e->name, curve);
         bool moved = false;
         for (int r = AGAINST_REST; !moved && r >= AGAINST_BASELINE; r--) {
             for (size_t s = 0; s < out->set->count; s++) {
@@ -214,7 +215,7 @@ static void add_curves(ComparisonText *out) {
             }
         }
         if (moved)
-            say(out, STYLE_PLAIN, "%s (%s)", e->title.s, e->name.s);
+            say(out, STYLE_PLAIN, "%s (%s)", e->title, e->name);
         say_by_sweep(out, STYLE_DETAIL);
     }
     end_section(out, "Every case and metric is compared here, whether it has a better direction or "
@@ -228,10 +229,10 @@ static void add_plots(ComparisonText *out) {
         say(out, STYLE_ALARM, "This page has no plots: %s.", view->why_no_plots);
     for (size_t p = 0; p < view->plot_count; p++) {
         const OverlayPlot *plot = &view->plots[p];
-        const char *title = table_cell(&plot->experiment->plots, plot->row, "title");
+        const char *title = table_cell(&plot->experiment->first->plots, plot->row, "title");
         if (p == 0 || plot->experiment != plot[-1].experiment) {
-            say(out, STYLE_SUBHEADING, "%s", plot->experiment->title.s);
-            say(out, STYLE_QUIET, "%s", plot->experiment->question.s);
+            say(out, STYLE_SUBHEADING, "%s", plot->experiment->title);
+            say(out, STYLE_QUIET, "%s", pairs_get(&plot->experiment->first->about, "question"));
         }
         if (plot->error.message[0])
             say(out, STYLE_ALARM, "“%s” could not be drawn: %s", title, plot->error.message);
@@ -246,7 +247,7 @@ static void put_experiments_in(JsonWriter *json, const char *key, const SweepSet
     for (const ComparedExperiment *e = set->experiments; e; e = e->next) {
         if (e->by_sweep[sweep].state == state) {
             json_begin_object(json, NULL);
-            json_put_string(json, "experiment", e->name.s);
+            json_put_string(json, "experiment", e->name);
             json_put_string(json, "reason", e->by_sweep[sweep].remark);
             json_end(json);
         }
@@ -301,8 +302,8 @@ static void add_sweep_row(TableModel *model, const SweepInput *input, const char
     TableStyle style = summary->odd ? STYLE_UNSURE : STYLE_PLAIN;
     model->rank = tags.s[0] ? 0 : 1;
     table_add(model, TABLE_ROW, STYLE_PLAIN, input->label.s, NULL);
-    table_add_cell(model, pairs_get(&input->machine, "gpu"));
-    table_add_cell(model, pairs_get(&input->machine, "date"));
+    table_add_cell(model, pairs_get(&input->stored.machine, "gpu"));
+    table_add_cell(model, pairs_get(&input->stored.machine, "date"));
     table_add_noted_cell(model, "",
                          summary->regression || input->no_result.s[0] ? STYLE_ALARM : style,
                          tags.s[0] ? tags.s : NULL);

@@ -30,14 +30,12 @@ static void put_heading(FILE *file, const Report *report) {
         html(file, "<p class=\"notice\">%s</p>\n", first_warning(sweep));
     if (disturbed_experiments(sweep).s[0])
         html(file, "<p class=\"notice\">%s</p>\n", disturbed_experiments(sweep).s);
-    for (size_t row = 0; row < sweep->failures.rows; row++)
+    for (size_t i = 0; i < sweep->failures.count; i++)
         html(file, "<p class=\"notice\"><b>%s gave no result:</b> %s.</p>\n",
-             table_cell(&sweep->failures, row, "experiment"),
-             table_cell(&sweep->failures, row, "reason"));
-    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++)
-        if (!stored_is_readable(e))
-            html(file, "<p class=\"notice\"><b>%s cannot be shown:</b> %s</p>\n", e->name.s,
-                 e->problem.message);
+             sweep->failures.items[i].key, sweep->failures.items[i].value);
+    for (const StoredResults *e = sweep->damaged; e; e = e->next)
+        html(file, "<p class=\"notice\"><b>%s cannot be shown:</b> %s</p>\n", e->name.s,
+             e->problem.message);
     if (report->never_drawn)
         html(file,
              "<p class=\"notice\">This page has no plots. To draw them, run <code>streamscope "
@@ -46,9 +44,8 @@ static void put_heading(FILE *file, const Report *report) {
 
 static void put_data_sheet(FILE *file, const StoredSweep *sweep) {
     size_t shown = 0;
-    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++) {
-        bool usable = stored_is_readable(e) && !stored_says(e, "disturbed");
-        for (size_t row = 0; usable && row < e->facts.rows; row++) {
+    for (const StoredResults *e = sweep->experiments; e; e = e->next) {
+        for (size_t row = 0; !e->disturbed && row < e->facts.rows; row++) {
             if (shown++ == 0)
                 html(file, "<h2 id=\"data-sheet\">Data sheet</h2>\n<dl class=\"pairs\">\n");
             put_pair(file, table_cell(&e->facts, row, "label"), table_cell(&e->facts, row, "key"),
@@ -133,7 +130,7 @@ static void put_plot(FILE *file, const StoredResults *stored, size_t row, const 
 static void put_sources(FILE *file, const StoredResults *stored, const char *program,
                         const char *tables) {
     html(file, "<p class=\"quiet\">From <code>%s</code>%s: ", program,
-         stored_says(stored, "quick") ? " with --quick" : "");
+         stored->quick ? " with --quick" : "");
     for (int n = 0; word_of(tables, n).s[0]; n++)
         html(file, "%s<a href=\"%s/%s.csv\">%s.csv</a>", n > 0 ? ", " : "", stored->name.s,
              word_of(tables, n).s, word_of(tables, n).s);
@@ -143,7 +140,7 @@ static void put_sources(FILE *file, const StoredResults *stored, const char *pro
 /* A symptom that stays is the one to catch the eye. One that is absent is good news. */
 static void put_outcome(FILE *file, Outcome outcome) {
     static const char *const styles[OUTCOME_COUNT] = {"v0", "v1", "v0", "v4", "v2", "v3"};
-    html(file, "<span class=\"verdict %s\">%s</span>", styles[outcome], outcome_label(outcome));
+    html(file, "<span class=\"verdict %s\">%s</span>", styles[outcome], outcomes[outcome].label);
 }
 
 /* Nothing for an experiment, which has no behaviours. */
@@ -178,8 +175,8 @@ static void put_overview(FILE *file, const StoredSweep *sweep, const StoredResul
 }
 
 static bool has_experiment(const StoredSweep *sweep, const char *name) {
-    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++)
-        if (stored_is_readable(e) && strcmp(e->name.s, name) == 0)
+    for (const StoredResults *e = sweep->experiments; e; e = e->next)
+        if (strcmp(e->name.s, name) == 0)
             return true;
     return false;
 }
@@ -276,9 +273,7 @@ static void put_glance(FILE *file, const StoredSweep *sweep) {
         "is computed from this sweep's data. NVIDIA guarantees little of this behaviour, so "
         "&ldquo;not seen&rdquo; is a result, not a fault.</p>\n<div class=\"glance\">\n",
         verdict_tally(sweep).s);
-    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++) {
-        if (!stored_is_readable(e))
-            continue;
+    for (const StoredResults *e = sweep->experiments; e; e = e->next) {
         html(file, "<section><h3><a href=\"#%s\">%s</a></h3>\n<table class=\"findings\">\n",
              e->name.s, pairs_get(&e->about, "title"));
         put_outcome_tally(file, e);
@@ -309,18 +304,15 @@ void write_report_page(FILE *file, const Report *report) {
     html_begin(file, "streamscope report", pairs_get(&sweep->machine, "gpu"), "");
     put_heading(file, report);
     html(file, "<nav><a href=\"#findings\">Findings at a glance</a>\n");
-    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++)
-        if (stored_is_readable(e))
-            html(file, "<a href=\"#%s\">%s</a>\n", e->name.s, pairs_get(&e->about, "title"));
+    for (const StoredResults *e = sweep->experiments; e; e = e->next)
+        html(file, "<a href=\"#%s\">%s</a>\n", e->name.s, pairs_get(&e->about, "title"));
     html(file, "</nav>\n");
     put_data_sheet(file, sweep);
     if (!sweep->predicted)
         put_machine(file, &sweep->machine);
     put_glance(file, sweep);
     const ReportPlot *plots = report->plots;
-    for (const StoredResults *e = sweep->experiments; e < sweep->experiments + sweep->count; e++) {
-        if (!stored_is_readable(e))
-            continue;
+    for (const StoredResults *e = sweep->experiments; e; e = e->next) {
         html(file, "<h2 id=\"%s\">%s</h2>\n<p class=\"question\">%s</p>\n", e->name.s,
              pairs_get(&e->about, "title"), pairs_get(&e->about, "question"));
         if (stored_is_catalogue(e))

@@ -75,6 +75,12 @@ int letter_count(const char *string) {
     return count;
 }
 
+void print_plain_line(FILE *file, const char *start, const char *line) {
+    fputs(start, file);
+    print_plain(file, line);
+    fputc('\n', file);
+}
+
 /* A number stays on one line with its unit. */
 static size_t word_length(const char *word) {
     size_t length = strcspn(word, " ");

@@ -12,6 +12,9 @@ Text gnuplot_cell(const char *string, int max_letters);
 int letter_count(const char *string);
 Text joined(const char *first, const char *between, const char *second); /* either may be "" */
 
+/* Only `line` loses its control characters, since a file or another program may have written it. */
+void print_plain_line(FILE *file, const char *start, const char *line);
+
 /* Writes `first`, and then a paragraph whose further lines are indented by `indent`. */
 void write_wrapped(FILE *file, const char *first, int indent, const char *paragraph);
 
