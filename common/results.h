@@ -107,11 +107,9 @@ typedef struct {
 
 /* Refuses to replace earlier results of the same experiment. */
 bool results_folder_open(ResultsFolder *folder, const char *sweep, const char *name, Error *error);
-/* Each refuses to mix two kinds of GPU in one sweep, or predictions with measurements. */
-bool results_folder_accepts(const ResultsFolder *folder, const Gpu *gpu, Error *error);
-bool results_folder_accepts_prediction(const ResultsFolder *folder, const Gpu *gpu, Error *error);
-/* For a program that has not opened the GPU: these facts become a new sweep's machine.csv. */
-bool results_folder_describe(const ResultsFolder *folder, const Pairs *machine, Error *error);
+/* Refuses to mix two kinds of GPU in one sweep, or predictions with measurements. */
+bool results_folder_accepts(const ResultsFolder *folder, const Gpu *gpu, bool predicted,
+                            Error *error);
 /* Also adds to the sweep's machine.csv and, unless the results are predicted, its profile.csv. */
 bool results_folder_finish(const ResultsFolder *folder, const Results *results, Error *error);
 

@@ -107,25 +107,19 @@ static bool write_about(const char *folder, const Results *results, Error *error
     return ok;
 }
 
-bool results_folder_describe(const ResultsFolder *folder, const Pairs *machine, Error *error) {
-    Path name = path("%s/machine.csv", folder->sweep.s);
-    Pairs pairs = {0};
-    bool ok = path_exists(name.s) ||
-              (set_version(&pairs, error) && pairs_set_all(&pairs, machine, error) &&
-               pairs_write(&pairs, name.s, error));
-    pairs_free(&pairs);
-    return ok;
-}
-
-/* This host has no part in a prediction. */
+/* The first experiment describes the machine. This host has no part in a prediction. */
 static bool write_machine(const ResultsFolder *folder, const Results *results, Error *error) {
+    Path name = path("%s/machine.csv", folder->sweep.s);
+    if (path_exists(name.s))
+        return true;
     Pairs pairs = {0};
-    bool ok = results->predicted
-                  ? pairs_set(&pairs, "source", source_name(true), error) &&
-                        describe_gpu(&results->gpu, &pairs, error) &&
-                        pairs_set(&pairs, "streamscope_version", STREAMSCOPE_VERSION, error)
-                  : describe_machine(&results->gpu, &results->nvml_state, &pairs, error);
-    ok = ok && results_folder_describe(folder, &pairs, error);
+    bool ok = set_version(&pairs, error) &&
+              (results->predicted
+                   ? pairs_set(&pairs, "source", source_name(true), error) &&
+                         describe_gpu(&results->gpu, &pairs, error) &&
+                         pairs_set(&pairs, "streamscope_version", STREAMSCOPE_VERSION, error)
+                   : describe_machine(&results->gpu, &results->nvml_state, &pairs, error)) &&
+              pairs_write(&pairs, name.s, error);
     pairs_free(&pairs);
     return ok;
 }
@@ -155,7 +149,8 @@ bool results_folder_open(ResultsFolder *folder, const char *sweep, const char *n
     return make_folders(path("%s/traces", folder->partial.s).s, error);
 }
 
-static bool accepts(const ResultsFolder *folder, const Gpu *gpu, bool predicted, Error *error) {
+bool results_folder_accepts(const ResultsFolder *folder, const Gpu *gpu, bool predicted,
+                            Error *error) {
     Path name = path("%s/machine.csv", folder->sweep.s);
     if (!path_exists(name.s))
         return true;
@@ -170,14 +165,6 @@ static bool accepts(const ResultsFolder *folder, const Gpu *gpu, bool predicted,
                   folder->sweep.s, sweep_source(&machine), source_name(predicted));
     pairs_free(&machine);
     return ok;
-}
-
-bool results_folder_accepts(const ResultsFolder *folder, const Gpu *gpu, Error *error) {
-    return accepts(folder, gpu, false, error);
-}
-
-bool results_folder_accepts_prediction(const ResultsFolder *folder, const Gpu *gpu, Error *error) {
-    return accepts(folder, gpu, true, error);
 }
 
 bool results_folder_finish(const ResultsFolder *folder, const Results *results, Error *error) {

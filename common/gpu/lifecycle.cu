@@ -77,7 +77,7 @@ const Gpu *gpu(void) {
         return &opened;
     open_device();
     started = true;
-    if (state.out && !results_folder_accepts(&state.folder, &opened, &state.error))
+    if (state.out && !results_folder_accepts(&state.folder, &opened, false, &state.error))
         give_up(STATUS_USAGE);
     require(clock_open(&opened, coarse_tick_ns, &state.error) &&
             timeline_open(&opened, device, &state.error) && monitor_open(&state.error) &&

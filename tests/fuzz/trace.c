@@ -4,7 +4,6 @@
 #include "explain/kernel_name.h"
 #include "files.h"
 #include "import/import.h"
-#include "render/perfetto.h"
 #include "render/trace_view.h"
 
 #include <stdlib.h>

@@ -59,9 +59,9 @@ static void a_sweep_grows_but_is_never_overwritten(void) {
     ResultsFolder folder;
     EXPECT_FAILS(results_folder_open(&folder, "new/sweep", "demo", &error), "never overwritten");
     EXPECT_OK(results_folder_open(&folder, "new/sweep", "second", &error));
-    EXPECT_FAILS(results_folder_accepts(&folder, &(Gpu){.name = "GPU B"}, &error),
+    EXPECT_FAILS(results_folder_accepts(&folder, &(Gpu){.name = "GPU B"}, false, &error),
                  "results of GPU A, and this is GPU B");
-    EXPECT_OK(results_folder_accepts(&folder, &results.gpu, &error));
+    EXPECT_OK(results_folder_accepts(&folder, &results.gpu, false, &error));
     results.facts[1] = (Fact){"queues", "Queues", {"8"}};
     EXPECT_OK(results_folder_finish(&folder, &results, &error));
     Pairs profile = {0};

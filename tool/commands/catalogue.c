@@ -4,7 +4,7 @@
 #include "measure.h"
 #include "model/model.h"
 #include "process.h"
-#include "render/catalogue_tables.h"
+#include "render/report.h"
 
 #include <string.h>
 
@@ -160,8 +160,7 @@ static int run_all_behaviours(Error *error) {
     int status = identify_gpu(error);
     if (status != STATUS_DONE)
         return status;
-    if (out && !(profile ? results_folder_accepts_prediction
-                         : results_folder_accepts)(&folder, &results->gpu, error))
+    if (out && !results_folder_accepts(&folder, &results->gpu, results->predicted, error))
         return STATUS_USAGE;
     for (size_t i = 0; i < catalogue.behaviours.count; i++)
         if (!run_behaviour(i, error))

@@ -101,31 +101,28 @@ static bool may_write_page(const char *file_name, Error *error) {
 
 static void draw_plot(const SweepSet *set, OverlayPlot *plot) {
     const char *data = "overlay.csv";
+    Path picture = gnuplot_file("overlay.svg");
     Error *error = &plot->error;
     Output output;
     bool ok = output_open(&output, gnuplot_file(data).s, error) &&
               output_finish(&output, overlay_write_data(output.file, set, plot, error), error) &&
-              gnuplot_draw("overlay", &data, 1, plot->picture.s, NULL, error);
+              gnuplot_draw("overlay", &data, 1, picture.s, NULL, error) &&
+              read_file(picture.s, &plot->svg, &(size_t){0}, error);
     if (!ok && not_stopped(NULL))
         complain(STATUS_DONE, "cannot draw '%s' of %s: %s",
                  table_cell(&plot->experiment->first->plots, plot->row, "title"),
                  plot->experiment->name, error->message);
 }
 
-/* The pictures stay in gnuplot's scratch folder. The caller frees *plots. */
-static bool draw_plots(const SweepSet *set, OverlayPlot **plots, size_t *count, Error *error) {
+static bool draw_plots(const SweepSet *set, CompareView *view, Error *error) {
     size_t capacity = 0;
-    for (const ComparedExperiment *experiment = set->experiments; experiment;
-         experiment = experiment->next) {
-        for (size_t row = 0; row < experiment->first->plots.rows && not_stopped(NULL); row++) {
-            if (!overlay_is_possible(experiment, row))
+    for (const ComparedExperiment *e = set->experiments; e; e = e->next) {
+        for (size_t row = 0; row < e->first->plots.rows && not_stopped(NULL); row++) {
+            if (!overlay_is_possible(e, row))
                 continue;
-            if (!RESERVE(*plots, capacity, *count + 1))
+            if (!APPEND(view->plots, view->plot_count, capacity, (OverlayPlot){e, .row = row}))
                 return OUT_OF_MEMORY(error);
-            OverlayPlot *plot = &(*plots)[(*count)++];
-            *plot =
-                (OverlayPlot){experiment, row, .picture = gnuplot_file(text("%zu.svg", *count).s)};
-            draw_plot(set, plot);
+            draw_plot(set, &view->plots[view->plot_count - 1]);
         }
     }
     return true;
@@ -145,22 +142,13 @@ static bool write_page(const SweepSet *set, bool no_plots, const char *file_name
         view.why_no_plots = trouble.message;
         complain(STATUS_DONE, "%s, so the page has no plots", trouble.message);
     }
-    OverlayPlot *plots = NULL;
-    bool ok = view.why_no_plots || draw_plots(set, &plots, &view.plot_count, error);
-    view.plots = plots;
-    ok = ok && compare_write(output.file, set, &view, error) && not_stopped(error);
+    bool ok = (view.why_no_plots || draw_plots(set, &view, error)) &&
+              compare_write(output.file, set, &view, error) && not_stopped(error);
     gnuplot_close();
-    free(plots);
+    for (size_t i = 0; i < view.plot_count; i++)
+        free(view.plots[i].svg);
+    free(view.plots);
     return output_finish(&output, ok, error);
-}
-
-static bool print_tables(const SweepSet *set, const CompareOptions *options, const char *page,
-                         Error *error) {
-    CompareView view = {
-        .json = options->json, .all = options->all || options->json, .page_name = page};
-    bool ok = compare_write(stdout, set, &view, error);
-    fflush(stdout);
-    return ok;
 }
 
 /* Text comes before the page, which is slow. A page that nobody named does not decide the status.
@@ -170,8 +158,10 @@ static int show(const SweepSet *set, const CompareOptions *options) {
     bool failed =
         !set->compared || set->empty_count > 0 || (options->fail_on_regression && set->regression);
     Error error;
-    if (!options->json && !print_tables(set, options, NULL, &error))
+    CompareView view = {.json = options->json, .all = options->all || options->json};
+    if (!view.json && !compare_write(stdout, set, &view, &error))
         return complain(STATUS_FAILED, "%s", error.message);
+    fflush(stdout);
     if (!write_page(set, options->no_plots, page, &error)) {
         complain(STATUS_FAILED, "no page was written: %s", error.message);
         failed = failed || options->page || !not_stopped(NULL);
@@ -179,8 +169,8 @@ static int show(const SweepSet *set, const CompareOptions *options) {
     }
     if (!options->json && page)
         print_plain_line(stdout, "\nPage: ", page);
-    if ((options->json && !print_tables(set, options, page, &error)) ||
-        !flush_output(stdout, &error))
+    view.page_name = page;
+    if ((view.json && !compare_write(stdout, set, &view, &error)) || !flush_output(stdout, &error))
         return complain(STATUS_FAILED, "%s", error.message);
     return failed ? STATUS_FAILED : STATUS_DONE;
 }
@@ -221,13 +211,10 @@ int compare_main(int argc, char **argv) {
         "the same, better, worse or too noisy to call. The first folder is the baseline. Of three\n"
         "or more it also names the odd one out. A folder without results makes the status 1.",
         "DIR DIR...", options, COUNT_OF(options)};
-    const char **folders = (const char **)calloc((size_t)argc, sizeof *folders);
+    const char **folders = (const char **)argv; /* each takes the place of a word that was read */
     int count = 0;
     int status = STATUS_DONE;
-    if (!folders)
-        return complain(STATUS_FAILED, "out of memory");
-    if (options_parse_many(&command, argc, argv, folders, &count, &status))
-        status = compare(folders, (size_t)count, &chosen);
-    free((void *)folders);
-    return status;
+    return options_parse_many(&command, argc, argv, folders, &count, &status)
+               ? compare(folders, (size_t)count, &chosen)
+               : status;
 }

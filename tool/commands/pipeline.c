@@ -2,7 +2,6 @@
 
 #include "gnuplot.h"
 #include "import/import.h"
-#include "render/perfetto.h"
 #include "render/trace_view.h"
 #include "trace_file.h"
 

@@ -28,7 +28,7 @@ static int by_id(const void *left, const void *right) {
 
 static bool read_nth_trace(StoredPlot plot, int n, Trace *trace, Error *error) {
     Text file;
-    if (n == MAX_PLOT_TRACES || !stored_plot_input(plot.stored, plot.row, n, &file))
+    if (n >= MAX_PLOT_TRACES || !stored_plot_input(plot.stored, plot.row, n, &file))
         return FAIL(error, "'%s' is not a list of up to %d traces' names", plot_cell(plot, "data"),
                     MAX_PLOT_TRACES);
     Path name = path("%s/%s", plot.sweep_folder, file.s);
@@ -53,10 +53,30 @@ static bool add_blocks(const Trace *trace, const char *name, Error *error) {
     return ok;
 }
 
-/* It is explained on the way, so that it marks the waits. Of several devices, it shows the first.
- */
-static bool add_timeline(const Trace *trace, const char *name, Error *error) {
+static TimelineCause main_cause_of(const Explanation *explanation, const Trace *trace) {
+    TimelineCause found = {causes[explanation->main_cause].id, true,
+                           plain_text(pairs_get(&trace->meta, "label")), explanation->remark};
+    for (int i = 0; !found.evidence.s[0] && i < explanation->cost_count; i++) {
+        if (explanation->costs[i].cause == explanation->main_cause) {
+            found.evidence = explanation->costs[i].evidence;
+            found.proved = explanation->costs[i].proved || explanation->main_cause == CAUSE_UNKNOWN;
+        }
+    }
+    return found;
+}
+
+/* The evidence must name work as the picture above it does. */
+static void number_as_drawn(Trace *trace) {
+    int64_t count = 0;
+    bool keeps_ids = trace_names_streams(trace);
+    for (size_t i = 0; !keeps_ids && i < trace->op_count; i++)
+        trace->ops[i].id = op_is_work(&trace->ops[i]) ? ++count : UNKNOWN;
+}
+
+/* Of several devices, it shows the first. `name` is NULL if only the cause is wanted. */
+static bool add_timeline(Trace *trace, const char *name, TimelineCause *cause, Error *error) {
     Overview overview;
+    number_as_drawn(trace);
     bool ok = overview_open(&overview, trace, error) &&
               overview_keep_device(&overview, overview.devices[0].id, error) &&
               overview_run(&overview, error);
@@ -64,22 +84,29 @@ static bool add_timeline(const Trace *trace, const char *name, Error *error) {
                            .window = {0, overview.length_ns},
                            .remark = text("%s", pairs_get(&trace->meta, "remark")),
                            .counts_launches = !trace_names_streams(trace)};
-    ok = ok && gnuplot_add_panel(&panel, name, error);
+    if (ok)
+        *cause = main_cause_of(&overview.devices[0].explanation, trace);
+    ok = ok && (!name || gnuplot_add_panel(&panel, name, error));
     overview_free(&overview);
     return ok;
 }
 
-static bool draw_traces(StoredPlot plot, const char *svg, const char *png, Error *error) {
-    bool ok = true;
+/* Returns how many there are. What is wrong with one is a problem only for a picture. */
+static int add_traces(StoredPlot plot, bool drawing, ReportPlot *prepared) {
     int n = 0;
-    for (; ok && word_of(plot_cell(plot, "data"), n).s[0]; n++) {
+    for (; word_of(plot_cell(plot, "data"), n).s[0]; n++) {
         Trace trace = {0};
-        ok = read_nth_trace(plot, n, &trace, error) &&
-             (plot.kind == PLOT_OF_BLOCKS ? add_blocks : add_timeline)(&trace, gnuplot_inputs[n],
-                                                                       error);
+        Error error;
+        bool ok =
+            read_nth_trace(plot, n, &trace, &error) &&
+            (plot.kind == PLOT_OF_BLOCKS ? !drawing || add_blocks(&trace, gnuplot_inputs[n], &error)
+                                         : add_timeline(&trace, drawing ? gnuplot_inputs[n] : NULL,
+                                                        &prepared->causes[n], &error));
+        if (!ok && drawing && !prepared->problem.message[0])
+            prepared->problem = error;
         trace_free(&trace);
     }
-    return ok && gnuplot_draw(plot_cell(plot, "script"), gnuplot_inputs, n, svg, png, error);
+    return n;
 }
 
 /* It gets a last column that is never empty: gnuplot 5.4 reads an earlier line's text in such a
@@ -116,7 +143,8 @@ static bool draw_summary(StoredPlot plot, const char *svg, const char *png, Erro
     return ok;
 }
 
-static bool draw(StoredPlot plot, const char *svg, const char *png, Error *error) {
+/* `error` has what was wrong with its traces, or "". */
+static bool draw(StoredPlot plot, int traces, const char *svg, const char *png, Error *error) {
     const char *name = plot_cell(plot, "name");
     if (!is_plain_name(name))
         return FAIL(error, "a plot's name may have only letters, digits, _ and -");
@@ -125,42 +153,11 @@ static bool draw(StoredPlot plot, const char *svg, const char *png, Error *error
             return FAIL(error, "two plots are named '%s'", name);
     unlink(svg);
     unlink(png);
-    return make_folders(path("%s/plots", plot.sweep_folder).s, error) &&
-           (plot.kind == PLOT_OF_SUMMARY ? draw_summary : draw_traces)(plot, svg, png, error);
-}
-
-static TimelineCause main_cause_of(const Explanation *explanation, const Trace *trace) {
-    TimelineCause found = {causes[explanation->main_cause].id, true,
-                           plain_text(pairs_get(&trace->meta, "label")), explanation->remark};
-    for (int i = 0; !found.evidence.s[0] && i < explanation->cost_count; i++) {
-        if (explanation->costs[i].cause == explanation->main_cause) {
-            found.evidence = explanation->costs[i].evidence;
-            found.proved = explanation->costs[i].proved || explanation->main_cause == CAUSE_UNKNOWN;
-        }
-    }
-    return found;
-}
-
-/* The evidence must name work as the picture above it does. */
-static void number_as_drawn(Trace *trace) {
-    int64_t count = 0;
-    bool keeps_ids = trace_names_streams(trace);
-    for (size_t i = 0; !keeps_ids && i < trace->op_count; i++)
-        trace->ops[i].id = op_is_work(&trace->ops[i]) ? ++count : UNKNOWN;
-}
-
-/* What is wrong with a trace is reported when it is drawn. */
-static void explain_nth_trace(StoredPlot plot, int n, TimelineCause *cause) {
-    Trace trace = {0};
-    Explanation explanation = {0};
-    Error ignored;
-    if (read_nth_trace(plot, n, &trace, &ignored) && trace_work(&trace, 0)) {
-        number_as_drawn(&trace);
-        if (explain(&trace, trace_work(&trace, 0)->device, &explanation, &ignored))
-            *cause = main_cause_of(&explanation, &trace);
-    }
-    explanation_free(&explanation);
-    trace_free(&trace);
+    if (error->message[0] || !make_folders(path("%s/plots", plot.sweep_folder).s, error))
+        return false;
+    return plot.kind == PLOT_OF_SUMMARY
+               ? draw_summary(plot, svg, png, error)
+               : gnuplot_draw(plot_cell(plot, "script"), gnuplot_inputs, traces, svg, png, error);
 }
 
 /* Unless it is to draw, it takes the picture that was drawn earlier, if there is one. A plot that
@@ -169,12 +166,11 @@ static void prepare_plot(StoredPlot plot, bool drawing, ReportPlot *prepared, in
     Text stem = stored_plot_stem(plot.stored, plot.row);
     Path svg = path("%s/%s.svg", plot.sweep_folder, stem.s);
     Path png = path("%s/%s.png", plot.sweep_folder, stem.s);
-    for (int n = 0; plot.kind == PLOT_OF_TRACES && n < MAX_PLOT_TRACES; n++)
-        explain_nth_trace(plot, n, &prepared->causes[n]);
+    int traces = plot.kind == PLOT_OF_SUMMARY ? 0 : add_traces(plot, drawing, prepared);
     if (!drawing && !(is_plain_name(plot_cell(plot, "name")) && path_exists(svg.s)))
         return;
-    bool ok = (!drawing || draw(plot, svg.s, png.s, &prepared->problem)) &&
-              read_file(svg.s, &prepared->svg, &prepared->svg_size, &prepared->problem);
+    bool ok = (!drawing || draw(plot, traces, svg.s, png.s, &prepared->problem)) &&
+              read_file(svg.s, &prepared->svg, &(size_t){0}, &prepared->problem);
     if (!ok && not_stopped(NULL))
         *status = complain(STATUS_FAILED, "cannot draw %s: %s", stem.s, prepared->problem.message);
 }

@@ -78,10 +78,8 @@ static void add_case(const SweepSet *set, CurveDelta *delta, const ComparedCase 
 static bool add_to_curve(SweepSet *set, ComparedCurve **link, const ComparedCase *compared,
                          const CaseReadings *metric) {
     const char *group = compared->keys.count > 0 ? compared->keys.items[0].value : "";
-    while (*link &&
-           (strcmp((*link)->metric, metric->name) != 0 || strcmp((*link)->group, group) != 0))
-        link = &(*link)->next;
-    *link = *link ? *link : NEW_BY_SWEEP(set, *link);
+    FIND_OR_ADD(set, link,
+                strcmp((*link)->metric, metric->name) == 0 && strcmp((*link)->group, group) == 0);
     if (!*link)
         return false;
     (*link)->metric = metric->name;

@@ -36,14 +36,14 @@ typedef struct {
     const char *id, *label, *metric, *cases;
     MetricDirection better;
     const MetricTolerance *tolerance; /* or NULL */
-} Declaration;
+} DeclaredMetric;
 
-static Declaration declaration_in(const Table *table, size_t row) {
+static DeclaredMetric declared_in(const Table *table, size_t row) {
     const char *better = table_cell(table, row, "better");
-    Declaration found = {table_cell(table, row, "id"), table_cell(table, row, "label"),
-                         table_cell(table, row, "metric"), table_cell(table, row, "cases"),
-                         .better = (strcasecmp(better, "higher") == 0) -
-                                   (strcasecmp(better, "lower") == 0)};
+    DeclaredMetric found = {table_cell(table, row, "id"), table_cell(table, row, "label"),
+                            table_cell(table, row, "metric"), table_cell(table, row, "cases"),
+                            .better = (strcasecmp(better, "higher") == 0) -
+                                      (strcasecmp(better, "lower") == 0)};
     for (int t = 0; t < COUNT_OF(tolerances); t++)
         if (strcasecmp(table_cell(table, row, "tolerance"), tolerances[t].name) == 0)
             found.tolerance = &tolerances[t];
@@ -52,7 +52,7 @@ static Declaration declaration_in(const Table *table, size_t row) {
 
 static bool check_row(const Table *table, size_t row, const StoredResults *stored, Error *error) {
     const char *keys = pairs_get(&stored->about, "keys");
-    Declaration own = declaration_in(table, row);
+    DeclaredMetric own = declared_in(table, row);
     for (int c = 0; c < comma_list_length(columns); c++) {
         Text column = comma_list_item(columns, c);
         if (strlen(table_cell(table, row, column.s)) > MAX_CELL_BYTES)
@@ -81,11 +81,8 @@ static bool check_row(const Table *table, size_t row, const StoredResults *store
 
 static KeyMetric *place_key_metric(SweepSet *set, const char *id) {
     KeyMetric **link = &set->key_metrics;
-    for (; *link; link = &(*link)->next)
-        if (strcasecmp((*link)->id.s, id) == 0)
-            return *link;
-    *link = NEW_BY_SWEEP(set, *link);
-    if (*link)
+    FIND_OR_ADD(set, link, strcasecmp((*link)->id.s, id) == 0);
+    if (*link && !(*link)->id.s[0])
         (*link)->id = text("%s", id);
     return *link;
 }
@@ -97,13 +94,10 @@ static bool has_words(const char *words, const char *wanted) {
     return true;
 }
 
-static KeyMetricSource *place_source(SweepSet *set, KeyMetricSource **link, Declaration own,
+static KeyMetricSource *place_source(SweepSet *set, KeyMetricSource **link, DeclaredMetric own,
                                      const ComparedExperiment *experiment) {
-    for (; *link; link = &(*link)->next)
-        if ((*link)->experiment == experiment)
-            return *link;
-    *link = NEW_BY_SWEEP(set, *link);
-    if (*link)
+    FIND_OR_ADD(set, link, (*link)->experiment == experiment);
+    if (*link && !(*link)->experiment)
         **link = (KeyMetricSource){.experiment = experiment,
                                    .metric = text("%s", own.metric),
                                    .filter = text("%s", own.cases)};
@@ -112,7 +106,7 @@ static KeyMetricSource *place_source(SweepSet *set, KeyMetricSource **link, Decl
 
 static bool declare(SweepSet *set, size_t sweep, const Table *table, size_t row,
                     const ComparedExperiment *experiment, Error *error) {
-    Declaration own = declaration_in(table, row);
+    DeclaredMetric own = declared_in(table, row);
     KeyMetric *key = place_key_metric(set, own.id);
     KeyMetricSource *source = key ? place_source(set, &key->sources, own, experiment) : NULL;
     if (!source)

@@ -161,21 +161,12 @@ static bool sort_rows(SampleReader *reader, Error *error) {
     return true;
 }
 
-static CaseReadings *place_metric(SweepSet *set, CaseReadings **link, const char *name) {
-    for (; *link; link = &(*link)->next)
-        if (strcmp((*link)->name, name) == 0)
-            return *link;
-    *link = NEW_BY_SWEEP(set, *link);
-    if (*link)
-        (*link)->name = id_map_intern(&set->strings, name);
-    return *link && (*link)->name ? *link : NULL;
-}
-
 static bool read_metric(const SampleReader *reader, const char *name, Error *error) {
     const Table *table = &reader->table;
     const SampleRow *end = reader->rows + table->rows;
     bool disturbed = reader->stored->disturbed;
     bool shortened = is_shortened(reader->stored, name);
+    const char *kept_name = id_map_intern(&reader->set->strings, name);
     size_t found = 0;
     if (csv_column(&table->reader, name) < 0)
         return FAIL(error, "%s has no column '%s'", table->reader.name, name);
@@ -192,10 +183,12 @@ static bool read_metric(const SampleReader *reader, const char *name, Error *err
         bool case_ends = r + 1 == end || r[1].compared != r->compared;
         if (!case_ends || found == 0)
             continue;
-        CaseReadings *metric = place_metric(reader->set, &r->compared->metrics, name);
-        if (!metric)
+        CaseReadings **link = &r->compared->metrics;
+        FIND_OR_ADD(reader->set, link, (*link)->name == kept_name);
+        if (!*link || !kept_name)
             return OUT_OF_MEMORY(error);
-        metric->by_sweep[reader->sweep] =
+        (*link)->name = kept_name;
+        (*link)->by_sweep[reader->sweep] =
             (MetricReading){.spread = spread_of(reader->values, found),
                             .measured = true,
                             .disturbed = disturbed,

@@ -48,13 +48,10 @@ static ComparedFinding *place_finding(SweepSet *set, ComparedFinding **link,
     Text id = text("%s", table_cell(&stored->findings, row, "id"));
     Text expected = text("%s", table_cell(&stored->findings, row, "expected"));
     id = id.s[0] ? id : expected;
-    for (; *link; link = &(*link)->next)
-        if (strcmp((*link)->id.s, id.s) == 0)
-            return *link;
-    *link = NEW_BY_SWEEP(set, *link);
-    if (*link)
-        **link = (ComparedFinding){
-            .id = id, .expected = expected, .control = stored_is_control(stored, row)};
+    FIND_OR_ADD(set, link, strcmp((*link)->id.s, id.s) == 0);
+    if (*link && !(*link)->id.s[0])
+        **link = (ComparedFinding){(*link)->next, .id = id, .expected = expected,
+                                   .control = stored_is_control(stored, row)};
     return *link;
 }
 

@@ -190,6 +190,15 @@ void *sweep_set_allocate(SweepSet *set, size_t size);
 #define NEW_BY_SWEEP(set, pointer)                                                                 \
     sweep_set_allocate(set, sizeof *(pointer) + (set)->count * sizeof(pointer)->by_sweep[0])
 
+/* Moves `link` along a list of those until `is_wanted` holds of *link, or else adds a zeroed item
+ * at the end. *link is NULL if memory runs out. */
+#define FIND_OR_ADD(set, link, is_wanted)                                                          \
+    do {                                                                                           \
+        while (*(link) && !(is_wanted))                                                            \
+            (link) = &(*(link))->next;                                                             \
+        *(link) = *(link) ? *(link) : NEW_BY_SWEEP(set, *(link));                                  \
+    } while (0)
+
 /* set->scratch has a value per sweep, or NaN. Finds the first sweep with their median, and returns
  * whether they are three or more. */
 bool find_middle_sweep(const SweepSet *set, size_t *middle);

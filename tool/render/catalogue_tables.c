@@ -1,4 +1,5 @@
-#include "catalogue_tables.h"
+/* The catalogue's tables, each with a row per behaviour. */
+#include "report.h"
 
 #include <string.h>
 

@@ -8,9 +8,9 @@
 /* One of an experiment's plots, drawn for all sweeps at once. */
 typedef struct {
     const ComparedExperiment *experiment;
-    size_t row;   /* of its plots */
-    Path picture; /* an SVG file */
-    Error error;  /* why there is none, or "" */
+    size_t row;  /* of its plots */
+    char *svg;   /* the picture */
+    Error error; /* why there is none, or "" */
 } OverlayPlot;
 
 /* If it is neither a page nor JSON, the tables fit a terminal of 100 columns. */
@@ -18,7 +18,7 @@ typedef struct {
     bool page, json;
     bool all;              /* leave out no key metric and no group of sweeps */
     const char *page_name; /* for JSON: the page that was written, or NULL */
-    const OverlayPlot *plots;
+    OverlayPlot *plots;
     size_t plot_count;
     const char *why_no_plots; /* or NULL */
 } CompareView;

@@ -237,7 +237,7 @@ static void add_plots(ComparisonText *out) {
         if (plot->error.message[0])
             say(out, STYLE_ALARM, "“%s” could not be drawn: %s", title, plot->error.message);
         else
-            table_add(out->model, TABLE_PICTURE, STYLE_PLAIN, title, plot->picture.s);
+            table_add(out->model, TABLE_PICTURE, STYLE_PLAIN, title, plot->svg);
     }
 }
 
@@ -356,7 +356,7 @@ bool compare_write(FILE *file, const SweepSet *set, const CompareView *view, Err
     add_all(&out);
     bool ok = !model.out_of_memory || OUT_OF_MEMORY(error);
     if (ok && view->page)
-        ok = table_write_html(file, &model, "streamscope compare", "Sweeps compared", error);
+        table_write_html(file, &model, "streamscope compare", "Sweeps compared");
     else if (ok && !view->json)
         table_write_text(file, &model);
     table_model_free(&model);

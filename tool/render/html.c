@@ -66,8 +66,9 @@ void html_begin(FILE *file, const char *generator, const char *title, const char
     fprintf(file, "<style>%s%s</style>\n</head>\n<body>\n", html_style, more_style);
 }
 
-void html_picture(FILE *file, const char *title, const char *svg, size_t size) {
+void html_picture(FILE *file, const char *title, const char *svg) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    size_t size = strlen(svg);
     html(file, "<img alt=\"%s\" src=\"data:image/svg+xml;base64,", title);
     for (size_t at = 0; at < size; at += 3) {
         uint32_t bits = 0;

@@ -12,4 +12,4 @@ void html(FILE *file, const char *markup, ...) PRINTF_LIKE(2);
 void html_begin(FILE *file, const char *generator, const char *title, const char *more_style);
 
 /* An <img> that holds the picture itself. */
-void html_picture(FILE *file, const char *title, const char *svg, size_t size);
+void html_picture(FILE *file, const char *title, const char *svg);

@@ -1,4 +1,5 @@
-#include "perfetto.h"
+/* A trace in Chrome's trace-event JSON, for ui.perfetto.dev. docs/formats.md describes it. */
+#include "trace_view.h"
 
 #include "json.h"
 #include "lanes.h"
@@ -28,8 +29,7 @@ typedef struct {
     PerfettoSlice *slices; /* of the host or the device */
     size_t count;
     int32_t *call_tids; /* by row, and 0 for a call that is not written */
-    IdMap launches;     /* the correlations of work that has no call in its own row */
-    int32_t *launch_rows;
+    IdMap launches;     /* for work that has no call in its own row: that row, by correlation */
 } PerfettoWriter;
 
 static void put_known(JsonWriter *json, const char *key, int64_t value) {
@@ -105,13 +105,15 @@ static void put_arrow_end(PerfettoWriter *out, int32_t row, int pid, int32_t tid
     json_end(&out->json);
 }
 
+static IdKey launch_key(const Op *op) {
+    return (IdKey){{op->process, op->correlation}};
+}
+
 static void put_arrow(PerfettoWriter *out, int32_t row, int32_t tid) {
     const Op *ops = out->lanes.ops;
     int32_t call = row;
-    if (ops[row].call_start_ns == UNKNOWN) {
-        int32_t n = id_map_find(&out->launches, (IdKey){{ops[row].process, ops[row].correlation}});
-        call = n < 0 ? NO_ROW : out->launch_rows[n];
-    }
+    if (ops[row].call_start_ns == UNKNOWN)
+        call = id_map_get(&out->launches, launch_key(&ops[row]));
     /* Where the two clocks disagree, an arrow would point back in time. */
     if (call == NO_ROW || !out->call_tids[call] || ops[call].call_start_ns > ops[row].start_ns)
         return;
@@ -242,20 +244,14 @@ static void put_events(PerfettoWriter *out) {
 /* A graph's kernels have no call of their own, but share its launch's correlation. */
 static bool find_launches(PerfettoWriter *out) {
     const Trace *trace = out->overview->trace;
-    for (const Op *op = trace->ops; op < trace->ops + trace->op_count; op++) {
-        if (op->start_ns == UNKNOWN || op->call_start_ns != UNKNOWN || op->correlation == UNKNOWN)
-            continue;
-        int32_t n = id_map_add(&out->launches, (IdKey){{op->process, op->correlation}});
-        if (n < 0)
-            return false;
-        out->launch_rows[n] = NO_ROW;
-    }
-    for (const Op *op = trace->ops; op < trace->ops + trace->op_count; op++) {
-        int32_t n = id_map_find(&out->launches, (IdKey){{op->process, op->correlation}});
-        if (n >= 0 && op->call_start_ns != UNKNOWN)
-            out->launch_rows[n] = (int32_t)(op - trace->ops);
-    }
-    return true;
+    bool ok = true;
+    for (const Op *op = trace->ops; ok && op < trace->ops + trace->op_count; op++)
+        if (op->start_ns != UNKNOWN && op->call_start_ns == UNKNOWN && op->correlation != UNKNOWN)
+            ok = id_map_put(&out->launches, launch_key(op), NO_ROW);
+    for (const Op *op = trace->ops; ok && op < trace->ops + trace->op_count; op++)
+        if (op->call_start_ns != UNKNOWN && id_map_find(&out->launches, launch_key(op)) >= 0)
+            ok = id_map_put(&out->launches, launch_key(op), (int32_t)(op - trace->ops));
+    return ok;
 }
 
 static void put_file(FILE *file, PerfettoWriter *out) {
@@ -284,16 +280,13 @@ bool perfetto_write(FILE *file, const Overview *overview, Window window, Error *
                           .pid = HOST_PID,
                           .last_tid = FIRST_TID - 1,
                           .slices = calloc(rows + max_waits, sizeof(PerfettoSlice)),
-                          .call_tids = calloc(rows, sizeof(int32_t)),
-                          .launch_rows = calloc(rows, sizeof(int32_t))};
-    bool ok = ((out.slices && out.call_tids && out.launch_rows && find_launches(&out)) ||
-               OUT_OF_MEMORY(error)) &&
+                          .call_tids = calloc(rows, sizeof(int32_t))};
+    bool ok = ((out.slices && out.call_tids && find_launches(&out)) || OUT_OF_MEMORY(error)) &&
               lanes_open(&out.lanes, overview, window, true, error);
     if (ok)
         put_file(file, &out);
     free(out.slices);
     free(out.call_tids);
-    free(out.launch_rows);
     id_map_free(&out.launches);
     lanes_free(&out.lanes);
     return ok;

@@ -2,7 +2,7 @@
  * network and runs no script. The caller draws them first, and owns all that a Report points to. */
 #pragma once
 
-#include "results_read.h"
+#include "catalogue/catalogue_run.h"
 
 enum { MAX_PLOT_TRACES = 8 }; /* gnuplot takes nine arguments, and the first is the picture */
 
@@ -16,7 +16,6 @@ typedef struct {
 /* A plot with neither a picture nor a problem is left out. */
 typedef struct {
     char *svg;
-    size_t svg_size;
     Error problem; /* why it could not be drawn, or "" */
     TimelineCause causes[MAX_PLOT_TRACES];
 } ReportPlot;
@@ -30,7 +29,12 @@ typedef struct {
 void write_report_page(FILE *file, const Report *report);
 void write_findings(FILE *file, const StoredSweep *sweep);
 
-/* Sentences that both have. */
+/* The catalogue's behaviours.csv, and the table in docs/catalogue.md, with a column per sweep. */
+void write_behaviours_csv(FILE *file, const CatalogueRun *run);
+void write_outcomes_markdown(FILE *file, const Behaviours *behaviours, const StoredSweep *sweeps,
+                             int count);
+
+/* Sentences that the page and the text both have. */
 Text verdict_tally(const StoredSweep *sweep);         /* "21 confirmed, 1 not seen" */
 const char *first_warning(const StoredSweep *sweep);  /* by an experiment, of its results; or "" */
 Text disturbed_experiments(const StoredSweep *sweep); /* or "" */

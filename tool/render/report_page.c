@@ -1,8 +1,6 @@
 #include "report.h"
 
-#include "catalogue/behaviour.h"
 #include "html.h"
-#include "results.h"
 #include "words.h"
 
 #include <string.h>
@@ -103,7 +101,7 @@ static void put_plot(FILE *file, const StoredResults *stored, size_t row, const 
         return;
     html(file, "<figure>\n");
     if (plot->svg) {
-        html_picture(file, title, plot->svg, plot->svg_size);
+        html_picture(file, title, plot->svg);
         html(file, "\n");
     } else {
         html(file, "<p class=\"notice\">This plot could not be drawn: %s</p>\n",

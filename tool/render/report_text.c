@@ -1,6 +1,5 @@
 #include "report.h"
 
-#include "results.h"
 #include "words.h"
 
 Text verdict_tally(const StoredSweep *sweep) {

@@ -1,6 +1,5 @@
 #include "table_model.h"
 
-#include "files.h"
 #include "html.h"
 #include "words.h"
 
@@ -139,20 +138,7 @@ static void write_html_row(FILE *file, const TableItem *row) {
     html(file, "</tr>\n");
 }
 
-static bool write_html_picture(FILE *file, const TableText *picture, Error *error) {
-    char *svg = NULL;
-    size_t size = 0;
-    if (!read_file(picture->note, &svg, &size, error))
-        return false;
-    html(file, "<figure>");
-    html_picture(file, picture->text, svg, size);
-    html(file, "</figure>\n");
-    free(svg);
-    return true;
-}
-
-static bool write_html_section(FILE *file, const TableItem *section, const TableItem *end,
-                               Error *error) {
+static void write_html_section(FILE *file, const TableItem *section, const TableItem *end) {
     const TableItem *item = section + 1;
     if (section->own.text[0] && note_of(section, end))
         html(file, "<p class=\"tally\">%s.</p>\n", note_of(section, end));
@@ -168,14 +154,16 @@ static bool write_html_section(FILE *file, const TableItem *section, const Table
         html(file, "</table></div>\n");
     }
     for (; item < end; item++) {
-        if (item->own.style == STYLE_SUBHEADING)
+        if (item->kind == TABLE_PICTURE) {
+            html(file, "<figure>");
+            html_picture(file, item->own.text, item->own.note);
+            html(file, "</figure>\n");
+        } else if (item->own.style == STYLE_SUBHEADING) {
             html(file, "<h3>%s</h3>\n", item->own.text);
-        else if (item->kind == TABLE_LINE)
+        } else {
             html(file, "<p class=\"%s\">%s</p>\n", classes[item->own.style], item->own.text);
-        else if (!write_html_picture(file, &item->own, error))
-            return false;
+        }
     }
-    return true;
 }
 
 static bool has_heading(const TableItem *item) {
@@ -192,8 +180,8 @@ static void write_html_links(FILE *file, const TableModel *model) {
     html(file, "</p></nav>\n");
 }
 
-bool table_write_html(FILE *file, const TableModel *model, const char *generator, const char *title,
-                      Error *error) {
+void table_write_html(FILE *file, const TableModel *model, const char *generator,
+                      const char *title) {
     int headings = 0;
     html_begin(file, generator, title, page_style);
     html(file, "<h1>%s</h1>\n", title);
@@ -204,11 +192,9 @@ bool table_write_html(FILE *file, const TableModel *model, const char *generator
             html(file, "<h2 id=\"%s\">%s</h2>\n", text("part%d", ++headings).s, s->own.text);
         if (s->own.style == STYLE_FOLDED)
             html(file, "<details><summary>%s</summary>\n", s->own.text);
-        if (!write_html_section(file, s, end_of(model, s), error))
-            return false;
+        write_html_section(file, s, end_of(model, s));
         fputs(s->own.style == STYLE_FOLDED ? "</details>\n" : "", file);
     }
     html(file, "<p class=\"quiet\">Written by %s, version %s.</p>\n</body>\n</html>\n", generator,
          STREAMSCOPE_VERSION);
-    return true;
 }

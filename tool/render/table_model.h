@@ -29,7 +29,7 @@ typedef enum {
 typedef struct {
     TableStyle style;
     const char *text; /* of a section: its heading, or "" for none. Of a row, its first cell */
-    const char *note; /* follows a heading or a cell's text. Of a picture, its SVG file */
+    const char *note; /* follows a heading or a cell's text. Of a picture, its SVG */
 } TableText;
 
 typedef struct {
@@ -54,5 +54,5 @@ void table_model_free(TableModel *model);
 
 /* Write errors are left in the FILE. The page names its `generator` as html_begin does. */
 void table_write_text(FILE *file, const TableModel *model);
-bool table_write_html(FILE *file, const TableModel *model, const char *generator, const char *title,
-                      Error *error);
+void table_write_html(FILE *file, const TableModel *model, const char *generator,
+                      const char *title);

@@ -1,6 +1,6 @@
 /* What explain, record, predict and run show of a trace, or of a predicted and a measured one: as
- * text, as JSON, and as the panels of a plot. A TraceView borrows its traces and its scenario, and
- * whoever fills it frees its overviews. */
+ * text, as JSON, for Perfetto, and as the panels of a plot. A TraceView borrows its traces and its
+ * scenario, and whoever fills it frees its overviews. */
 #pragma once
 
 #include "model/model.h"
@@ -23,6 +23,9 @@ typedef struct {
 bool trace_view_write_text(FILE *file, const TraceView *view, Error *error);
 void trace_view_write_json(FILE *file, const TraceView *view);
 void trace_view_write_warnings(FILE *file, const TraceView *view);
+
+/* Writes all that reaches into the window, at its whole length. */
+bool perfetto_write(FILE *file, const Overview *overview, Window window, Error *error);
 
 /* One per device of each overview, up to `max_panels`. Returns how many there are. */
 int trace_view_panels(const TraceView *view, TimelinePanel *panels, int max_panels);
