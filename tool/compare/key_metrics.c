@@ -42,8 +42,11 @@ static DeclaredMetric declared_in(const Table *table, size_t row) {
     const char *better = table_cell(table, row, "better");
     DeclaredMetric found = {table_cell(table, row, "id"), table_cell(table, row, "label"),
                             table_cell(table, row, "metric"), table_cell(table, row, "cases"),
-                            .better = (strcasecmp(better, "higher") == 0) -
-                                      (strcasecmp(better, "lower") == 0)};
+                            .better = NO_DIRECTION};
+    if (strcasecmp(better, "lower") == 0)
+        found.better = LOWER_IS_BETTER;
+    else if (strcasecmp(better, "higher") == 0)
+        found.better = HIGHER_IS_BETTER;
     for (int t = 0; t < COUNT_OF(tolerances); t++)
         if (strcasecmp(table_cell(table, row, "tolerance"), tolerances[t].name) == 0)
             found.tolerance = &tolerances[t];

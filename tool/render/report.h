@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     const StoredSweep *sweep;
-    const ReportPlot *plots; /* one per row of each readable experiment's plots.csv, in turn */
+    const ReportPlot *plots; /* one per row of each experiment's plots.csv, in turn */
     bool never_drawn;        /* gnuplot has run on this folder neither now nor before */
 } Report;
 
