@@ -3,15 +3,18 @@
  * which is also safe after a failed read. */
 #pragma once
 
-#include "base.h"
+#include "csv.h"
 #include "id_map.h"
 #include "op_kinds.h"
-#include "pairs.h"
 
 enum { TRACE_FORMAT_VERSION = 1 };
 
 /* What a source does not know. It is an empty cell in the file. */
 #define UNKNOWN INT64_MIN
+
+static inline int64_t known_or(int64_t value, int64_t fallback) {
+    return value == UNKNOWN ? fallback : value;
+}
 
 /* In each enum, 0 is the empty cell. */
 typedef enum { COPY_H2D = 1, COPY_D2H, COPY_D2D, COPY_H2H, COPY_PEER } CopyDirection;
@@ -75,6 +78,12 @@ const char *trace_name(Trace *trace, const char *name);
 bool trace_warn(Trace *trace, const char *topic, const char *sentence, Error *error);
 const char *trace_warning(const Trace *trace, int n); /* the nth, from 0, or NULL */
 
+/* Warns of a cell of a reader's present row that is wrong, but that the metrics can do without.
+ * `problem` follows "which". The first few such cells of a file are named, and the rest are
+ * counted. */
+bool trace_warn_of_cell(Trace *trace, CsvReader *reader, int column, const char *problem,
+                        Error *error);
+
 /* The nth kernel, copy or memset in the order of the rows, from 0, or NULL. */
 const Op *trace_work(const Trace *trace, int n);
 
@@ -85,6 +94,7 @@ const Op *trace_call(const Trace *trace, int n);
 bool trace_assign_slots(Trace *trace, Error *error);
 
 /* Operations and blocks have a file each, with the same lines on top. */
+void trace_print(const Trace *trace, FILE *file); /* leaves errors in the FILE */
 bool trace_write(const Trace *trace, const char *file_name, Error *error);
 bool trace_read(Trace *trace, const char *file_name, Error *error);
 bool trace_write_blocks(const Trace *trace, const char *file_name, Error *error);

@@ -1,5 +1,5 @@
 /* Trace and block files. One table of columns drives both reading and writing. */
-#include "trace_file.h"
+#include "trace.h"
 
 #include "files.h"
 

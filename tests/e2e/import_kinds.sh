@@ -51,4 +51,8 @@ refuses traces.tar "is a tar archive. Unpack it, and name a file or folder in it
 gzip traces.tar
 need_reader traces.tar.gz
 refuses traces.tar.gz "is a tar archive"
+exits 2 "$bin/streamscope" report traces.tar.gz
+has stderr "traces.tar.gz is a tar archive"
+exits 2 "$bin/streamscope" compare "$root/results/h200" traces.tar.gz
+has stderr "traces.tar.gz is a tar archive"
 is_the_run - < <(gzip <own.csv)

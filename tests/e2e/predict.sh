@@ -34,6 +34,8 @@ for command in predict run; do
     has stderr "stdin is a trace"
     exits 2 "$bin/streamscope" "$command" - < <(printf '\n\x20\x12\x0d/device:GPU:0\x1a\x00')
     has stderr "stdin is a profile of XLA"
+    exits 2 "$bin/streamscope" "$command" - < <(gzip <scenarios.tar)
+    holds grep -qE "stdin is (a tar archive|gzipped, and this streamscope was built without)" stderr
     for mistake in "two.csv:streamscope explain 'two.csv'" "pytorch.json:is JSON" "run.xplane.pb:XLA" \
         "scenarios.tar:is a tar archive" "$root/results/h200:streamscope report"; do
         exits 2 "$bin/streamscope" "$command" "${mistake%:*}"

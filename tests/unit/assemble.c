@@ -11,7 +11,7 @@ static Assembler assembler;
 static void begin(void) {
     assembler_free(&assembler);
     trace_free(&trace);
-    assembler.trace = &trace;
+    assembler = (Assembler){.trace = &trace, .error = &error};
 }
 
 static Op record(OpKind kind, int64_t process, int64_t correlation) {
@@ -27,7 +27,7 @@ static void call(const char *name, int64_t correlation, int64_t start_ns, int64_
     op.thread = 1;
     op.start_ns = start_ns;
     op.end_ns = end_ns;
-    EXPECT_OK(assemble_record(&assembler, &op, &error));
+    assemble_record(&assembler, &op);
 }
 
 static void blocking_stream(int64_t stream, int64_t priority) {
@@ -36,7 +36,7 @@ static void blocking_stream(int64_t stream, int64_t priority) {
     op.stream = stream;
     op.priority = priority;
     op.stream_type = STREAM_BLOCKING;
-    EXPECT_OK(assemble_record(&assembler, &op, &error));
+    assemble_record(&assembler, &op);
 }
 
 static void work(OpKind kind, const char *name, int64_t correlation, int64_t stream,
@@ -49,7 +49,7 @@ static void work(OpKind kind, const char *name, int64_t correlation, int64_t str
     op.correlation = correlation;
     op.start_ns = start_ns;
     op.end_ns = start_ns + 10;
-    EXPECT_OK(assemble_record(&assembler, &op, &error));
+    assemble_record(&assembler, &op);
 }
 
 static void test_calls_meet_their_work(void) {
@@ -62,7 +62,7 @@ static void test_calls_meet_their_work(void) {
     call("cudaLaunchKernel_v7000", 1, 1000, 1030);
     call("cudaLaunchKernel", 5, 1300, 1310);
     work(OP_KERNEL, "unfinished", 5, 7, UNKNOWN);
-    EXPECT_OK(assemble_finish(&assembler, &error));
+    EXPECT_OK(assemble_finish(&assembler));
     EXPECT_EQUAL(trace.op_count, 3);
     const Op *ops = trace.ops;
     EXPECT(ops[0].kind == OP_KERNEL && ops[0].call_start_ns == 0 && ops[0].call_end_ns == 30);
@@ -80,7 +80,7 @@ static void test_graphs(void) {
     work(OP_KERNEL, "first", 1, 7, 50);
     call("cudaGraphLaunch", 2, 20, 30);
     call("cudaGraphLaunch", 1, 0, 10);
-    EXPECT_OK(assemble_finish(&assembler, &error));
+    EXPECT_OK(assemble_finish(&assembler));
     EXPECT(trace.ops[0].kind == OP_GRAPH_LAUNCH && trace.ops[3].kind == OP_GRAPH_LAUNCH);
     EXPECT_TEXT(trace.ops[1].name, "first");
     EXPECT(trace.ops[2].correlation == 1 && trace.ops[2].call_start_ns == UNKNOWN);
@@ -96,8 +96,8 @@ static void test_events_and_streams(void) {
     wait.record_stream = 7;
     Op unrecorded = record(OP_SYNC, 9, 5);
     unrecorded.event = 77;
-    EXPECT_OK(assemble_sync(&assembler, wait, &error));
-    EXPECT_OK(assemble_record(&assembler, &unrecorded, &error));
+    assemble_sync(&assembler, wait);
+    assemble_record(&assembler, &unrecorded);
     blocking_stream(8, -5);
     blocking_stream(11, 0);
     call("cudaLaunchKernel", 1, 0, 5);
@@ -107,7 +107,7 @@ static void test_events_and_streams(void) {
     call("cudaEventSynchronize", 5, 40, 45);
     work(OP_KERNEL, "a", 1, 7, 50);
     work(OP_KERNEL, "b", 4, 8, 70);
-    EXPECT_OK(assemble_finish(&assembler, &error));
+    EXPECT_OK(assemble_finish(&assembler));
     const Op *ops = trace.ops;
     EXPECT_EQUAL(trace.op_count, 6);
     EXPECT(ops[0].kind == OP_STREAM_CREATE && ops[0].stream == 8 && ops[0].priority == -5);
@@ -131,7 +131,7 @@ static void test_any_order(void) {
         call("cudaLaunchKernel", order[COUNT - 1 - i], 100 * order[COUNT - 1 - i],
              100 * order[COUNT - 1 - i] + 5);
     }
-    EXPECT_OK(assemble_finish(&assembler, &error));
+    EXPECT_OK(assemble_finish(&assembler));
     EXPECT_EQUAL(trace.op_count, COUNT);
     for (int i = 0; i < COUNT; i++)
         EXPECT(trace.ops[i].call_start_ns == 100 * i && trace.ops[i].start_ns == 100 * i + 50);

@@ -1,9 +1,8 @@
-#include "record/logs.h"
+#include "record/log.h"
 
 #include "check.h"
 #include "files.h"
 #include "overlap.h"
-#include "record/log.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,7 @@
 #include "commands.h"
 
 #include "gnuplot.h"
+#include "import/import.h"
 #include "process.h"
 #include "render/compare.h"
 
@@ -187,6 +188,8 @@ static int compare(const char *const *folders, size_t count, const CompareOption
               label_inputs(inputs, folders, count, &error) &&
               sweep_set_read(&set, inputs, count, &error) &&
               sweep_set_judge(&set, options->threshold, &error);
+    for (size_t i = count; !ok && i-- > 0;) /* the first one has the last word */
+        describe_if_foreign(folders[i], &error);
     int status = ok ? show(&set, options) : complain(STATUS_USAGE, "%s", error.message);
     sweep_set_free(&set);
     free(inputs);

@@ -3,7 +3,7 @@
 #include "gnuplot.h"
 #include "import/import.h"
 #include "render/trace_view.h"
-#include "trace_file.h"
+#include "scenario/resource_limits.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -80,11 +80,14 @@ bool pipeline_load_scenario(Pipeline *pipeline, const char *gpu, const char *aga
         return FAIL(error, "the scenario and --against cannot both come from stdin");
     if (!pipeline_check(pipeline, inputs, COUNT_OF(inputs)))
         return false;
-    if (scenario_load(pipeline->input, &pipeline->source, error) &&
+    Error other_kind;
+    if (import_scenario_source(pipeline->input, MAX_FILE_BYTES, &pipeline->source, &other_kind,
+                               error) &&
         scenario_parse(&pipeline->scenario, input_name(pipeline->input), pipeline->source,
                        &pipeline->settings, error))
         return true;
-    describe_if_not_scenario(pipeline->input, pipeline->source, error);
+    if (other_kind.message[0])
+        *error = other_kind;
     return false;
 }
 

@@ -1,7 +1,6 @@
 #include "pipeline.h"
 #include "process.h"
 #include "record/log.h"
-#include "record/logs.h"
 
 #include <errno.h>
 #include <fcntl.h>

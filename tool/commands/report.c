@@ -3,6 +3,7 @@
 #include "commands.h"
 
 #include "gnuplot.h"
+#include "import/import.h"
 #include "process.h"
 #include "render/report.h"
 
@@ -242,9 +243,10 @@ int report_main(int argc, char **argv) {
 
     StoredSweep sweep;
     Error error;
-    status = stored_sweep_read(&sweep, folder, &error)
-                 ? report_on(&sweep, no_plots)
-                 : complain(STATUS_USAGE, "%s", error.message);
+    bool ok = stored_sweep_read(&sweep, folder, &error);
+    if (!ok)
+        describe_if_foreign(folder, &error);
+    status = ok ? report_on(&sweep, no_plots) : complain(STATUS_USAGE, "%s", error.message);
     stored_sweep_free(&sweep);
     return status;
 }

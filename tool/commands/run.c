@@ -1,4 +1,4 @@
-#include "import/input.h"
+#include "import/import.h"
 #include "measure.h"
 #include "model/model.h"
 #include "pipeline.h"

@@ -4,6 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+void assemble_fact(Assembler *assembler, const char *key, const char *value) {
+    assembler->failed |= !pairs_set(&assembler->trace->meta, key, value, assembler->error);
+}
+
+void assemble_warning(Assembler *assembler, const char *topic, const char *format, ...) {
+    Text sentence;
+    TEXT_FROM_ARGUMENTS(sentence, format);
+    assembler->failed |= !trace_warn(assembler->trace, topic, sentence.s, assembler->error);
+}
+
 /* ---- Names ---- */
 
 typedef struct {
@@ -64,39 +74,37 @@ static bool is_interval(int64_t start_ns, int64_t end_ns) {
     return start_ns >= INT64_MIN / 4 && start_ns <= end_ns && end_ns <= INT64_MAX / 2;
 }
 
-static bool add_call(Assembler *assembler, const Op *call, Error *error) {
+static void add_call(Assembler *assembler, const Op *call) {
     CallRecord kept = {call->process,  call->thread, call->correlation,
                        call->start_ns, call->end_ns, name_number(assembler, call->name),
                        NO_CALL_ROW};
-    return (kept.name >= 0 &&
-            APPEND(assembler->calls, assembler->call_count, assembler->call_capacity, kept)) ||
-           OUT_OF_MEMORY(error);
+    allocated(assembler, kept.name >= 0 && APPEND(assembler->calls, assembler->call_count,
+                                                  assembler->call_capacity, kept));
 }
 
-static bool add_work(Assembler *assembler, Op op, Error *error) {
+static void add_work(Assembler *assembler, Op op) {
     op.timing = TIMED_BY_PROFILER;
     if (starts_with(op.name, "_Z")) {
         int32_t number = name_number(assembler, op.name);
-        if (number < 0)
-            return OUT_OF_MEMORY(error);
-        op.name = assembler->names[number].shown;
+        op.name = allocated(assembler, number >= 0) ? assembler->names[number].shown : "";
     }
-    return trace_add(assembler->trace, &op, error);
+    assembler->failed |= !trace_add(assembler->trace, &op, assembler->error);
 }
 
-bool assemble_record(Assembler *assembler, const Op *record, Error *error) {
+void assemble_record(Assembler *assembler, const Op *record) {
+    if (assembler->failed)
+        return;
     if (record->kind == OP_SYNC)
-        return assemble_sync(assembler, sync_record(record), error);
-    if (record->kind == OP_STREAM_CREATE)
-        return APPEND(assembler->streams, assembler->stream_count, assembler->stream_capacity,
-                      *record) ||
-               OUT_OF_MEMORY(error);
-    if (!is_interval(record->start_ns, record->end_ns)) {
+        assemble_sync(assembler, sync_record(record));
+    else if (record->kind == OP_STREAM_CREATE)
+        allocated(assembler, APPEND(assembler->streams, assembler->stream_count,
+                                    assembler->stream_capacity, *record));
+    else if (!is_interval(record->start_ns, record->end_ns))
         assembler->incomplete++;
-        return true;
-    }
-    return record->kind == OP_CALL ? add_call(assembler, record, error)
-                                   : add_work(assembler, *record, error);
+    else if (record->kind == OP_CALL)
+        add_call(assembler, record);
+    else
+        add_work(assembler, *record);
 }
 
 SyncRecord sync_record(const Op *record) {
@@ -105,14 +113,14 @@ SyncRecord sync_record(const Op *record) {
                         UNKNOWN};
 }
 
-bool assemble_sync(Assembler *assembler, SyncRecord sync, Error *error) {
-    return APPEND(assembler->syncs, assembler->sync_count, assembler->sync_capacity, sync) ||
-           OUT_OF_MEMORY(error);
+void assemble_sync(Assembler *assembler, SyncRecord sync) {
+    allocated(assembler,
+              APPEND(assembler->syncs, assembler->sync_count, assembler->sync_capacity, sync));
 }
 
-bool assemble_gpu(Assembler *assembler, const GpuRecord *gpu, Error *error) {
-    return APPEND(assembler->gpus, assembler->gpu_count, assembler->gpu_capacity, *gpu) ||
-           OUT_OF_MEMORY(error);
+void assemble_gpu(Assembler *assembler, GpuRecord gpu) {
+    allocated(assembler,
+              APPEND(assembler->gpus, assembler->gpu_count, assembler->gpu_capacity, gpu));
 }
 
 /* ---- The GPU. A trace describes one, and a profiler lists all that the host has ---- */
@@ -139,17 +147,16 @@ static Gpu completed(Gpu gpu) {
     return gpu;
 }
 
-static bool describe_known(const Gpu *gpu, Pairs *meta, Error *error) {
+static void describe_known(Assembler *assembler, const Gpu *gpu) {
     Pairs all = {0};
-    bool ok = describe_gpu(gpu, &all, error);
-    for (size_t i = 0; ok && i < all.count; i++) {
+    assembler->failed |= !describe_gpu(gpu, &all, assembler->error);
+    for (size_t i = 0; i < all.count; i++) {
         const Pair *pair = &all.items[i];
         bool may_be_zero = gpu->major > 0 && strcmp(pair->key, "shared_bytes_reserved") == 0;
         if (may_be_zero || pair->value[strspn(pair->value, "0.")])
-            ok = pairs_set(meta, pair->key, pair->value, error);
+            assemble_fact(assembler, pair->key, pair->value);
     }
     pairs_free(&all);
-    return ok;
 }
 
 /* Where the GPUs differ, no limit holds for them all. */
@@ -163,12 +170,10 @@ static Gpu merged(const Gpu *first, const Gpu *second) {
     return both;
 }
 
-static bool describe_used_gpu(const Assembler *assembler, Error *error) {
-    Trace *trace = assembler->trace;
+static void describe_used_gpu(Assembler *assembler) {
     IdMap devices = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < trace->op_count; i++)
-        ok = id_map_add(&devices, (IdKey){{trace->ops[i].device}}) >= 0;
+    for (size_t i = 0; i < assembler->trace->op_count; i++)
+        allocated(assembler, id_map_add(&devices, (IdKey){{assembler->trace->ops[i].device}}) >= 0);
     Gpu gpu = {0};
     bool found = false;
     for (size_t c = 0; c < assembler->gpu_count; c++) {
@@ -179,30 +184,33 @@ static bool describe_used_gpu(const Assembler *assembler, Error *error) {
         found = true;
     }
     id_map_free(&devices);
-    return ok ? describe_known(&gpu, &trace->meta, error) : OUT_OF_MEMORY(error);
+    describe_known(assembler, &gpu);
 }
 
 /* ---- Finishing ---- */
 
-static bool warn_of_gaps(const Assembler *assembler, Error *error) {
-    size_t nodeless_graphs = MAX(assembler->nodeless_graphs, assembler->whole_graphs);
-    Text incomplete = text("Records without a proper start and end were left out (%zu), so the "
-                           "metrics may be too low.",
-                           assembler->incomplete);
-    Text graphs = text("Graph launches have no nodes in this trace (%zu), so their work is not in "
-                       "the metrics and looks like idle time.%s%s",
-                       nodeless_graphs, assembler->graph_advice ? " " : "",
-                       assembler->graph_advice ? assembler->graph_advice : "");
-    return (assembler->incomplete == 0 ||
-            trace_warn(assembler->trace, "incomplete", incomplete.s, error)) &&
-           (nodeless_graphs == 0 || trace_warn(assembler->trace, "graphs", graphs.s, error));
-}
-
-bool assemble_finish(Assembler *assembler, Error *error) {
+bool assemble_finish(Assembler *assembler) {
+    if (assembler->failed)
+        return false;
     if (assembler->trace->op_count + assembler->call_count > INT32_MAX / 2)
-        return FAIL(error, "there are over a billion records");
-    return describe_used_gpu(assembler, error) && join_records(assembler, error) &&
-           warn_of_gaps(assembler, error);
+        return FAIL(assembler->error, "there are over a billion records");
+    describe_used_gpu(assembler);
+    join_records(assembler);
+    size_t nodeless_graphs = MAX(assembler->nodeless_graphs, assembler->whole_graphs);
+    if (assembler->incomplete > 0)
+        assemble_warning(assembler, "incomplete",
+                         "Records without a proper start and end were left out (%zu), so the "
+                         "metrics may be too low.",
+                         assembler->incomplete);
+    if (nodeless_graphs > 0)
+        assemble_warning(assembler, "graphs",
+                         "Graph launches have no nodes in this trace (%zu), so their work is not "
+                         "in the metrics and looks like idle time.%s",
+                         nodeless_graphs,
+                         assembler->is_of_nsys
+                             ? " Profile again with nsys profile --cuda-graph-trace=node."
+                             : "");
+    return !assembler->failed;
 }
 
 void assembler_free(Assembler *assembler) {

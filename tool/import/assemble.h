@@ -1,8 +1,10 @@
 /* Makes a trace from a profiler's records, which may come in any order.
  *
- * Start from `Assembler assembler = {.trace = &trace}` with an empty trace, feed it, call
+ * Start from `Assembler assembler = {&trace, &error}` with an empty trace, feed it, call
  * assemble_finish once, and then assembler_free, which is also safe after a failure. Names are
  * copied. What a source does not know is UNKNOWN. The caller sets the trace's `source`.
+ *
+ * As with a FILE, a failure stays: later records are ignored, and assemble_finish is false.
  *
  * Records that were left out, and anything else that makes the metrics doubtful, become the
  * trace's warnings (trace_warn). */
@@ -53,6 +55,8 @@ typedef struct {
 
 typedef struct {
     Trace *trace;
+    Error *error;
+    bool failed;
     CallRecord *calls;
     CallKey *keys;
     NameInfo *names;
@@ -62,10 +66,10 @@ typedef struct {
     size_t call_count, key_count, name_count, sync_count, stream_count, gpu_count;
     size_t call_capacity, name_capacity, sync_capacity, stream_capacity, gpu_capacity;
     IdMap name_numbers;
-    size_t incomplete;        /* records without proper times */
-    size_t nodeless_graphs;   /* launches without nodes, known after assemble_finish */
-    size_t whole_graphs;      /* that the source saw run as a whole */
-    const char *graph_advice; /* how to get the nodes, for the warning about those, or NULL */
+    size_t incomplete;      /* records without proper times */
+    size_t nodeless_graphs; /* launches without nodes, known after assemble_finish */
+    size_t whole_graphs;    /* that the source saw run as a whole */
+    bool is_of_nsys;
 } Assembler;
 
 /* A record starts from op_of_kind, and its kind says what it is:
@@ -75,17 +79,27 @@ typedef struct {
  *   start_ns and end_ns. Its name may have suffixes such as _v7000 and _ptsz.
  * - OP_SYNC: the same as its sync_record.
  * - OP_STREAM_CREATE: a stream's type and priority. */
-bool assemble_record(Assembler *assembler, const Op *record, Error *error);
+void assemble_record(Assembler *assembler, const Op *record);
 
 SyncRecord sync_record(const Op *record);
-bool assemble_sync(Assembler *assembler, SyncRecord sync, Error *error);
+void assemble_sync(Assembler *assembler, SyncRecord sync);
 
 /* The trace describes the GPU of the devices that have work. Limits that follow from the compute
  * capability are filled in. */
-bool assemble_gpu(Assembler *assembler, const GpuRecord *gpu, Error *error);
+void assemble_gpu(Assembler *assembler, GpuRecord gpu);
 
-bool assemble_finish(Assembler *assembler, Error *error);
+void assemble_fact(Assembler *assembler, const char *key, const char *value); /* into the meta */
+void assemble_warning(Assembler *assembler, const char *topic, const char *format, ...)
+    PRINTF_LIKE(3);
+
+/* Fails the assembler unless the allocation worked, and says whether it did. */
+static inline bool allocated(Assembler *assembler, bool worked) {
+    assembler->failed |= !(worked || OUT_OF_MEMORY(assembler->error));
+    return worked;
+}
+
+bool assemble_finish(Assembler *assembler);
 void assembler_free(Assembler *assembler);
 
 /* The step of assemble_finish that is in join.c. */
-bool join_records(Assembler *assembler, Error *error);
+void join_records(Assembler *assembler);

@@ -1,10 +1,5 @@
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for strcasestr
-#include "file_kind.h"
-
-#include "encoding.h"
-#include "files.h"
-#include "input.h"
-#include "text.h"
+#include "readers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -163,36 +158,17 @@ bool describe_if_folder(const char *file_name, Error *error) {
     return true;
 }
 
-/* Only a regular file can be read a second time. Call input_close in any case. */
-static bool open_again(Input *input, const char *file_name) {
-    struct stat status;
-    Error ignored; /* the first reader has said what is wrong */
-    *input = (Input){0};
-    return !is_stdin(file_name) && stat(file_name, &status) == 0 && S_ISREG(status.st_mode) &&
-           input_open(input, file_name, &ignored);
-}
-
+/* Only a regular file can be read a second time. */
 void describe_if_foreign(const char *file_name, Error *error) {
-    Input input;
-    const char *phrase =
-        open_again(&input, file_name) ? foreign_format(file_name, input.piece, input.size) : NULL;
-    if (phrase)
-        described(FILE_OTHER, file_name, phrase, error);
-    input_close(&input);
-}
-
-void describe_if_not_scenario(const char *file_name, const char *source, Error *error) {
-    if (describe_if_folder(file_name, error))
+    struct stat status;
+    if (is_stdin(file_name) || stat(file_name, &status) != 0 || !S_ISREG(status.st_mode))
         return;
     Input input;
-    Error description;
-    FileKind kind = FILE_OTHER_TEXT;
-    if (open_again(&input, file_name))
-        kind = file_kind_of_content(file_name, input.piece, input.size, &description);
-    /* What tells a table's kind may lie beyond the first piece. */
-    if (source && (kind == FILE_OTHER_TEXT || kind == FILE_SCENARIO))
-        kind = file_kind_of_content(file_name, source, strlen(source), &description);
-    if (kind != FILE_SCENARIO && kind != FILE_OTHER_TEXT)
-        *error = description;
+    Error ignored; /* the first reader has said what is wrong */
+    const char *phrase = input_open(&input, file_name, &ignored)
+                             ? foreign_format(file_name, input.piece, input.size)
+                             : NULL;
+    if (phrase)
+        described(FILE_OTHER, file_name, phrase, error);
     input_close(&input);
 }

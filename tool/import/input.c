@@ -1,7 +1,5 @@
 #include "readers.h"
 
-#include "encoding.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -64,6 +62,8 @@ bool input_open(Input *input, const char *file_name, Error *error) {
         .file_name = file_name, .name = input_name(file_name), .piece = calloc(PIECE + 1, 1)};
     if (!input->piece)
         return OUT_OF_MEMORY(error);
+    if (describe_if_folder(file_name, error))
+        return false;
     int descriptor = is_stdin(file_name) ? dup(STDIN_FILENO) : open(file_name, O_RDONLY);
     if (descriptor < 0)
         return cannot_read(input, error);
@@ -80,21 +80,21 @@ void input_close(Input *input) {
     *input = (Input){0};
 }
 
-bool input_rest(Input *input, char **content, size_t *size, Error *error) {
-    char *all = NULL;
+bool input_rest(Input *input, size_t max_bytes, char **content, size_t *size, Error *error) {
     size_t capacity = 0;
+    *content = NULL;
     *size = 0;
-    while (RESERVE(all, capacity, *size + input->size + 1) || OUT_OF_MEMORY(error)) {
-        memcpy(all + *size, input->piece, input->size + 1);
+    do {
+        if (input->size > max_bytes - *size)
+            return FAIL(error, "cannot read %s: %s", input->name, strerror(EFBIG));
+        if (!RESERVE(*content, capacity, *size + input->size + 1))
+            return OUT_OF_MEMORY(error);
+        memcpy(*content + *size, input->piece, input->size + 1);
         *size += input->size;
         /* Of text, only UTF-16 has NULs, and a device may give them without end. */
-        if (input->size == 0 || (strlen(input->piece) < input->size && !has_utf16_bom(all))) {
-            *content = all;
+        bool is_binary = strlen(input->piece) < input->size && !has_utf16_bom(*content);
+        if (input->size == 0 || (is_binary && max_bytes == SIZE_MAX))
             return true;
-        }
-        if (!input_next(input, error))
-            break;
-    }
-    free(all);
+    } while (input_next(input, error));
     return false;
 }

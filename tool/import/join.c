@@ -7,44 +7,34 @@
 
 /* ---- The calls that count ---- */
 
-/* False if several processes start work. */
-static bool find_launching_process(const Assembler *assembler, int64_t *process) {
+/* Each process counts its correlations from 1, so they alone cannot tell whose work it is. What has
+ * no process is of the one that starts work, if only one does. */
+static void give_process(Assembler *assembler) {
+    int64_t process = assembler->call_count > 0 ? assembler->calls[0].process : UNKNOWN;
     bool found = false;
-    *process = assembler->call_count > 0 ? assembler->calls[0].process : UNKNOWN;
-    for (size_t i = 0; i < assembler->call_count; i++) {
+    bool several = false;
+    for (size_t i = 0; !several && i < assembler->call_count; i++) {
         const CallRecord *call = &assembler->calls[i];
         if (!op_kinds[assembler->names[call->name].call->kind].starts_work)
             continue;
-        if (found && call->process != *process)
-            return false;
-        *process = call->process;
+        several = found && call->process != process;
+        process = several ? process : call->process;
         found = true;
     }
-    return true;
-}
-
-/* Each process counts its correlations from 1, so they alone cannot tell whose work it is. */
-static bool give_process(Assembler *assembler, Error *error) {
-    Trace *trace = assembler->trace;
-    int64_t process = UNKNOWN;
-    bool is_clear = find_launching_process(assembler, &process);
-    for (size_t i = 0; i < trace->op_count; i++) {
-        if (trace->ops[i].process != UNKNOWN)
-            continue;
-        if (!is_clear) {
+    for (size_t i = 0; i < assembler->trace->op_count; i++) {
+        Op *op = &assembler->trace->ops[i];
+        if (op->process == UNKNOWN && several) {
             assembler->call_count = 0;
-            return trace_warn(trace, "processes",
-                              "Several processes made calls, and the file does not say whose each "
-                              "operation is. The calls were left out, and streams of the same "
-                              "number count as one.",
-                              error);
+            assemble_warning(assembler, "processes",
+                             "Several processes made calls, and the file does not say whose each "
+                             "operation is. The calls were left out, and streams of the same "
+                             "number count as one.");
+            return;
         }
-        trace->ops[i].process = process;
+        op->process = known_or(op->process, process);
     }
     for (size_t i = 0; i < assembler->sync_count; i++)
-        if (assembler->syncs[i].process == UNKNOWN)
-            assembler->syncs[i].process = process;
-    return true;
+        assembler->syncs[i].process = known_or(assembler->syncs[i].process, process);
 }
 
 /* Of two calls that start together, the outer one comes first. */
@@ -76,14 +66,14 @@ static bool is_nested(const Assembler *assembler, const CallRecord *inner,
 }
 
 /* Sorts the calls, drops those that are nested, and indexes the rest. */
-static bool index_calls(Assembler *assembler, Error *error) {
+static void index_calls(Assembler *assembler) {
     CallRecord *calls = assembler->calls;
     array_sort(calls, assembler->call_count, sizeof *calls, by_start);
     IdMap latest = {0}; /* the call that was kept last, by thread */
     size_t kept = 0;
     assembler->keys = array_new(assembler->call_count + 1, sizeof(CallKey));
-    bool ok = assembler->keys != NULL;
-    for (size_t i = 0; ok && i < assembler->call_count; i++) {
+    allocated(assembler, assembler->keys != NULL);
+    for (size_t i = 0; !assembler->failed && i < assembler->call_count; i++) {
         CallRecord call = calls[i];
         IdKey thread = {{call.process, call.thread}};
         int32_t outer = id_map_get(&latest, thread);
@@ -94,12 +84,11 @@ static bool index_calls(Assembler *assembler, Error *error) {
         if (call.correlation != UNKNOWN)
             assembler->keys[assembler->key_count++] =
                 (CallKey){call.process, call.correlation, (size_t)outer};
-        ok = id_map_put(&latest, thread, outer);
+        allocated(assembler, id_map_put(&latest, thread, outer));
     }
     assembler->call_count = kept;
     array_sort(assembler->keys, assembler->key_count, sizeof(CallKey), by_correlation);
     id_map_free(&latest);
-    return ok || OUT_OF_MEMORY(error);
 }
 
 static CallRecord *find_call(const Assembler *assembler, int64_t process, int64_t correlation) {
@@ -125,7 +114,7 @@ static void choose_work(Assembler *assembler) {
 }
 
 /* A launch has no work if it failed, was captured into a graph, or ran after the trace ended. */
-static bool give_row(Assembler *assembler, CallRecord *call, Error *error) {
+static void give_row(Assembler *assembler, CallRecord *call) {
     Trace *trace = assembler->trace;
     const NameInfo *name = &assembler->names[call->name];
     OpKind kind = name->call->kind;
@@ -135,8 +124,8 @@ static bool give_row(Assembler *assembler, CallRecord *call, Error *error) {
         own.name = name->shown;
         own.timing = TIMED_BY_PROFILER;
         call->row = (int32_t)trace->op_count;
-        if (!trace_add(trace, &own, error))
-            return false;
+        if (!allocated(assembler, trace_add(trace, &own, assembler->error)))
+            return;
     }
     Op *op = &trace->ops[call->row];
     op->process = call->process;
@@ -146,7 +135,6 @@ static bool give_row(Assembler *assembler, CallRecord *call, Error *error) {
     op->call_end_ns = call->end_ns;
     if (op->kind == OP_COPY && name->call->is_blocking_copy)
         op->name = name->shown;
-    return true;
 }
 
 /* ---- Their streams and events ---- */
@@ -156,45 +144,40 @@ static Op *row_of(const Assembler *assembler, int64_t process, int64_t correlati
     return call ? &assembler->trace->ops[call->row] : NULL;
 }
 
-static void learn(int64_t *field, int64_t value) {
-    *field = value == UNKNOWN ? *field : value;
-}
-
 static void apply_sync(const Assembler *assembler, const SyncRecord *sync) {
     Op *op = row_of(assembler, sync->process, sync->correlation);
     /* CUPTI also has a sync record for a query, which waits for nothing. */
     if (!op || !op_kinds[op->kind].names_stream)
         return;
-    learn(&op->device, sync->device);
-    learn(&op->context, sync->context);
-    learn(&op->stream, sync->stream);
-    learn(&op->event, sync->event);
+    op->device = known_or(sync->device, op->device);
+    op->context = known_or(sync->context, op->context);
+    op->stream = known_or(sync->stream, op->stream);
+    op->event = known_or(sync->event, op->event);
     const Op *neighbour = row_of(assembler, sync->process, sync->neighbour_correlation);
     if (neighbour && op->stream == UNKNOWN)
         op->stream = neighbour->stream;
     Op *record = row_of(assembler, sync->process, sync->record_correlation);
     if (record && record->kind == OP_EVENT_RECORD) {
         op->event = record->event = record->correlation;
-        learn(&record->stream, sync->record_stream);
+        record->stream = known_or(sync->record_stream, record->stream);
     }
 }
 
 /* An event that has no record in the trace says nothing about what was waited for. */
-static bool forget_unrecorded(Trace *trace) {
+static void forget_unrecorded(Assembler *assembler) {
+    Trace *trace = assembler->trace;
     IdMap events = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < trace->op_count; i++) {
+    for (size_t i = 0; i < trace->op_count; i++) {
         const Op *op = &trace->ops[i];
         if (op->kind == OP_EVENT_RECORD && op->stream != UNKNOWN)
-            ok = id_map_add(&events, (IdKey){{op->process, op->event}}) >= 0;
+            allocated(assembler, id_map_add(&events, (IdKey){{op->process, op->event}}) >= 0);
     }
-    for (size_t i = 0; ok && i < trace->op_count; i++) {
+    for (size_t i = 0; i < trace->op_count; i++) {
         Op *op = &trace->ops[i];
         if (op->event != UNKNOWN && id_map_find(&events, (IdKey){{op->process, op->event}}) < 0)
             op->event = UNKNOWN;
     }
     id_map_free(&events);
-    return ok;
 }
 
 /* Finds the first row of each stream, by its context and also without one. Work comes first in the
@@ -209,7 +192,7 @@ static bool settle_streams(Trace *trace, IdMap *first_rows) {
         int32_t first = id_map_get(first_rows, key);
         if (first >= 0 && !op_is_work(op)) {
             op->context = trace->ops[first].context;
-            learn(&op->device, trace->ops[first].device);
+            op->device = known_or(trace->ops[first].device, op->device);
         }
         if (first < 0 &&
             (!id_map_put(first_rows, key, row) || (id_map_get(first_rows, any_context) < 0 &&
@@ -219,8 +202,8 @@ static bool settle_streams(Trace *trace, IdMap *first_rows) {
     return true;
 }
 
-static bool add_stream_row(Trace *trace, const Op *first, const char *name, uint8_t type,
-                           int64_t priority, Error *error) {
+static void add_stream_row(Assembler *assembler, const Op *first, const char *name, uint8_t type,
+                           int64_t priority) {
     Op op = op_of_kind(OP_STREAM_CREATE);
     op.name = name;
     op.process = first->process;
@@ -230,35 +213,34 @@ static bool add_stream_row(Trace *trace, const Op *first, const char *name, uint
     op.priority = priority;
     op.stream_type = type;
     op.timing = TIMED_BY_PROFILER;
-    return trace_add(trace, &op, error);
+    assembler->failed |= !trace_add(assembler->trace, &op, assembler->error);
 }
 
-static bool join_streams(Assembler *assembler, Error *error) {
+static void join_streams(Assembler *assembler) {
     Trace *trace = assembler->trace;
     for (size_t i = 0; i < assembler->sync_count; i++)
         apply_sync(assembler, &assembler->syncs[i]);
+    forget_unrecorded(assembler);
     IdMap first_rows = {0};
-    bool ok =
-        (forget_unrecorded(trace) && settle_streams(trace, &first_rows)) || OUT_OF_MEMORY(error);
+    allocated(assembler, settle_streams(trace, &first_rows));
     /* The driver has streams of its own, which get no row. */
-    for (size_t i = 0; ok && i < assembler->stream_count; i++) {
+    for (size_t i = 0; !assembler->failed && i < assembler->stream_count; i++) {
         const Op *stream = &assembler->streams[i];
         int32_t first =
             id_map_get(&first_rows, (IdKey){{stream->process, stream->context, stream->stream}});
         const char *name = stream->stream_type == STREAM_LEGACY ? "default" : "";
-        ok = first < 0 || add_stream_row(trace, &trace->ops[first], name, stream->stream_type,
-                                         stream->priority, error);
+        if (first >= 0)
+            add_stream_row(assembler, &trace->ops[first], name, stream->stream_type,
+                           stream->priority);
     }
-    /* Unified memory moves in no stream. Profilers write 0, which would pass for the default one.
-     */
-    for (int32_t row = 0; ok && (size_t)row < trace->op_count; row++) {
+    /* Unified memory moves in no stream. Profilers write 0, which looks like the default one. */
+    for (int32_t row = 0; !assembler->failed && (size_t)row < trace->op_count; row++) {
         const Op *op = &trace->ops[row];
         if (op->stream == 0 && op->host_memory == MEMORY_MANAGED && op->call_start_ns == UNKNOWN &&
             row == id_map_get(&first_rows, (IdKey){{op->process, op->context, 0}}))
-            ok = add_stream_row(trace, op, "migrations", STREAM_NONBLOCKING, UNKNOWN, error);
+            add_stream_row(assembler, op, "migrations", STREAM_NONBLOCKING, UNKNOWN);
     }
     id_map_free(&first_rows);
-    return ok;
 }
 
 /* ---- The order: streams, and then each call, followed by any further work of its own ---- */
@@ -316,8 +298,8 @@ static bool count_from_zero(Trace *trace, Error *error) {
     int64_t first_ns = INT64_MAX;
     for (size_t i = 0; i < trace->op_count; i++) {
         const Op *op = &trace->ops[i];
-        first_ns = op->call_start_ns == UNKNOWN ? first_ns : MIN(first_ns, op->call_start_ns);
-        first_ns = op->start_ns == UNKNOWN ? first_ns : MIN(first_ns, op->start_ns);
+        first_ns = MIN(first_ns, known_or(op->call_start_ns, first_ns));
+        first_ns = MIN(first_ns, known_or(op->start_ns, first_ns));
     }
     for (size_t i = 0; i < trace->op_count; i++) {
         Op *op = &trace->ops[i];
@@ -331,24 +313,26 @@ static bool count_from_zero(Trace *trace, Error *error) {
     return true;
 }
 
-static bool arrange_rows(Assembler *assembler, Error *error) {
+static void arrange_rows(Assembler *assembler) {
     Trace *trace = assembler->trace;
     RowPlace *places = array_new(trace->op_count + 1, sizeof *places);
-    if (!places)
-        return OUT_OF_MEMORY(error);
+    if (!allocated(assembler, places != NULL))
+        return;
     find_places(assembler, places);
     array_sort(places, trace->op_count, sizeof *places, by_place);
     move_rows(trace->ops, places, (int32_t)trace->op_count);
     free(places);
-    return count_from_zero(trace, error);
+    assembler->failed |= !count_from_zero(trace, assembler->error);
 }
 
-bool join_records(Assembler *assembler, Error *error) {
-    if (!give_process(assembler, error) || !index_calls(assembler, error))
-        return false;
+void join_records(Assembler *assembler) {
+    give_process(assembler);
+    index_calls(assembler);
     choose_work(assembler);
-    for (size_t i = 0; i < assembler->call_count; i++)
-        if (!give_row(assembler, &assembler->calls[i], error))
-            return false;
-    return join_streams(assembler, error) && arrange_rows(assembler, error);
+    for (size_t i = 0; !assembler->failed && i < assembler->call_count; i++)
+        give_row(assembler, &assembler->calls[i]);
+    if (!assembler->failed)
+        join_streams(assembler);
+    if (!assembler->failed)
+        arrange_rows(assembler);
 }

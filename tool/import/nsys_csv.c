@@ -1,11 +1,8 @@
-/* Nsight Systems' report cuda_gpu_trace, with cuda_api_trace if that is in the file or beside it.
- */
-#include "import.h"
-
+/* Nsight Systems' report cuda_gpu_trace, and cuda_api_trace from the same file or one beside it. */
 #include "readers.h"
-#include "trace_file.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -45,9 +42,9 @@ static int find_column(const CsvReader *csv, const char *name) {
     return -1;
 }
 
-static bool require(const NsysTable *table, int column, Error *error) {
-    return table->columns[column] >= 0 ||
-           CSV_FAIL(&table->csv, error, "there is no column '%s'", headings[column]);
+static bool require(const NsysTable *table, int column) {
+    return table->columns[column] >= 0 || CSV_FAIL(&table->csv, table->assembler->error,
+                                                   "there is no column '%s'", headings[column]);
 }
 
 static Text unit_of(const NsysTable *table, int column) {
@@ -55,47 +52,47 @@ static Text unit_of(const NsysTable *table, int column) {
     return bracket ? text("%.*s", (int)strcspn(bracket + 1, ")"), bracket + 1) : text("%s", "");
 }
 
-static bool require_time(NsysTable *table, int column, Error *error) {
-    static const struct {
-        const char *name;
-        int shift;
-    } units[] = {{"ns", 0}, {"nsec", 0}, {"us", 3},   {"usec", 3}, {"µs", 3},
-                 {"μs", 3}, {"ms", 6},   {"msec", 6}, {"s", 9},    {"sec", 9}};
-    if (!require(table, column, error))
+/* nsys also writes nsec, usec, msec and sec. */
+static bool require_time(NsysTable *table, int column) {
+    if (!require(table, column))
         return false;
-    for (int u = 0; u < COUNT_OF(units); u++) {
-        table->shifts[column] = units[u].shift;
-        if (strcasecmp(unit_of(table, column).s, units[u].name) == 0)
-            return true;
-    }
-    return CSV_FAIL(&table->csv, error, "the heading '%.80s' needs a unit of time, as in '%s (ns)'",
-                    table->csv.header.items[table->columns[column]], headings[column]);
+    Text unit = lower_case(unit_of(table, column).s);
+    int length = (int)strlen(unit.s) - (ends_with(unit.s, "sec") ? 2 : 0);
+    int64_t ns = 1;
+    bool ok = parse_time(text("1 %.*s", length, unit.s).s, &ns);
+    table->shifts[column] = (int)lround(log10((double)ns));
+    return ok || CSV_FAIL(&table->csv, table->assembler->error,
+                          "the heading '%.80s' needs a unit of time, as in '%s (ns)'",
+                          table->csv.header.items[table->columns[column]], headings[column]);
 }
 
 /* Takes over `content`. Call csv_close even after a failure. */
 static bool open_table(NsysTable *table, const char *file_name, char *content, size_t size,
-                       const char *known_column, Error *error) {
+                       const char *known_column) {
     CsvReader *csv = &table->csv;
+    Error *error = table->assembler->error;
     bool ok = csv_open_content(csv, file_name, content, size, known_column, error);
     if (!ok && csv->next && !*csv->next && csv->header.count == 0)
         return FAIL(error, "%s. Did nsys stats have --format csv?", error->message);
     for (int c = 0; c < COLUMNS; c++)
         table->columns[c] = find_column(csv, headings[c]);
-    return ok && require_time(table, START, error) && require_time(table, DURATION, error) &&
-           require(table, NAME, error);
+    return ok && require_time(table, START) && require_time(table, DURATION) &&
+           require(table, NAME);
 }
 
 /* The table also ends where nsys starts to print another report. */
-static bool read_rows(NsysTable *table, bool (*read_row)(NsysTable *, Error *), Error *error) {
-    for (;;) {
+static bool read_rows(NsysTable *table, void (*read_row)(NsysTable *)) {
+    while (!table->assembler->failed) {
         const char *next = table->csv.next + strspn(table->csv.next, " \t\r\n,;\"");
         if (starts_with(next, "Processing [") || starts_with(next, "** CUDA") ||
             starts_with(next, "NOTICE:"))
             return true;
-        CsvStep step = csv_next(&table->csv, error);
-        if (step != CSV_ROW || !read_row(table, error))
+        CsvStep step = csv_next(&table->csv, table->assembler->error);
+        if (step != CSV_ROW)
             return step == CSV_END;
+        read_row(table);
     }
+    return false;
 }
 
 /* ---- The cells of the present row ---- */
@@ -108,38 +105,45 @@ static bool is_empty(const char *cell) {
     return !cell[0] || strcmp(cell, "None") == 0 || strcmp(cell, "-") == 0;
 }
 
-static bool warn_of_cell(NsysTable *table, int column, const char *problem, Error *error) {
-    return trace_warn_of_cell(table->assembler->trace, &table->csv, table->columns[column], problem,
-                              error);
+static void warn_of_cell(NsysTable *table, int column, const char *problem) {
+    Assembler *assembler = table->assembler;
+    assembler->failed |= !trace_warn_of_cell(assembler->trace, &table->csv, table->columns[column],
+                                             problem, assembler->error);
+}
+
+/* The first cell that is wrong fails the assembler. */
+static Decimal number_cell(NsysTable *table, int column) {
+    Assembler *assembler = table->assembler;
+    Decimal number = {0};
+    assembler->failed =
+        assembler->failed || !csv_decimal(&table->csv, table->columns[column],
+                                          table->shifts[column], &number, assembler->error);
+    return number;
 }
 
 /* A cell that is empty or not there gives UNKNOWN. */
-static bool read_integer(NsysTable *table, int column, int64_t *value, Error *error) {
-    Decimal number = {UNKNOWN, 0};
-    bool ok = is_empty(cell_of(table, column)) ||
-              csv_decimal(&table->csv, table->columns[column], 0, &number, error);
-    *value = number.value;
-    return ok;
+static int64_t integer_cell(NsysTable *table, int column) {
+    return is_empty(cell_of(table, column)) ? UNKNOWN : number_cell(table, column).value;
 }
 
-static bool read_times(NsysTable *table, Op *op, Error *error) {
-    CsvReader *csv = &table->csv;
-    Decimal start;
-    Decimal duration;
-    if (!csv_decimal(csv, table->columns[START], table->shifts[START], &start, error) ||
-        !csv_decimal(csv, table->columns[DURATION], table->shifts[DURATION], &duration, error))
-        return false;
+static void read_times(NsysTable *table, Op *op) {
+    Decimal start = number_cell(table, START);
+    int64_t duration = number_cell(table, DURATION).value;
     table->finest_place = MIN(table->finest_place, start.place);
     op->start_ns = start.value;
-    op->end_ns = start.value + duration.value;
-    return duration.value >= 0 ||
-           CSV_FAIL(csv, error, "%s",
-                    csv_cell_problem(csv, table->columns[DURATION], "is negative").s);
+    op->end_ns = start.value + duration;
+    bool ok = !table->assembler->failed &&
+              (duration >= 0 ||
+               CSV_FAIL(&table->csv, table->assembler->error, "%s",
+                        csv_cell_problem(&table->csv, table->columns[DURATION], "is negative").s));
+    table->assembler->failed = !ok;
 }
 
-/* In the unit that the cell has after its number, or else in the heading's. Returns NULL, or what
- * is wrong with the cell. */
-static const char *read_size(NsysTable *table, int column, int64_t *bytes) {
+/* In the unit that the cell has after its number, or else in the heading's. No time rests on a
+ * size, so a wrong one is only UNKNOWN, with a warning. */
+static int64_t size_cell(NsysTable *table, int column) {
+    if (is_empty(cell_of(table, column)))
+        return UNKNOWN;
     Text number = text("%s", cell_of(table, column));
     size_t length = strlen(number.s);
     while (length > 0 &&
@@ -151,27 +155,16 @@ static const char *read_size(NsysTable *table, int column, int64_t *bytes) {
     bool in_bytes =
         !unit.s[0] || strcasecmp(unit.s, "B") == 0 || strncasecmp(unit.s, "byte", 4) == 0;
     char plain[64];
+    int64_t bytes = 0;
     if (!sheet_number(&table->csv.locale, number.s, in_bytes, plain))
-        return "has a mark that may group digits or start decimals, and was left out";
-    if (!parse_size(text("%s%s", plain, in_bytes ? "B" : unit.s).s, bytes) || *bytes < 0)
-        return "is not a size in B, kB, MB, GB, KiB, MiB or GiB, and was left out";
-    return NULL;
-}
-
-/* No time rests on a size, so a wrong one is only UNKNOWN, with a warning. */
-static bool size_cell(NsysTable *table, int column, int64_t *bytes, Error *error) {
-    bool is_given = !is_empty(cell_of(table, column));
-    const char *problem = is_given ? read_size(table, column, bytes) : NULL;
-    if (!is_given || problem)
-        *bytes = UNKNOWN;
-    return !problem || warn_of_cell(table, column, problem, error);
-}
-
-static bool check_memory_kind(NsysTable *table, int column, Error *error) {
-    const char *cell = cell_of(table, column);
-    return is_empty(cell) || host_memory_in_words(cell) || starts_with(cell, "Device") ||
-           starts_with(cell, "Array") || starts_with(cell, "Unknown") ||
-           warn_of_cell(table, column, "is no kind of memory, and was left out", error);
+        warn_of_cell(table, column,
+                     "has a mark that may group digits or start decimals, and was left out");
+    else if (!parse_size(text("%s%s", plain, in_bytes ? "B" : unit.s).s, &bytes) || bytes < 0)
+        warn_of_cell(table, column,
+                     "is not a size in B, kB, MB, GB, KiB, MiB or GiB, and was left out");
+    else
+        return bytes;
+    return UNKNOWN;
 }
 
 /* "NVIDIA H200 (1)". Where there is no number, the names are counted. */
@@ -189,110 +182,104 @@ static GpuRecord gpu_in(const char *cell, int32_t ordinal) {
     return record;
 }
 
-static bool find_device(NsysTable *table, int64_t *device, Error *error) {
+static int64_t device_cell(NsysTable *table) {
     Assembler *assembler = table->assembler;
     const char *cell = cell_of(table, DEVICE);
     int32_t number = id_map_add_string(&table->devices, cell);
-    if (number < 0)
-        return OUT_OF_MEMORY(error);
-    if ((size_t)number == assembler->gpu_count) {
-        GpuRecord record = gpu_in(cell, number);
-        if (!assemble_gpu(assembler, &record, error))
-            return false;
-    }
-    *device = assembler->gpus[number].device;
+    if (allocated(assembler, number >= 0) && (size_t)number == assembler->gpu_count)
+        assemble_gpu(assembler, gpu_in(cell, number));
     /* A spreadsheet's errors start so. */
-    return table->columns[DEVICE] < 0 || (cell[0] != '#' && !is_empty(cell)) ||
-           warn_of_cell(table, DEVICE, "names no GPU, so its row may be under the wrong device",
-                        error);
+    if (table->columns[DEVICE] >= 0 && (cell[0] == '#' || is_empty(cell)))
+        warn_of_cell(table, DEVICE, "names no GPU, so its row may be under the wrong device");
+    return assembler->failed ? UNKNOWN : assembler->gpus[number].device;
 }
 
-static bool read_kernel(NsysTable *table, const int64_t *integers, Op *op, Error *error) {
-    int64_t fixed = UNKNOWN;
-    int64_t dynamic = UNKNOWN;
-    bool ok = size_cell(table, STATIC_SHARED, &fixed, error) &&
-              size_cell(table, DYNAMIC_SHARED, &dynamic, error);
-    for (int c = REGISTERS; ok && c < INTEGERS; c++)
+static void read_kernel(NsysTable *table, const int64_t *integers, Op *op) {
+    int64_t fixed = size_cell(table, STATIC_SHARED);
+    int64_t dynamic = size_cell(table, DYNAMIC_SHARED);
+    for (int c = REGISTERS; c < INTEGERS; c++)
         if (integers[c] != UNKNOWN && integers[c] < (c == REGISTERS ? 0 : 1))
-            ok = warn_of_cell(table, c, "is too small for a kernel", error);
-    op->kind = OP_KERNEL;
+            warn_of_cell(table, c, "is too small for a kernel");
     op->name = cell_of(table, NAME);
     op->blocks = shape_product(integers + GRID);
     op->threads = shape_product(integers + BLOCK);
     op->registers = integers[REGISTERS];
     op->shared_bytes = fixed == UNKNOWN || dynamic == UNKNOWN ? UNKNOWN : fixed + dynamic;
-    return ok;
 }
 
-static bool read_transfer(NsysTable *table, const char *words, Op *op, Error *error) {
+static void read_transfer(NsysTable *table, const char *words, Op *op) {
     op->kind = strstr(words, "memset") ? OP_MEMSET : OP_COPY;
-    if (!size_cell(table, BYTES, &op->bytes, error))
-        return false;
+    op->bytes = size_cell(table, BYTES);
     op->bytes = op->bytes == 0 ? UNKNOWN : op->bytes; /* it was rounded away */
     if (op->kind == OP_MEMSET)
-        return true;
+        return;
     op->direction = direction_in_words(words);
     op->host_memory = host_memory_in_words(
         text("%s %s %s", cell_of(table, SOURCE), cell_of(table, TARGET), words).s);
-    return check_memory_kind(table, SOURCE, error) && check_memory_kind(table, TARGET, error);
+    for (int c = SOURCE; c <= TARGET; c++) {
+        const char *cell = cell_of(table, c);
+        if (!is_empty(cell) && !host_memory_in_words(cell) && !starts_with(cell, "Device") &&
+            !starts_with(cell, "Array") && !starts_with(cell, "Unknown"))
+            warn_of_cell(table, c, "is no kind of memory, and was left out");
+    }
 }
 
 /* ---- The two reports ---- */
 
-static bool read_work(NsysTable *table, Error *error) {
+static void read_work(NsysTable *table) {
     int64_t integers[INTEGERS] = {0};
     for (int c = CORRELATION; c < INTEGERS; c++)
-        if (!read_integer(table, c, &integers[c], error))
-            return false;
+        integers[c] = integer_cell(table, c);
     const char *words = strstr(cell_of(table, NAME), "[CUDA ");
-    Op op = op_of_kind(OP_NONE);
+    Op op = op_of_kind(OP_KERNEL);
     op.correlation = integers[CORRELATION];
     op.context = integers[CONTEXT];
     op.stream = integers[STREAM];
-    bool ok = words && strstr(words, "mem") ? read_transfer(table, words, &op, error)
-                                            : read_kernel(table, integers, &op, error);
-    return ok && read_times(table, &op, error) && find_device(table, &op.device, error) &&
-           assemble_record(table->assembler, &op, error);
+    if (words && strstr(words, "mem"))
+        read_transfer(table, words, &op);
+    else
+        read_kernel(table, integers, &op);
+    read_times(table, &op);
+    op.device = device_cell(table);
+    assemble_record(table->assembler, &op);
 }
 
-static bool read_gpu_report(Assembler *assembler, const char *file_name, char *content, size_t size,
-                            Error *error) {
+static bool read_gpu_report(Assembler *assembler, const char *file_name, char *content,
+                            size_t size) {
     NsysTable table = {assembler, .finest_place = 9};
-    Trace *trace = assembler->trace;
     bool ends_in_line = size > 0 && !strchr("\r\n", content[size - 1]);
-    bool ok = open_table(&table, file_name, content, size, "Strm", error) &&
-              read_rows(&table, read_work, error);
+    bool ok = open_table(&table, file_name, content, size, "Strm") && read_rows(&table, read_work);
     if (ok && strstr(table.csv.next, "Strm"))
-        ok = FAIL(error, "%s has more than one cuda_gpu_trace table: keep one", file_name);
+        ok = FAIL(assembler->error, "%s has more than one cuda_gpu_trace table: keep one",
+                  file_name);
     csv_close(&table.csv);
     id_map_free(&table.devices);
-    Text rounded = text("The times are rounded to 1e%d ns, which blurs short gaps and overlaps. "
-                        "Use nsys stats without --timeunit.",
-                        table.finest_place);
-    return ok &&
-           (table.finest_place < 2 || trace->op_count == 0 ||
-            trace_warn(trace, "rounded", rounded.s, error)) &&
-           (!ends_in_line ||
-            trace_warn(trace, "cut_off",
-                       "The file ends within a line, which nsys never does. If it is cut "
-                       "off, the metrics are only those of its first part.",
-                       error));
+    if (table.finest_place >= 2 && assembler->trace->op_count > 0)
+        assemble_warning(assembler, "rounded",
+                         "The times are rounded to 1e%d ns, which blurs short gaps and overlaps. "
+                         "Use nsys stats without --timeunit.",
+                         table.finest_place);
+    if (ends_in_line)
+        assemble_warning(assembler, "cut_off",
+                         "The file ends within a line, which nsys never does. If it is cut "
+                         "off, the metrics are only those of its first part.");
+    return ok;
 }
 
-static bool read_call(NsysTable *table, Error *error) {
+static void read_call(NsysTable *table) {
     Op call = op_of_kind(OP_CALL);
     call.name = cell_of(table, NAME);
-    return read_times(table, &call, error) && read_integer(table, PID, &call.process, error) &&
-           read_integer(table, TID, &call.thread, error) &&
-           read_integer(table, CORRELATION, &call.correlation, error) &&
-           assemble_record(table->assembler, &call, error);
+    read_times(table, &call);
+    call.process = integer_cell(table, PID);
+    call.thread = integer_cell(table, TID);
+    call.correlation = integer_cell(table, CORRELATION);
+    assemble_record(table->assembler, &call);
 }
 
-static bool read_calls(Assembler *assembler, const char *file_name, char *content, size_t size,
-                       Error *error) {
+static bool read_calls(Assembler *assembler, const char *file_name, char *content, size_t size) {
     NsysTable table = {.assembler = assembler};
-    bool ok = open_table(&table, file_name, content, size, "Result", error) &&
-              require(&table, CORRELATION, error) && read_rows(&table, read_call, error);
+    bool ok = open_table(&table, file_name, content, size, "Result") &&
+              require(&table, CORRELATION) && read_rows(&table, read_call);
     csv_close(&table.csv);
     return ok;
 }
@@ -316,14 +303,16 @@ Path import_companion_file(const char *file_name) {
 }
 
 /* nsys leaves the file of a report without rows empty. */
-static bool read_calls_beside(Assembler *assembler, const char *file_name, Error *error) {
+static bool read_calls_beside(Assembler *assembler, const char *file_name) {
     Input input;
     char *content = NULL;
     size_t size = 0;
-    bool ok = input_open(&input, file_name, error) &&
-              (input.size == 0 || (input_rest(&input, &content, &size, error) &&
-                                   read_calls(assembler, file_name, content, size, error)));
+    bool ok = input_open(&input, file_name, assembler->error) &&
+              input_rest(&input, SIZE_MAX, &content, &size, assembler->error);
     input_close(&input);
+    if (ok && size > 0)
+        return read_calls(assembler, file_name, content, size);
+    free(content);
     return ok;
 }
 
@@ -344,18 +333,17 @@ static bool check_same_run(const Trace *trace, const char *calls_name, Error *er
                 calls_name);
 }
 
-bool read_nsys_csv(Assembler *assembler, const char *file_name, char *content, size_t size,
-                   Error *error) {
-    assembler->graph_advice = NSYS_GRAPH_ADVICE;
+bool read_nsys_csv(Assembler *assembler, const char *file_name, char *content, size_t size) {
+    assembler->is_of_nsys = true;
     bool has_calls = strstr(content, "T-Pri") != NULL;
     char *copy = has_calls ? strdup(content) : NULL; /* a reader cuts its text up */
     Path beside = has_calls ? path("%s", "") : import_companion_file(file_name);
-    if (!read_gpu_report(assembler, file_name, content, size, error)) {
+    if (!read_gpu_report(assembler, file_name, content, size)) {
         free(copy);
         return false;
     }
-    return (!has_calls || read_calls(assembler, file_name, copy, size, error)) &&
-           (!beside.s[0] || read_calls_beside(assembler, beside.s, error)) &&
-           finish_import(assembler, file_name, "Its table has no rows", error) &&
-           (!beside.s[0] || check_same_run(assembler->trace, beside.s, error));
+    return (!has_calls || read_calls(assembler, file_name, copy, size)) &&
+           (!beside.s[0] || read_calls_beside(assembler, beside.s)) &&
+           finish_import(assembler, file_name, "Its table has no rows") &&
+           (!beside.s[0] || check_same_run(assembler->trace, beside.s, assembler->error));
 }

@@ -4,8 +4,6 @@
 #include "readers.h"
 
 #ifdef HAVE_SQLITE
-#include "files.h"
-
 #include <sqlite3.h>
 #include <sys/stat.h>
 
@@ -36,7 +34,9 @@ typedef struct {
 
 enum { STEPS_AT_ONCE = 10000, STEPS_PER_BYTE = 50 };
 
-static bool database_failed(const NsysExport *nsys, Error *error) {
+static bool database_failed(const NsysExport *nsys) {
+    Error *error = nsys->assembler->error;
+    nsys->assembler->failed = true;
     int code = sqlite3_errcode(nsys->database);
     if (code == SQLITE_INTERRUPT)
         return FAIL(error, "%s takes far more work to read than an export of its size", nsys->name);
@@ -87,7 +87,7 @@ static bool open_database(NsysExport *nsys, Error *error) {
     Path plain = path("%s%s", nsys->name[0] == '/' ? "" : "./", nsys->name);
     if (sqlite3_open_v2(plain.s, &nsys->database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX,
                         NULL) != SQLITE_OK)
-        return database_failed(nsys, error);
+        return database_failed(nsys);
     distrust(nsys, status.st_size);
     /* SQLite would read what is missing of the last page as zeros. */
     int page_size = ask(nsys, "PRAGMA page_size");
@@ -96,7 +96,7 @@ static bool open_database(NsysExport *nsys, Error *error) {
     /* One transaction, or each look-up would lock the file anew. */
     const char *begin = "PRAGMA cell_size_check = ON; BEGIN; SELECT count(*) FROM sqlite_master";
     return sqlite3_exec(nsys->database, begin, NULL, NULL, NULL) == SQLITE_OK ||
-           database_failed(nsys, error);
+           database_failed(nsys);
 }
 
 /* ---- The cells of the present row ---- */
@@ -133,30 +133,28 @@ static int64_t id_part(int64_t global, int shift) {
     return global == UNKNOWN ? UNKNOWN : (int64_t)((uint64_t)global >> shift & 0xFFFFFF);
 }
 
-/* Leaves *string alone if there is no such column or no table of strings. */
-static bool string_cell(NsysExport *nsys, const char *column, const char **string, Error *error) {
+/* "" if there is no such column or no table of strings. */
+static const char *string_cell(NsysExport *nsys, const char *column) {
     IdMap *names = &nsys->assembler->trace->names;
-    int64_t id = cell(nsys, column);
-    if (id == UNKNOWN || !nsys->find_string)
-        return true;
-    int32_t name = id_map_get(&nsys->strings, (IdKey){{id}});
+    IdKey id = {{cell(nsys, column)}};
+    if (id.parts[0] == UNKNOWN || !nsys->find_string || nsys->assembler->failed)
+        return "";
+    int32_t name = id_map_get(&nsys->strings, id);
     if (name < 0) {
-        sqlite3_bind_int64(nsys->find_string, 1, id);
+        sqlite3_bind_int64(nsys->find_string, 1, id.parts[0]);
         int step = sqlite3_step(nsys->find_string);
         if (step != SQLITE_ROW && step != SQLITE_DONE)
-            return database_failed(nsys, error);
+            database_failed(nsys);
         name = id_map_add_string(names, text_in(nsys->find_string, 0));
         sqlite3_reset(nsys->find_string);
-        if (name < 0 || !id_map_put(&nsys->strings, (IdKey){{id}}, name))
-            return OUT_OF_MEMORY(error);
+        allocated(nsys->assembler, name >= 0 && id_map_put(&nsys->strings, id, name));
     }
-    *string = names->strings[name];
-    return true;
+    return name < 0 ? "" : names->strings[name];
 }
 
 /* ---- The tables of records ---- */
 
-static bool read_kernel(NsysExport *nsys, Op *op, Error *error) {
+static void read_kernel(NsysExport *nsys, Op *op) {
     op->blocks =
         shape_product((int64_t[]){cell(nsys, "gridX"), cell(nsys, "gridY"), cell(nsys, "gridZ")});
     op->threads = shape_product(
@@ -165,8 +163,8 @@ static bool read_kernel(NsysExport *nsys, Op *op, Error *error) {
     if (cell(nsys, "staticSharedMemory") != UNKNOWN)
         op->shared_bytes = gpu_limit(cell(nsys, "staticSharedMemory")) +
                            gpu_limit(cell(nsys, "dynamicSharedMemory"));
-    return string_cell(nsys, "demangledName", &op->name, error) &&
-           (op->name[0] || string_cell(nsys, "shortName", &op->name, error));
+    op->name = string_cell(nsys, "demangledName");
+    op->name = op->name[0] ? op->name : string_cell(nsys, "shortName");
 }
 
 static void read_copy(NsysExport *nsys, Op *op) {
@@ -204,7 +202,7 @@ static int64_t device_of(const NsysExport *nsys, int64_t process, int64_t device
     return device;
 }
 
-static bool read_record(NsysExport *nsys, Op op, Error *error) {
+static void read_record(NsysExport *nsys, Op op) {
     op.correlation = known_id(cell(nsys, "correlationId"));
     op.start_ns = cell(nsys, "start");
     op.end_ns = cell(nsys, "end");
@@ -212,37 +210,40 @@ static bool read_record(NsysExport *nsys, Op op, Error *error) {
         int64_t global = cell(nsys, "globalTid");
         op.process = id_part(global, 24);
         op.thread = id_part(global, 0);
-        return string_cell(nsys, "nameId", &op.name, error) &&
-               assemble_record(nsys->assembler, &op, error);
+        op.name = string_cell(nsys, "nameId");
+    } else {
+        op.process = id_part(cell(nsys, "globalPid"), 24);
+        op.device = device_of(nsys, op.process, known_id(cell(nsys, "deviceId")));
+        op.context = known_id(cell(nsys, "contextId"));
+        op.stream = known_id(cell(nsys, "streamId"));
+        op.event = known_id(cell(nsys, "eventId"));
+        op.bytes = cell(nsys, "bytes") < 0 ? UNKNOWN : cell(nsys, "bytes");
     }
-    op.process = id_part(cell(nsys, "globalPid"), 24);
-    op.device = device_of(nsys, op.process, known_id(cell(nsys, "deviceId")));
-    op.context = known_id(cell(nsys, "contextId"));
-    op.stream = known_id(cell(nsys, "streamId"));
-    op.event = known_id(cell(nsys, "eventId"));
-    op.bytes = cell(nsys, "bytes") < 0 ? UNKNOWN : cell(nsys, "bytes");
+    if (op.kind == OP_KERNEL)
+        read_kernel(nsys, &op);
     if (op.kind == OP_COPY)
         read_copy(nsys, &op);
     if (op.kind == OP_STREAM_CREATE)
         read_stream(nsys, &op);
-    return (op.kind != OP_KERNEL || read_kernel(nsys, &op, error)) &&
-           assemble_record(nsys->assembler, &op, error);
+    assemble_record(nsys->assembler, &op);
 }
 
 /* ---- The other tables ---- */
 
-static bool read_alias(NsysExport *nsys, Error *error) {
+static void read_alias(NsysExport *nsys) {
     DeviceAlias alias = {cell(nsys, "pid"), cell(nsys, "cudaId"), cell(nsys, "gpuId")};
     if (alias.device == UNKNOWN || alias.gpu == UNKNOWN)
-        return true;
-    if (nsys->alias_count == COUNT_OF(nsys->aliases))
-        return FAIL(error, "%s has more than %d pairs of a process and a GPU", nsys->name,
-                    nsys->alias_count);
+        return;
+    if (nsys->alias_count == COUNT_OF(nsys->aliases)) {
+        error_set(nsys->assembler->error, "%s has more than %d pairs of a process and a GPU",
+                  nsys->name, nsys->alias_count);
+        nsys->assembler->failed = true;
+        return;
+    }
     for (int a = 0; a < nsys->alias_count; a++)
         nsys->aliases_clash |=
             (nsys->aliases[a].device == alias.device) != (nsys->aliases[a].gpu == alias.gpu);
     nsys->aliases[nsys->alias_count++] = alias;
-    return true;
 }
 
 static int64_t device_of_gpu(const NsysExport *nsys, int64_t gpu) {
@@ -254,7 +255,7 @@ static int64_t device_of_gpu(const NsysExport *nsys, int64_t gpu) {
     return -1;
 }
 
-static bool read_gpu_row(NsysExport *nsys, Error *error) {
+static void read_gpu_row(NsysExport *nsys) {
     int warp_size = gpu_limit(cell(nsys, "threadsPerWarp"));
     GpuRecord record = {
         device_of_gpu(nsys, cell(nsys, "id")),
@@ -272,18 +273,16 @@ static bool read_gpu_row(NsysExport *nsys, Error *error) {
          .copy_engines = gpu_limit(cell(nsys, "asyncEngines"))}};
     snprintf(record.gpu.name, sizeof record.gpu.name, "%s",
              text_in(nsys->row, index_of(nsys, "name")));
-    return assemble_gpu(nsys->assembler, &record, error);
+    assemble_gpu(nsys->assembler, record);
 }
 
-static bool count_graph(NsysExport *nsys, Error *error) {
-    (void)error;
+static void count_graph(NsysExport *nsys) {
     nsys->assembler->whole_graphs++;
-    return true;
 }
 
 static const struct {
     const char *name;
-    bool (*read)(NsysExport *nsys, Error *error); /* or NULL, for records of this kind */
+    void (*read)(NsysExport *nsys); /* or NULL, for records of this kind */
     OpKind kind;
     uint8_t stream_type;
 } tables[] = {
@@ -300,18 +299,21 @@ static const struct {
     {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", .read = count_graph},
 };
 
-static bool read_table(NsysExport *nsys, int t, Error *error) {
+static bool read_table(NsysExport *nsys, int t) {
     Text query = text("SELECT * FROM %s", tables[t].name);
     if (sqlite3_prepare_v2(nsys->database, query.s, -1, &nsys->row, NULL) != SQLITE_OK)
-        return database_failed(nsys, error);
+        return database_failed(nsys);
     nsys->column_count = 0;
     Op blank = op_of_kind(tables[t].kind);
     blank.stream_type = tables[t].stream_type;
-    bool ok = true;
     int step = SQLITE_ROW;
-    while (ok && (step = sqlite3_step(nsys->row)) == SQLITE_ROW)
-        ok = tables[t].read ? tables[t].read(nsys, error) : read_record(nsys, blank, error);
-    ok = ok && (step == SQLITE_DONE || database_failed(nsys, error));
+    while (!nsys->assembler->failed && (step = sqlite3_step(nsys->row)) == SQLITE_ROW) {
+        if (tables[t].read)
+            tables[t].read(nsys);
+        else
+            read_record(nsys, blank);
+    }
+    bool ok = !nsys->assembler->failed && (step == SQLITE_DONE || database_failed(nsys));
     sqlite3_finalize(nsys->row);
     return ok;
 }
@@ -323,31 +325,31 @@ static bool read_tables(NsysExport *nsys, Error *error) {
     if (has_table(nsys, "StringIds") &&
         sqlite3_prepare_v2(nsys->database, "SELECT value FROM StringIds WHERE id = ?", -1,
                            &nsys->find_string, NULL) != SQLITE_OK)
-        return database_failed(nsys, error);
+        return database_failed(nsys);
     for (int t = 0; t < COUNT_OF(tables); t++)
-        if (has_table(nsys, tables[t].name) && !read_table(nsys, t, error))
+        if (has_table(nsys, tables[t].name) && !read_table(nsys, t))
             return false;
     return true;
 }
 
-bool read_nsys_sqlite(Assembler *assembler, const Input *input, Error *error) {
+bool read_nsys_sqlite(Assembler *assembler, const Input *input) {
+    Error *error = assembler->error;
     if (input->is_gzip)
         return FAIL(error, "%s is a gzipped database: unpack it first", input->name);
     if (is_stdin(input->file_name))
         return FAIL(error, "stdin is a database, which cannot be read from a pipe: name its file");
     NsysExport nsys = {.assembler = assembler, .name = input->name};
-    assembler->graph_advice = NSYS_GRAPH_ADVICE;
+    assembler->is_of_nsys = true;
     bool ok = open_database(&nsys, error) && read_tables(&nsys, error);
     sqlite3_finalize(nsys.find_string);
     sqlite3_close(nsys.database);
     id_map_free(&nsys.strings);
-    return ok && finish_import(assembler, input->name,
-                               "Is it an export of nsys profile --trace=cuda?", error);
+    return ok &&
+           finish_import(assembler, input->name, "Is it an export of nsys profile --trace=cuda?");
 }
 
 #else
-bool read_nsys_sqlite(Assembler *assembler, const Input *input, Error *error) {
-    (void)assembler;
-    return lacks_library(input->name, "an SQLite database", "libsqlite3-dev", error);
+bool read_nsys_sqlite(Assembler *assembler, const Input *input) {
+    return lacks_library(input->name, "an SQLite database", "libsqlite3-dev", assembler->error);
 }
 #endif

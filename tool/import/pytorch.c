@@ -2,8 +2,6 @@
 #include "readers.h"
 
 #ifdef HAVE_YAJL
-#include "decimal.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <yajl/yajl_parse.h>
@@ -113,7 +111,6 @@ enum { AT_TOP = 1, AT_LIST, AT_EVENT, AT_ARGS, AT_SHAPE };
 
 typedef struct {
     Assembler *assembler;
-    Error *error;
     PytorchItem item; /* the present one */
     char *name;
     size_t name_capacity;
@@ -130,10 +127,10 @@ typedef struct {
 /* ---- What an event or a device means ---- */
 
 /* The pid and tid of work are its device and stream. */
-static bool add_work(PytorchParser *p, PytorchItem *event) {
+static void add_work(PytorchParser *p, PytorchItem *event) {
     Op *op = &event->op;
-    op->device = op->device == UNKNOWN ? known_id(event->pid) : op->device;
-    op->stream = op->stream == UNKNOWN ? known_id(event->tid) : op->stream;
+    op->device = known_or(op->device, known_id(event->pid));
+    op->stream = known_or(op->stream, known_id(event->tid));
     if (op->kind == OP_KERNEL) {
         op->blocks = shape_product(event->grid);
         op->threads = shape_product(event->block);
@@ -143,50 +140,48 @@ static bool add_work(PytorchParser *p, PytorchItem *event) {
     }
     op->name = op->kind == OP_KERNEL ? op->name : "";
     p->has_fractions |= op->end_ns != UNKNOWN && (op->start_ns % US != 0 || op->end_ns % US != 0);
-    return assemble_record(p->assembler, op, p->error);
+    assemble_record(p->assembler, op);
 }
 
-/* By default no event names a sync's stream. A blocking copy, as in .item() and .cpu(), is one
- * operator that copies and then waits for that stream. */
-static bool note_blocking_copy(PytorchParser *p, const Op *call, int64_t caller) {
-    SyncRecord sync = sync_record(call);
-    sync.neighbour_correlation = p->copy_correlation;
-    bool follows_copy = caller > 0 && caller == p->copy_operator;
-    p->copy_operator = starts_with(call->name, "cudaMemcpyAsync") ? caller : 0;
-    p->copy_correlation = call->correlation;
-    return !follows_copy || !starts_with(call->name, "cudaStreamSynchronize") ||
-           assemble_sync(p->assembler, sync, p->error);
-}
-
-static bool add_call(PytorchParser *p, PytorchItem *event) {
+static void add_call(PytorchParser *p, PytorchItem *event) {
     Op *call = &event->op;
     call->process = event->pid;
     call->thread = event->tid;
-    call->device = call->context = call->stream =
-        UNKNOWN; /* only a sync's event vouches for them */
+    /* Only a sync's event vouches for these. */
+    call->device = call->context = call->stream = UNKNOWN;
     if (call->thread < 0 && call->thread != UNKNOWN)
         call->thread = (uint32_t)call->thread; /* the low half of a pthread_t, given a sign */
-    return assemble_record(p->assembler, call, p->error) &&
-           note_blocking_copy(p, call, event->operator_id);
-}
-
-static bool add_event(PytorchParser *p, PytorchItem *event) {
-    Op *op = &event->op;
-    if (op->kind == OP_SYNC) {
-        SyncRecord sync = sync_record(op);
-        sync.record_correlation = event->record_correlation;
-        sync.record_stream = event->record_stream;
-        return assemble_sync(p->assembler, sync, p->error);
+    assemble_record(p->assembler, call);
+    /* By default no event names a sync's stream. A blocking copy, as in .item() and .cpu(), is one
+     * operator that copies and then waits for that stream. */
+    if (event->operator_id > 0 && event->operator_id == p->copy_operator &&
+        starts_with(call->name, "cudaStreamSynchronize")) {
+        SyncRecord sync = sync_record(call);
+        sync.neighbour_correlation = p->copy_correlation;
+        assemble_sync(p->assembler, sync);
     }
-    /* CUPTI leaves both times 0 in a record that it could not complete. */
-    if (op->start_ns != UNKNOWN && event->dur != UNKNOWN && (op->start_ns != 0 || event->dur != 0))
-        op->end_ns = op->start_ns + event->dur;
-    return op->kind == OP_NONE || (op->kind == OP_CALL ? add_call(p, event) : add_work(p, event));
+    p->copy_operator = starts_with(call->name, "cudaMemcpyAsync") ? event->operator_id : 0;
+    p->copy_correlation = call->correlation;
 }
 
-static bool add_device(PytorchParser *p, PytorchItem *item) {
-    snprintf(item->device.gpu.name, sizeof item->device.gpu.name, "%s", item->op.name);
-    return assemble_gpu(p->assembler, &item->device, p->error);
+static void add_item(PytorchParser *p, PytorchItem *item) {
+    Op *op = &item->op;
+    /* CUPTI leaves both times 0 in a record that it could not complete. */
+    if (op->start_ns != UNKNOWN && item->dur != UNKNOWN && (op->start_ns != 0 || item->dur != 0))
+        op->end_ns = op->start_ns + item->dur;
+    if (p->list == LIST_DEVICES) {
+        snprintf(item->device.gpu.name, sizeof item->device.gpu.name, "%s", op->name);
+        assemble_gpu(p->assembler, item->device);
+    } else if (op->kind == OP_SYNC) {
+        SyncRecord sync = sync_record(op);
+        sync.record_correlation = item->record_correlation;
+        sync.record_stream = item->record_stream;
+        assemble_sync(p->assembler, sync);
+    } else if (op->kind == OP_CALL) {
+        add_call(p, item);
+    } else if (op->kind != OP_NONE) {
+        add_work(p, item);
+    }
 }
 
 /* ---- The JSON ---- */
@@ -232,8 +227,8 @@ static int on_number(void *context, const char *letters, size_t length) {
 }
 
 static bool keep_name(PytorchParser *p, const char *letters, size_t length) {
-    if (!RESERVE(p->name, p->name_capacity, length + 1))
-        return OUT_OF_MEMORY(p->error);
+    if (!allocated(p->assembler, RESERVE(p->name, p->name_capacity, length + 1)))
+        return false;
     memcpy(p->name, letters, length);
     p->name[length] = '\0';
     for (size_t at = strlen(p->name); at < length; at += strlen(p->name + at))
@@ -279,7 +274,8 @@ static int on_object_end(void *context) {
     if (p->depth-- != AT_EVENT || !p->wanted)
         return true;
     p->wanted = false;
-    return p->list == LIST_EVENTS ? add_event(p, &p->item) : add_device(p, &p->item);
+    add_item(p, &p->item);
+    return !p->assembler->failed;
 }
 
 /* Chrome's format also allows the list of events alone. */
@@ -335,7 +331,7 @@ static bool parse(PytorchParser *p, yajl_handle json, Input *input, Error *error
                 input->name);
 }
 
-bool read_pytorch(Assembler *assembler, Input *input, Error *error) {
+bool read_pytorch(Assembler *assembler, Input *input) {
     static const yajl_callbacks callbacks = {.yajl_number = on_number,
                                              .yajl_string = on_string,
                                              .yajl_start_map = on_object,
@@ -343,7 +339,8 @@ bool read_pytorch(Assembler *assembler, Input *input, Error *error) {
                                              .yajl_end_map = on_object_end,
                                              .yajl_start_array = on_array,
                                              .yajl_end_array = on_array_end};
-    PytorchParser parser = {.assembler = assembler, .member = &ignored, .error = error};
+    Error *error = assembler->error;
+    PytorchParser parser = {.assembler = assembler, .member = &ignored};
     yajl_handle json = yajl_alloc(&callbacks, NULL, &parser);
     if (!json)
         return OUT_OF_MEMORY(error);
@@ -351,18 +348,15 @@ bool read_pytorch(Assembler *assembler, Input *input, Error *error) {
     bool ok = parse(&parser, json, input, error);
     yajl_free(json);
     free(parser.name);
-    return ok &&
-           finish_import(
-               assembler, input->name,
-               "Profile with torch.profiler, and ProfilerActivity.CUDA among the activities",
-               error) &&
+    const char *advice =
+        "Profile with torch.profiler, and ProfilerActivity.CUDA among the activities";
+    return ok && finish_import(assembler, input->name, advice) &&
            (parser.has_fractions ||
             pairs_set_number(&assembler->trace->meta, "timer_tick_ns", US, error));
 }
 
 #else
-bool read_pytorch(Assembler *assembler, Input *input, Error *error) {
-    (void)assembler;
-    return lacks_library(input->name, "JSON", "libyajl-dev", error);
+bool read_pytorch(Assembler *assembler, Input *input) {
+    return lacks_library(input->name, "JSON", "libyajl-dev", assembler->error);
 }
 #endif

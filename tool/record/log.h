@@ -2,7 +2,7 @@
  * It lasts only as long as the command, so both sides are of one build. */
 #pragma once
 
-#include <stdint.h>
+#include "trace.h"
 
 #define LOG_FOLDER_VARIABLE "STREAMSCOPE_RECORD_FOLDER"
 
@@ -34,3 +34,7 @@ typedef struct {
 } LogEntry;
 
 #define NOT_LOGGED UINT32_MAX
+
+/* Makes one trace of all the logs, whose warnings say what is missing. It fills a zeroed trace.
+ * `processes` is how many used CUDA. */
+bool read_logs(const char *folder, Trace *trace, int *processes, Error *error);

@@ -1,8 +1,7 @@
-#include "logs.h"
+#include "log.h"
 
 #include "files.h"
 #include "import/assemble.h"
-#include "log.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -25,7 +24,7 @@ static int64_t known(uint32_t value) {
     return value == NOT_LOGGED ? UNKNOWN : value;
 }
 
-static bool add_record(LogReader *reader, const LogEntry *entry, OpKind kind, Error *error) {
+static void add_record(LogReader *reader, const LogEntry *entry, OpKind kind) {
     Op op = op_of_kind(kind);
     /* One that keeps no start counts as incomplete. */
     if (entry->name < reader->name_count && entry->start_ns > 0) {
@@ -57,47 +56,33 @@ static bool add_record(LogReader *reader, const LogEntry *entry, OpKind kind, Er
         /* CUPTI's numbers for threads are long, and asking it for the system's would slow each
          * call. */
         op.thread = id_map_add(&reader->threads, (IdKey){{entry->process, entry->thread}}) + 1;
+        allocated(&reader->assembler, op.thread > 0);
     }
-    return op.thread == 0 ? OUT_OF_MEMORY(error) : assemble_record(&reader->assembler, &op, error);
+    assemble_record(&reader->assembler, &op);
 }
 
-static bool add_setting(Trace *trace, char *setting, Error *error) {
-    char *equals = strchr(setting, '=');
-    if (equals)
-        *equals = '\0';
-    return !equals || pairs_set(&trace->meta, setting, equals + 1, error);
-}
-
-static bool add_name(LogReader *reader, Error *error) {
-    const char *name = trace_name(reader->assembler.trace, reader->extra.words);
-    return (name && APPEND(reader->names, reader->name_count, reader->name_capacity, name)) ||
-           OUT_OF_MEMORY(error);
-}
-
-static bool add_entry(LogReader *reader, const LogEntry *entry, Error *error) {
+static void add_entry(LogReader *reader, const LogEntry *entry) {
     Assembler *assembler = &reader->assembler;
-    switch ((LogKind)entry->kind) {
-    case LOG_NAME:
-        return add_name(reader, error);
-    case LOG_CALL:
-        return add_record(reader, entry, OP_CALL, error);
-    case LOG_WORK:
-        return add_record(reader, entry, (OpKind)entry->work, error);
-    case LOG_ABOUT:
-        return add_record(reader, entry, OP_SYNC, error);
-    case LOG_STREAM:
-        return add_record(reader, entry, OP_STREAM_CREATE, error);
-    case LOG_GPU:
+    char *words = reader->extra.words;
+    char *equals = entry->kind == LOG_SETTING ? strchr(words, '=') : NULL;
+    if (entry->kind == LOG_CALL || entry->kind == LOG_WORK) {
+        add_record(reader, entry, entry->kind == LOG_CALL ? OP_CALL : (OpKind)entry->work);
+    } else if (entry->kind == LOG_ABOUT || entry->kind == LOG_STREAM) {
+        add_record(reader, entry, entry->kind == LOG_ABOUT ? OP_SYNC : OP_STREAM_CREATE);
+    } else if (entry->kind == LOG_NAME) {
+        const char *name = trace_name(assembler->trace, words);
+        allocated(assembler,
+                  name && APPEND(reader->names, reader->name_count, reader->name_capacity, name));
+    } else if (entry->kind == LOG_GPU) {
         reader->extra.gpu.name[sizeof reader->extra.gpu.name - 1] = '\0';
-        return assemble_gpu(assembler, &(GpuRecord){entry->device, reader->extra.gpu}, error);
-    case LOG_SETTING:
-        return add_setting(assembler->trace, reader->extra.words, error);
-    case LOG_PROBLEM:
-        return trace_warn(assembler->trace, "recorder",
-                          text("In process %u, %s.", entry->process, reader->extra.words).s, error);
-    default:
-        reader->dropped += entry->kind == LOG_DROPPED ? (uint32_t)entry->count : 0;
-        return true;
+        assemble_gpu(assembler, (GpuRecord){entry->device, reader->extra.gpu});
+    } else if (equals) {
+        *equals = '\0';
+        assemble_fact(assembler, words, equals + 1);
+    } else if (entry->kind == LOG_PROBLEM) {
+        assemble_warning(assembler, "recorder", "In process %u, %s.", entry->process, words);
+    } else if (entry->kind == LOG_DROPPED) {
+        reader->dropped += (uint32_t)entry->count;
     }
 }
 
@@ -112,59 +97,51 @@ static bool is_valid(const LogEntry *entry) {
 }
 
 /* A log that is cut off gives all that is whole. */
-static bool read_log(LogReader *reader, const char *file_name, Error *error) {
+static void read_log(LogReader *reader, const char *file_name) {
     FILE *file = fopen(file_name, "rb");
-    bool ok = true;
     bool ended = false;
     reader->name_count = 0;
-    for (LogEntry entry;
-         ok && file && fread(&entry, sizeof entry, 1, file) == 1 && is_valid(&entry);) {
+    for (LogEntry entry; file && fread(&entry, sizeof entry, 1, file) == 1 && is_valid(&entry);) {
         if (fread(reader->extra.words, 1, entry.extra_bytes, file) != entry.extra_bytes)
             break;
         reader->extra.words[MIN(entry.extra_bytes, MAX_LOGGED_TEXT)] = '\0';
         ended |= entry.kind == LOG_END;
-        ok = add_entry(reader, &entry, error);
+        add_entry(reader, &entry);
     }
     if (file)
         fclose(file);
     reader->unfinished += !ended;
-    return ok;
-}
-
-static bool warn_of_losses(const LogReader *reader, int processes, Error *error) {
-    Trace *trace = reader->assembler.trace;
-    Text dropped = text("CUPTI dropped %lld records, so the metrics may be too low.",
-                        (long long)reader->dropped);
-    Text unfinished = text(
-        "%d of %d processes did not flush at their end, so their later records may be missing. "
-        "A signal, _exit, a full disk or a process that is still running does that.",
-        reader->unfinished, processes);
-    return (reader->dropped == 0 || trace_warn(trace, "dropped", dropped.s, error)) &&
-           (reader->unfinished == 0 || trace_warn(trace, "unfinished", unfinished.s, error));
 }
 
 bool read_logs(const char *folder, Trace *trace, int *processes, Error *error) {
-    LogReader *reader = calloc(1, sizeof *reader);
-    if (!reader)
-        return OUT_OF_MEMORY(error);
-    reader->assembler.trace = trace;
-    DIR *logs = opendir(folder);
-    bool ok = (logs || FAIL(error, "the folder with the records, %s, is gone", folder)) &&
-              pairs_set(&trace->meta, "source", "measured", error);
     *processes = 0;
-    for (const struct dirent *log = NULL; ok && logs && (log = readdir(logs));) {
+    DIR *logs = opendir(folder);
+    if (!logs)
+        return FAIL(error, "the folder with the records, %s, is gone", folder);
+    LogReader reader = {.assembler = {.trace = trace, .error = error}};
+    Assembler *assembler = &reader.assembler;
+    assemble_fact(assembler, "source", "measured");
+    for (const struct dirent *log = readdir(logs); log; log = readdir(logs)) {
         if (log->d_name[0] == '.')
             continue;
         ++*processes;
-        ok = read_log(reader, path("%s/%s", folder, log->d_name).s, error);
+        read_log(&reader, path("%s/%s", folder, log->d_name).s);
     }
-    ok = ok && assemble_finish(&reader->assembler, error) &&
-         warn_of_losses(reader, *processes, error);
-    if (logs)
-        closedir(logs);
-    assembler_free(&reader->assembler);
-    id_map_free(&reader->threads);
-    free((void *)reader->names);
-    free(reader);
+    closedir(logs);
+    bool ok = assemble_finish(assembler);
+    if (reader.dropped > 0)
+        assemble_warning(assembler, "dropped",
+                         "CUPTI dropped %lld records, so the metrics may be too low.",
+                         (long long)reader.dropped);
+    if (reader.unfinished > 0)
+        assemble_warning(
+            assembler, "unfinished",
+            "%d of %d processes did not flush at their end, so their later records may be missing. "
+            "A signal, _exit, a full disk or a process that is still running does that.",
+            reader.unfinished, *processes);
+    ok = ok && !assembler->failed;
+    assembler_free(assembler);
+    id_map_free(&reader.threads);
+    free((void *)reader.names);
     return ok;
 }

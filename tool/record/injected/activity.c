@@ -2,8 +2,6 @@
  * its end, so the oldest version that CUDA 12 has is read. */
 #include "injected.h"
 
-#include "trace.h"
-
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
