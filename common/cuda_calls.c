@@ -104,3 +104,16 @@ Text cuda_call_base_name(const char *name) {
         *at = '\0';
     return base;
 }
+
+/* From 3 to 7 they are from or to arrays, and from 11 Nsight Systems' own for unified memory. */
+uint8_t cupti_copy_direction(int64_t copy_kind) {
+    static const uint8_t directions[] = {0,         COPY_H2D, COPY_D2H, COPY_H2D, COPY_D2H,
+                                         COPY_D2D,  COPY_D2D, COPY_D2D, COPY_D2D, COPY_H2H,
+                                         COPY_PEER, COPY_H2D, COPY_D2H, COPY_D2D};
+    return copy_kind >= 0 && copy_kind < COUNT_OF(directions) ? directions[copy_kind] : 0;
+}
+
+uint8_t cupti_stream_type(int64_t flag) {
+    static const uint8_t types[] = {0, STREAM_BLOCKING, STREAM_NONBLOCKING, STREAM_LEGACY};
+    return flag >= 0 && flag < COUNT_OF(types) ? types[flag] : 0;
+}

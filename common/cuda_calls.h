@@ -3,8 +3,7 @@
  * keep the answer where a name comes a million times. */
 #pragma once
 
-#include "op_kinds.h"
-#include "text.h"
+#include "trace.h"
 
 typedef struct {
     OpKind kind;           /* OP_KERNEL, OP_COPY and OP_MEMSET: it starts such work */
@@ -28,3 +27,7 @@ OpKind cuda_call_kind_on_host(const char *name);
 Text cuda_call_base_name(const char *name);
 
 bool cuda_call_is_driver(const char *name);
+
+/* From CUPTI's numbers, which Nsight Systems' exports keep. 0 for one that is not known. */
+uint8_t cupti_copy_direction(int64_t copy_kind);
+uint8_t cupti_stream_type(int64_t flag);

@@ -168,15 +168,11 @@ static void read_kernel(NsysExport *nsys, Op *op) {
 }
 
 static void read_copy(NsysExport *nsys, Op *op) {
-    /* From 3 to 7 they are from or to arrays, and from 11 of unified memory. */
-    static const uint8_t directions[] = {0,         COPY_H2D, COPY_D2H, COPY_H2D, COPY_D2H,
-                                         COPY_D2D,  COPY_D2D, COPY_D2D, COPY_D2D, COPY_H2H,
-                                         COPY_PEER, COPY_H2D, COPY_D2H, COPY_D2D};
     enum { FIRST_UNIFIED = 11, PAGEABLE = 0, PINNED = 1, MANAGED = 4 };
     int64_t kind = cell(nsys, "copyKind");
     int64_t from = cell(nsys, "srcKind");
     int64_t to = cell(nsys, "dstKind");
-    op->direction = kind >= 0 && kind < COUNT_OF(directions) ? directions[kind] : 0;
+    op->direction = cupti_copy_direction(kind);
     if (kind >= FIRST_UNIFIED || from == MANAGED || to == MANAGED)
         op->host_memory = MEMORY_MANAGED;
     else if (from == PAGEABLE || to == PAGEABLE)
@@ -186,13 +182,11 @@ static void read_copy(NsysExport *nsys, Op *op) {
 }
 
 static void read_stream(NsysExport *nsys, Op *op) {
-    static const uint8_t types[] = {0, STREAM_BLOCKING, STREAM_NONBLOCKING, STREAM_LEGACY};
-    int64_t flag = cell(nsys, "flag");
     int64_t priority = cell(nsys, "priority"); /* stored without its sign */
     op->process = cell(nsys, "processId");
     op->priority = priority == UNKNOWN ? UNKNOWN : (int32_t)priority;
-    if (!op->stream_type && flag >= 0 && flag < COUNT_OF(types))
-        op->stream_type = types[flag];
+    if (!op->stream_type)
+        op->stream_type = cupti_stream_type(cell(nsys, "flag"));
 }
 
 static int64_t device_of(const NsysExport *nsys, int64_t process, int64_t device) {

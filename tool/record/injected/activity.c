@@ -37,23 +37,6 @@ static void add_kernel(const CUpti_ActivityKernel9 *kernel) {
     log_add(entry, NULL);
 }
 
-static uint8_t direction_of(uint8_t kind) {
-    switch (kind) {
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
-        return COPY_H2D;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
-        return COPY_D2H;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH:
-        return COPY_H2H;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP:
-        return COPY_PEER;
-    default:
-        return kind == CUPTI_ACTIVITY_MEMCPY_KIND_UNKNOWN ? 0 : COPY_D2D;
-    }
-}
-
 static uint8_t host_memory_of(uint8_t kind) {
     if (kind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE || kind == CUPTI_ACTIVITY_MEMORY_KIND_PINNED)
         return kind == CUPTI_ACTIVITY_MEMORY_KIND_PINNED ? MEMORY_PINNED : MEMORY_PAGEABLE;
@@ -69,7 +52,7 @@ static void add_transfer(LogEntry entry, uint64_t bytes, uint8_t direction, uint
 }
 
 static void add_copy(const CUpti_ActivityMemcpy5 *copy) {
-    uint8_t direction = direction_of(copy->copyKind);
+    uint8_t direction = cupti_copy_direction(copy->copyKind);
     add_transfer(WORK_ENTRY(OP_COPY, copy), copy->bytes, direction,
                  host_memory_of(direction == COPY_D2H ? copy->dstKind : copy->srcKind));
 }
@@ -101,16 +84,11 @@ static void add_about(uint32_t correlation, uint32_t context, uint32_t stream, u
 }
 
 static void add_stream(const CUpti_ActivityStream *stream) {
-    static const uint8_t types[] = {[CUPTI_ACTIVITY_STREAM_CREATE_FLAG_DEFAULT] = STREAM_BLOCKING,
-                                    [CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NON_BLOCKING] =
-                                        STREAM_NONBLOCKING,
-                                    [CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL] = STREAM_LEGACY};
-    unsigned flag = (unsigned)stream->flag & CUPTI_ACTIVITY_STREAM_CREATE_MASK;
     LogEntry entry = log_entry(LOG_STREAM);
     entry.context = stream->contextId;
     entry.stream = stream->streamId;
     entry.priority = (int32_t)stream->priority;
-    entry.detail = flag < sizeof types ? types[flag] : 0;
+    entry.detail = cupti_stream_type(stream->flag & CUPTI_ACTIVITY_STREAM_CREATE_MASK);
     log_add(entry, NULL);
 }
 
