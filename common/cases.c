@@ -27,8 +27,7 @@ bool case_key(const About *about, const NamedValue *values, int count, Text *key
 
 static Text replaced(const char *string, char from, char to) {
     Text result = text("%s", string);
-    for (char *at = strchr(result.s, from); at; at = strchr(at, from))
-        *at = to;
+    replace_letter(result.s, from, to);
     return result;
 }
 

@@ -168,9 +168,14 @@ void results_print_samples(const Results *results, FILE *file) {
 }
 
 void finding_print(FILE *file, Verdict verdict, const char *expected, const char *measured) {
-    fprintf(file, "  %-13s ", verdict_name(verdict));
-    print_plain(file, expected);
-    fprintf(file, "\n  %-13s   ", "");
-    print_plain(file, measured);
-    fputc('\n', file);
+    print_line(file, "  %-13s %s", verdict_name(verdict), expected);
+    print_line(file, "  %-13s   %s", "", measured);
+}
+
+void results_print_findings(const Results *results, FILE *file) {
+    print_line(file, "%s, %s %s in %.1f s:", results->about->name,
+               results->predicted ? "predicted for" : "measured on", results->gpu.name,
+               results->seconds);
+    for (const Finding *f = results->findings; f < results->findings + results->finding_count; f++)
+        finding_print(file, f->verdict, f->expected.s, f->measured.s);
 }

@@ -6,8 +6,8 @@
 
 #include "files.h"
 #include "machine.h"
+#include "stats.h"
 #include "text.h"
-#include "verdict.h"
 
 enum { RESULTS_FORMAT_VERSION = 1 };
 enum { MAX_REPEATS = 101, MAX_METRICS = 14, MAX_CASES = 1024, MAX_NOTES = 128 };
@@ -98,6 +98,7 @@ bool results_add_disturbance(Results *results, const char *disturbance, Error *e
 
 void results_print_summary(const Results *results, FILE *file);
 void results_print_samples(const Results *results, FILE *file);
+void results_print_findings(const Results *results, FILE *file); /* for people */
 void finding_print(FILE *file, Verdict verdict, const char *expected, const char *measured);
 
 /* An experiment writes into a hidden folder, which gets its real name once it is complete. */

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "files.h"
+#include "stats.h"
 #include "table.h"
 #include "text.h"
-#include "verdict.h"
 
 /* One experiment's folder. */
 typedef struct StoredResults {

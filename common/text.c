@@ -141,6 +141,11 @@ uint32_t text_hash(const char *string) {
     return hash;
 }
 
+void replace_letter(char *string, char from, char to) {
+    for (char *at = strchr(string, from); at; at = strchr(at, from))
+        *at = to;
+}
+
 Text word_of(const char *words, int n) {
     words += strspn(words, " ");
     for (; n > 0; n--) {
@@ -171,25 +176,66 @@ size_t bom_length(const char *string) {
     return starts_with(string, "\xEF\xBB\xBF") ? 3 : 0;
 }
 
-void print_plain(FILE *file, const char *string) {
-    while (*string) {
+static uint32_t code_point(const char *at, size_t length) {
+    uint32_t code = (unsigned char)at[0] & (length == 1 ? 0x7FU : 0x7FU >> length);
+    for (size_t i = 1; i < length; i++)
+        code = code << 6 | ((unsigned char)at[i] & 0x3FU);
+    return code;
+}
+
+static bool is_plain(const char *at, size_t length) {
+    /* Control characters, line separators and writing directions, and what XML forbids. */
+    static const uint32_t barred[][2] = {
+        {0, 0x1F}, {0x7F, 0x9F}, {0x2028, 0x202E}, {0x2066, 0x2069}, {0xFFFE, 0xFFFF}};
+    uint32_t code = code_point(at, length);
+    for (int i = 0; i < COUNT_OF(barred) && code >= barred[i][0]; i++)
+        if (code <= barred[i][1])
+            return false;
+    return length > 0;
+}
+
+Text plain_cut(const char *string, int max_letters) {
+    static const char ellipsis[] = "…";
+    Text safe;
+    size_t used = 0;
+    for (int letters = 1; *string; letters++) {
         size_t length = utf8_length(string);
-        unsigned char first = (unsigned char)string[0];
-        bool c1_control = length == 2 && first == 0xC2 && (unsigned char)string[1] < 0xA0;
-        if (length == 0 || iscntrl(first) || c1_control)
-            fputc('?', file);
+        const char *next = string + MAX(length, 1);
+        if ((letters == max_letters && *next) || used + length + sizeof ellipsis >= sizeof safe.s) {
+            memcpy(safe.s + used, ellipsis, sizeof ellipsis);
+            return safe;
+        }
+        if (!is_plain(string, length))
+            safe.s[used++] = '?';
         else
-            fwrite(string, 1, length, file);
-        string += MAX(length, 1);
+            while (string < next)
+                safe.s[used++] = *string++;
+        string = next;
     }
+    safe.s[used] = '\0';
+    return safe;
 }
 
 Text plain_text(const char *string) {
-    Text result = {""};
-    FILE *file = fmemopen(result.s, sizeof result.s - 1, "w");
-    if (file) {
-        print_plain(file, text("%.400s", string).s);
-        fclose(file);
+    return plain_cut(string, sizeof(Text));
+}
+
+void print_plain(FILE *file, const char *string) {
+    for (size_t length = 0; *string; string += MAX(length, 1)) {
+        length = utf8_length(string);
+        if (is_plain(string, length))
+            fwrite(string, 1, length, file);
+        else
+            fputc('?', file);
     }
-    return result;
+}
+
+void print_line(FILE *file, const char *format, ...) {
+    char line[8192];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    print_plain(file, line);
+    fputc('\n', file);
 }

@@ -37,6 +37,7 @@ bool parse_size(const char *string, int64_t *bytes); /* "64KiB", "4MB" */
 bool starts_with(const char *string, const char *start);
 bool ends_with(const char *string, const char *end);
 Text lower_case(const char *string);
+void replace_letter(char *string, char from, char to);
 uint32_t text_hash(const char *string); /* FNV-1a */
 Text word_of(const char *words, int n); /* from 0, and "" past the last */
 
@@ -45,6 +46,9 @@ size_t utf8_length(const char *string);
 
 size_t bom_length(const char *string); /* of the byte order mark that it starts with, or 0 */
 
-/* Prints text from a file with its control characters replaced, so it cannot steer a terminal. */
+/* For text from a file or another program. Each has '?' for whatever could steer a terminal,
+ * reorder a line, or make JSON or SVG invalid. A Text that is cut ends in an ellipsis. */
+Text plain_text(const char *string);
+Text plain_cut(const char *string, int max_letters);
 void print_plain(FILE *file, const char *string);
-Text plain_text(const char *string); /* likewise, for a picture; a long one is cut short */
+void print_line(FILE *file, const char *format, ...) PRINTF_LIKE(2); /* adds the line's end */

@@ -191,10 +191,7 @@ int finish_experiment(void) {
     require(!started || monitor_check_now(&state.shared->monitor, &state.error));
     add_instrument_controls();
     alarm(0);
-    fprintf(stderr, "%s, measured on %s in %.1f s:\n", program, results->gpu.name,
-            results->seconds);
-    for (const Finding *f = results->findings; f < results->findings + results->finding_count; f++)
-        finding_print(stderr, f->verdict, f->expected.s, f->measured.s);
+    results_print_findings(results, stderr);
     /* Files first: a reader that closes the pipe early must not cost the results. */
     bool saved = !state.out || results_folder_finish(&state.folder, results, &state.error);
     results_print_summary(results, stdout);

@@ -12,13 +12,12 @@
 extern "C" {
 #include "../align.h"
 #include "../copies.h"
-#include "../gaps.h"
 #include "../interference.h"
 #include "../machine.h"
+#include "../occupancy.h"
 #include "../options.h"
 #include "../overlap.h"
 #include "../results.h"
-#include "../sizing.h"
 #include "../table.h"
 #include "../trace.h"
 }

@@ -3,7 +3,7 @@
 #include "model/model.h"
 #include "options.h"
 #include "overlap.h"
-#include "verdict.h"
+#include "stats.h"
 
 #include <glob.h>
 #include <math.h>

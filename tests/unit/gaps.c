@@ -1,4 +1,3 @@
-#include "gaps.h"
 
 #include "check.h"
 #include "overlap.h"

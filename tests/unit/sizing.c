@@ -1,5 +1,5 @@
 /* Sizes must follow from a GPU's limits, also for GPUs that the project has not run on. */
-#include "sizing.h"
+#include "occupancy.h"
 
 #include "check.h"
 #include "scenario/resource_limits.h"
@@ -51,7 +51,7 @@ static Gpu gpu_of(int row) {
 static void grids_fill_their_share(const Gpu *gpu) {
     for (int threads = 1; threads <= gpu->threads_per_block; threads++) {
         int per_sm = blocks_on_sm(gpu, threads, 0);
-        int taken = threads_of_block(gpu, threads);
+        int taken = (int)block_occupancy(gpu, threads, 0, 0).threads;
         EXPECT_WITHIN(per_sm, 1, gpu->blocks_per_sm);
         EXPECT(per_sm * taken <= gpu->threads_per_sm);
         EXPECT(per_sm == gpu->blocks_per_sm || (per_sm + 1) * taken > gpu->threads_per_sm);

@@ -1,4 +1,4 @@
-#include "verdict.h"
+#include "stats.h"
 
 #include "check.h"
 

@@ -30,18 +30,18 @@ static void add_wait(Overview *overview, int32_t row, Window when, Cause cause, 
 }
 
 static void hostile_text_is_made_safe(void) {
-    EXPECT_TEXT(safe_text("µ→😀 \"x\"").s, "µ→😀 \"x\"");
-    EXPECT_TEXT(safe_text("\033[2J\n\x7F\xC2\x9B").s, "?[2J???");
-    EXPECT_TEXT(safe_text("\xED\xA0\x80 \xE0\x80\x80 \xF4\x90\x80\x80 \xEF\xBF\xBF \xFF").s,
+    EXPECT_TEXT(plain_text("µ→😀 \"x\"").s, "µ→😀 \"x\"");
+    EXPECT_TEXT(plain_text("\033[2J\n\x7F\xC2\x9B").s, "?[2J???");
+    EXPECT_TEXT(plain_text("\xED\xA0\x80 \xE0\x80\x80 \xF4\x90\x80\x80 \xEF\xBF\xBF \xFF").s,
                 "??? ??? ???? ? ?");
-    EXPECT_TEXT(safe_text((const char[]){'\xE2', '\x80', '\xAE', 0}).s, "?");
-    EXPECT_TEXT(safe_cut("äöüß", 4).s, "äöüß");
-    EXPECT_TEXT(safe_cut("äöüßx", 4).s, "äöü…");
+    EXPECT_TEXT(plain_text((const char[]){'\xE2', '\x80', '\xAE', 0}).s, "?");
+    EXPECT_TEXT(plain_cut("äöüß", 4).s, "äöüß");
+    EXPECT_TEXT(plain_cut("äöüßx", 4).s, "äöü…");
     EXPECT_TEXT(gnuplot_cell("f<a, \"b\">\\033", 40).s, "f<a; 'b'>/033");
     char endless[2001] = "";
     for (int i = 0; i < 2000; i++)
         endless[i] = "é"[i % 2];
-    EXPECT(ends_with(safe_text(endless).s, "é…"));
+    EXPECT(ends_with(plain_text(endless).s, "é…"));
 }
 
 static void moments_have_the_digits_that_they_need(void) {

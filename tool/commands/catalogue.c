@@ -168,11 +168,7 @@ static int run_all_behaviours(Error *error) {
     if (!catalogue_finish(&catalogue, error))
         return STATUS_FAILED;
     results->seconds = (double)(host_now_ns() - began_ns) / (double)SECOND;
-
-    fprintf(stderr, "catalogue, %s %s in %.1f s:\n", profile ? "predicted for" : "measured on",
-            plain_text(results->gpu.name).s, results->seconds);
-    for (const Finding *f = results->findings; f < results->findings + results->finding_count; f++)
-        finding_print(stderr, f->verdict, f->expected.s, f->measured.s);
+    results_print_findings(results, stderr);
     /* Files first: a reader that closes the pipe early must not cost the results. */
     bool saved = !out || save(error);
     results_print_summary(results, stdout);

@@ -14,7 +14,7 @@ int complain(int status, const char *format, ...) {
     vsnprintf(message.s, sizeof message.s, format, arguments);
     va_end(arguments);
     fflush(stdout);
-    print_plain_line(stderr, text("%s: ", command_name.s).s, message.s);
+    print_line(stderr, "%s: %s", command_name.s, message.s);
     return status;
 }
 

@@ -48,11 +48,11 @@ static const char *last_names(const char *whole, int count) {
 static Text shortened(const char *label) {
     int letters = letter_count(label);
     if (letters <= MAX_LABEL_LETTERS)
-        return safe_text(label);
+        return plain_text(label);
     const char *end = label + strlen(label);
     while (letter_count(end) < MAX_LABEL_LETTERS / 2)
         end--;
-    return text("%s%s", safe_cut(label, MAX_LABEL_LETTERS / 2).s, safe_text(end).s);
+    return text("%s%s", plain_cut(label, MAX_LABEL_LETTERS / 2).s, plain_text(end).s);
 }
 
 /* Labels each by the end of its path: as many names for all as it takes to tell them apart. */
@@ -168,8 +168,10 @@ static int show(const SweepSet *set, const CompareOptions *options) {
         failed = failed || options->page || !not_stopped(NULL);
         page = NULL;
     }
-    if (!options->json && page)
-        print_plain_line(stdout, "\nPage: ", page);
+    if (!options->json && page) {
+        putchar('\n');
+        print_line(stdout, "Page: %s", page);
+    }
     view.page_name = page;
     if ((view.json && !compare_write(stdout, set, &view, &error)) || !flush_output(stdout, &error))
         return complain(STATUS_FAILED, "%s", error.message);

@@ -100,7 +100,7 @@ static bool add_label(const Pipeline *pipeline, Trace *trace, Error *error) {
         label = text("%s %s=%s", label.s, setting->key, setting->value);
     }
     return pairs_get(&trace->meta, "label")[0] ||
-           pairs_set(&trace->meta, "label", safe_text(label.s).s, error);
+           pairs_set(&trace->meta, "label", plain_text(label.s).s, error);
 }
 
 static bool analyse(const Pipeline *pipeline, TraceView *view, Error *error) {

@@ -199,7 +199,7 @@ static bool write_report(const Report *report, Error *error) {
     bool saved = output_finish(&output, opened, error);
     write_findings(stdout, report->sweep);
     if (saved)
-        print_plain_line(stdout, "Report: ", page.s);
+        print_line(stdout, "Report: %s", page.s);
     return saved && flush_output(stdout, error);
 }
 

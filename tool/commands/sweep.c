@@ -37,7 +37,7 @@ Path sweep_resume_hint(const SweepJob *job) {
 void print_plain_lines(FILE *file, const char *indent, const char *lines) {
     while (*lines) {
         size_t length = strcspn(lines, "\n");
-        print_plain_line(file, indent, path("%.*s", (int)length, lines).s);
+        print_line(file, "%s%.*s", indent, (int)length, lines);
         lines += length + (lines[length] != '\0');
     }
 }

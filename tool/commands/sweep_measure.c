@@ -200,8 +200,7 @@ static bool note_unusable(SweepJob *job, int device, const char *folder) {
                     job->error.message);
     Path reason = path("GPU %d cannot be used: %s", device, job->error.message);
     print_plain_lines(stdout, "", reason.s);
-    for (char *end = strchr(reason.s, '\n'); end; end = strchr(end, '\n'))
-        *end = ' ';
+    replace_letter(reason.s, '\n', ' ');
     job->status = STATUS_FAILED;
     return written(job, sweep_note_failure(folder, "sweep", reason.s, &job->error));
 }

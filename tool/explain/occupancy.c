@@ -3,7 +3,6 @@
 #include "analysis.h"
 
 #include "occupancy.h"
-#include "sizing.h"
 
 #include <math.h>
 

@@ -167,7 +167,7 @@ static void put_names(FILE *file, const OverlayData *overlay, const ResultStatus
     for (size_t p = 0; p < overlay->panels.count; p++)
         put_words(file, "panel", p + 1, overlay->panels.strings[p]);
     for (size_t r = 0; r < overlay->rows.count; r++)
-        put_words(file, "row", r + 1, safe_cut(overlay->rows.strings[r], 44).s);
+        put_words(file, "row", r + 1, plain_cut(overlay->rows.strings[r], 44).s);
     put_words(file, "origin", 0, text("Measured on %s", gpus_of(overlay->set).text.s).s);
 }
 

@@ -39,8 +39,7 @@ Text metric_value_text(const char *metric, double value) {
 
 Text metric_name_text(const char *metric) {
     Text name = text("%.*s", (int)strlen(metric) - (ends_with(metric, "_ns") ? 3 : 0), metric);
-    for (char *at = strchr(name.s, '_'); at; at = strchr(at, '_'))
-        *at = ' ';
+    replace_letter(name.s, '_', ' ');
     return name;
 }
 
@@ -59,7 +58,7 @@ NameListing gpus_of(const SweepSet *set) {
         while (strcmp(gpu, sweep_set_machine(set, first, "gpu")) != 0)
             first++;
         if (first == s)
-            listing_add(&gpus, safe_cut(gpu, 60).s);
+            listing_add(&gpus, plain_cut(gpu, 60).s);
     }
     return gpus;
 }
@@ -128,7 +127,7 @@ static void say_missing_results(ComparisonText *out, ResultState state) {
 }
 
 static Text quoted_label(const KeyMetric *key) {
-    return text("“%s”", safe_cut(key->label.s, 60).s);
+    return text("“%s”", plain_cut(key->label.s, 60).s);
 }
 
 /* Where the sweeps are split, only the worse side is named. */

@@ -73,7 +73,7 @@ void json_put_bool(JsonWriter *json, const char *key, bool value) {
 void json_put_string(JsonWriter *json, const char *key, const char *value) {
     put(json, key, value ? "\"" : "null");
     if (json && value) {
-        print(json, safe_text(value).s, true); /* which has no control characters */
+        print(json, plain_text(value).s, true); /* which has no control characters */
         print(json, "\"", false);
     }
 }

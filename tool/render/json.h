@@ -2,7 +2,7 @@
  * writes one object to a FILE, in which write errors are left. A NULL writer writes nothing.
  *
  * `key` names a member of the innermost open object, and is NULL for an item of an array. Keys are
- * the program's own words. Values may be anybody's, and are written as safe_text gives them. */
+ * the program's own words. Values may be anybody's, and are written as plain_text gives them. */
 #pragma once
 
 #include "base.h"

@@ -114,7 +114,7 @@ void lanes_free(Lanes *lanes) {
 
 Text stream_name(const Track *stream) {
     if (stream->name && stream->name[0])
-        return safe_cut(stream->name, 40);
+        return plain_cut(stream->name, 40);
     if (stream->id == UNKNOWN || stream->id == 0)
         return text("%s", stream->id == 0 ? "default" : "no stream");
     return text("stream %lld", (long long)stream->id);
@@ -167,7 +167,7 @@ static bool add_lanes(Lanes *lanes, int device, const IdMap *processes, size_t m
                                              : stream_name(track);
         if (processes->count > 1 && track->process != UNKNOWN)
             name = text("p%lld %s", (long long)track->process, name.s);
-        lanes->items[lanes->count++] = (Lane){safe_cut(name.s, 22), false};
+        lanes->items[lanes->count++] = (Lane){plain_cut(name.s, 22), false};
     }
     if (own < count)
         lanes->items[lanes->count++] = (Lane){text("%zu more", count - own), true};

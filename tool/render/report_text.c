@@ -33,28 +33,25 @@ Text disturbed_experiments(const StoredSweep *sweep) {
 
 void write_findings(FILE *file, const StoredSweep *sweep) {
     for (const StoredResults *e = sweep->experiments; e; e = e->next) {
-        print_plain_line(file, "\n",
-                         path("%s (%s)", pairs_get(&e->about, "question"), e->name.s).s);
+        fputc('\n', file);
+        print_line(file, "%s (%s)", pairs_get(&e->about, "question"), e->name.s);
         for (size_t row = 0; row < e->findings.rows; row++)
             finding_print(file, stored_verdict(e, row), table_cell(&e->findings, row, "expected"),
                           table_cell(&e->findings, row, "measured"));
     }
     fprintf(file, "\n%s.\n", verdict_tally(sweep).s);
     if (first_warning(sweep)[0])
-        print_plain_line(file, "", first_warning(sweep));
+        print_line(file, "%s", first_warning(sweep));
     if (disturbed_experiments(sweep).s[0])
-        print_plain_line(file, "", disturbed_experiments(sweep).s);
+        print_line(file, "%s", disturbed_experiments(sweep).s);
     for (size_t i = 0; i < sweep->failures.count; i++)
-        print_plain_line(file, "",
-                         path("%s gave no result: %s.", sweep->failures.items[i].key,
-                              sweep->failures.items[i].value)
-                             .s);
+        print_line(file, "%s gave no result: %s.", sweep->failures.items[i].key,
+                   sweep->failures.items[i].value);
     const char *gpu = pairs_get(&sweep->machine, "gpu");
     if (sweep->recorded)
-        print_plain_line(
-            file, "",
-            path("These are recordings of an %s. Nothing was measured on this machine.", gpu).s);
+        print_line(file, "These are recordings of an %s. Nothing was measured on this machine.",
+                   gpu);
     else
-        print_plain_line(file, sweep->predicted ? "Predicted, not measured, for " : "Measured on ",
-                         path("%s.", gpu).s);
+        print_line(file, sweep->predicted ? "Predicted, not measured, for %s." : "Measured on %s.",
+                   gpu);
 }

@@ -10,7 +10,7 @@ enum { MIN_COLUMN_WIDTH = 12 };
 
 static TableText copy_text(TableModel *model, TableStyle style, const char *words,
                            const char *note) {
-    TableText copy = {style, id_map_intern(&model->strings, safe_text(words).s),
+    TableText copy = {style, id_map_intern(&model->strings, plain_text(words).s),
                       note ? id_map_intern(&model->strings, note) : NULL};
     model->out_of_memory |= !copy.text || (note && !copy.note);
     return copy;

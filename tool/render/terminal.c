@@ -157,7 +157,7 @@ static void print_lane(FILE *file, const Lanes *lanes, int lane, TerminalLine *l
     TerminalLine waits = {0};
     memset(waits.cells, ' ', COLUMNS);
     draw_waits(lanes, lane, apart ? &waits : line, legend);
-    Text name = safe_cut(lanes->items[lane].name.s, NAME_WIDTH);
+    Text name = plain_cut(lanes->items[lane].name.s, NAME_WIDTH);
     fprintf(file, "%*s%s [%s]\n", NAME_WIDTH - letter_count(name.s), "", name.s, line->cells);
     if (apart)
         fprintf(file, "%*s  %s\n", NAME_WIDTH, "", waits.cells);
@@ -275,7 +275,7 @@ static void print_causes(FILE *file, const Device *device) {
 }
 
 static Text row_text(const Op *op) {
-    return text("%s #%lld", safe_cut(short_kernel_name(op_name(op)).s, NAME_LETTERS).s,
+    return text("%s #%lld", plain_cut(short_kernel_name(op_name(op)).s, NAME_LETTERS).s,
                 (long long)op->id);
 }
 
@@ -358,5 +358,5 @@ bool trace_view_write_text(FILE *file, const TraceView *view, Error *error) {
 void trace_view_write_warnings(FILE *file, const TraceView *view) {
     for (int n = 0; n < view->count; n++)
         for (int w = 0; trace_warning(view->overviews[n].trace, w); w++)
-            fprintf(file, "Warning: %s\n", safe_text(trace_warning(view->overviews[n].trace, w)).s);
+            print_line(file, "Warning: %s", trace_warning(view->overviews[n].trace, w));
 }

@@ -54,7 +54,7 @@ Window shown_window(const TraceView *view, const Overview *overview) {
 
 /* A foot has room for the source and a warning's gist. */
 static Text warning_foot(const Trace *trace) {
-    Text gist = safe_text(trace_warning(trace, 0));
+    Text gist = plain_text(trace_warning(trace, 0));
     static const char *const ends[] = {". ", ", so ", ", which "};
     for (int e = 0; e < COUNT_OF(ends); e++) {
         char *end = strstr(gist.s, ends[e]);

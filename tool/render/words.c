@@ -5,56 +5,12 @@
 
 enum { LINE_WIDTH = 79 };
 
-static uint32_t code_point(const char *at, size_t length) {
-    uint32_t code = (unsigned char)at[0] & (length == 1 ? 0x7FU : 0x7FU >> length);
-    for (size_t i = 1; i < length; i++)
-        code = code << 6 | ((unsigned char)at[i] & 0x3FU);
-    return code;
-}
-
-static bool is_safe(const char *at, size_t length) {
-    /* Control characters, line separators and writing directions, and what XML forbids. */
-    static const uint32_t barred[][2] = {
-        {0, 0x1F}, {0x7F, 0x9F}, {0x2028, 0x202E}, {0x2066, 0x2069}, {0xFFFE, 0xFFFF}};
-    uint32_t code = code_point(at, length);
-    for (int i = 0; i < COUNT_OF(barred) && code >= barred[i][0]; i++)
-        if (code <= barred[i][1])
-            return false;
-    return length > 0;
-}
-
-Text safe_cut(const char *string, int max_letters) {
-    static const char ellipsis[] = "…";
-    Text safe;
-    size_t used = 0;
-    for (int letters = 1; *string; letters++) {
-        size_t length = utf8_length(string);
-        const char *next = string + MAX(length, 1);
-        if ((letters == max_letters && *next) || used + length + sizeof ellipsis >= sizeof safe.s) {
-            memcpy(safe.s + used, ellipsis, sizeof ellipsis);
-            return safe;
-        }
-        if (!is_safe(string, length))
-            safe.s[used++] = '?';
-        else
-            while (string < next)
-                safe.s[used++] = *string++;
-        string = next;
-    }
-    safe.s[used] = '\0';
-    return safe;
-}
-
-Text safe_text(const char *string) {
-    return safe_cut(string, sizeof(Text));
-}
-
 /* gnuplot loses its place in a row at a quote, and turns \033 into the control character. Into
  * SVG it writes "]]>" as it is, which XML forbids. */
 Text gnuplot_text(const char *string, int max_letters) {
-    Text safe = safe_cut(string, max_letters);
-    for (char *at = strpbrk(safe.s, "\"\\"); at; at = strpbrk(at, "\"\\"))
-        *at = *at == '"' ? '\'' : '/';
+    Text safe = plain_cut(string, max_letters);
+    replace_letter(safe.s, '"', '\'');
+    replace_letter(safe.s, '\\', '/');
     for (char *at = strstr(safe.s, "]]>"); at; at = strstr(at, "]]>"))
         at[1] = ')';
     return safe;
@@ -63,8 +19,7 @@ Text gnuplot_text(const char *string, int max_letters) {
 /* It ends a cell's text at a comma, even within quotes. */
 Text gnuplot_cell(const char *string, int max_letters) {
     Text cell = gnuplot_text(string, max_letters);
-    for (char *at = strchr(cell.s, ','); at; at = strchr(at, ','))
-        *at = ';';
+    replace_letter(cell.s, ',', ';');
     return cell;
 }
 
@@ -73,12 +28,6 @@ int letter_count(const char *string) {
     for (; *string; string++)
         count += ((unsigned char)*string & 0xC0) != 0x80;
     return count;
-}
-
-void print_plain_line(FILE *file, const char *start, const char *line) {
-    fputs(start, file);
-    print_plain(file, line);
-    fputc('\n', file);
 }
 
 /* A number stays on one line with its unit. */
@@ -90,7 +39,7 @@ static size_t word_length(const char *word) {
 }
 
 void write_wrapped(FILE *file, const char *first, int indent, const char *paragraph) {
-    Text safe = safe_text(paragraph);
+    Text safe = plain_text(paragraph);
     int column = letter_count(first);
     fputs(first, file);
     for (const char *at = safe.s; *at; at += strspn(at, " ")) {
@@ -127,7 +76,7 @@ const char *source_word(const Pairs *meta) {
 Text source_text(const Pairs *meta) {
     const char *gpu = pairs_get(meta, "gpu");
     return text("%s %s", sources[source_of(meta)].phrase,
-                gpu[0] ? safe_cut(gpu, 60).s : "an unknown GPU");
+                gpu[0] ? plain_cut(gpu, 60).s : "an unknown GPU");
 }
 
 Text device_text(int64_t device) {
@@ -157,7 +106,7 @@ Text moment_text(int64_t ns, int64_t step_ns) {
 }
 
 Text overview_title(const Overview *overview, const Device *device) {
-    Text label = safe_cut(pairs_get(&overview->trace->meta, "label"), 100);
+    Text label = plain_cut(pairs_get(&overview->trace->meta, "label"), 100);
     if (overview->cropped)
         label = text("%s (cropped)", label.s);
     return overview->names_devices ? joined(label.s, ", ", device_text(device->id).s) : label;

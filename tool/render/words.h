@@ -3,17 +3,10 @@
 
 #include "explain/overview.h"
 
-/* With '?' for whatever could steer a terminal, reorder a line, or make JSON or SVG invalid.
- * It is cut to `max_letters`, of which the last is then an ellipsis. */
-Text safe_cut(const char *string, int max_letters);
-Text safe_text(const char *string);                     /* as much as a Text holds */
 Text gnuplot_text(const char *string, int max_letters); /* for a line on top of its data */
 Text gnuplot_cell(const char *string, int max_letters);
 int letter_count(const char *string);
 Text joined(const char *first, const char *between, const char *second); /* either may be "" */
-
-/* Only `line` loses its control characters, since a file or another program may have written it. */
-void print_plain_line(FILE *file, const char *start, const char *line);
 
 /* Writes `first`, and then a paragraph whose further lines are indented by `indent`. */
 void write_wrapped(FILE *file, const char *first, int indent, const char *paragraph);

@@ -93,10 +93,8 @@ int main(int argc, char **argv) {
     signal(SIGHUP, on_stop);
     Error error;
     status = run(file, &error);
-    if (status != STATUS_DONE) {
-        fputs("streamscope run: ", stderr);
-        print_plain(stderr, error.message);
-        fputs(status == STATUS_NO_GPU ? ". 'streamscope predict' needs none.\n" : "\n", stderr);
-    }
+    if (status != STATUS_DONE)
+        print_line(stderr, "streamscope run: %s%s", error.message,
+                   status == STATUS_NO_GPU ? ". 'streamscope predict' needs none." : "");
     return status;
 }

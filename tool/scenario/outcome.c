@@ -1,6 +1,6 @@
 #include "outcome.h"
 
-#include "verdict.h"
+#include "stats.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "resource_limits.h"
 
-#include "sizing.h"
+#include "occupancy.h"
 
 #include <math.h>
 #include <string.h>

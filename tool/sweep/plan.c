@@ -24,8 +24,7 @@ static bool has_name(const char *names, const char *name) {
 }
 
 static bool choose_experiments(SweepPlan *plan, Path only, Path known, Error *error) {
-    for (char *comma = strchr(only.s, ','); comma; comma = strchr(comma, ','))
-        *comma = ' ';
+    replace_letter(only.s, ',', ' ');
     for (int n = 0; word_of(only.s, n).s[0]; n++)
         if (!has_name(known.s, word_of(only.s, n).s))
             return FAIL(error, "there is no experiment '%s'. There are: %s", word_of(only.s, n).s,
@@ -97,28 +96,15 @@ bool sweep_plan_make(SweepPlan *plan, SweepRequest request, const char *root, co
     return ok && choose_experiments(plan, request.only, list_experiments(root), error);
 }
 
-static int by_name(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static Path sorted_set(Path list) {
-    const char *names[sizeof list.s / 2];
-    size_t count = 0;
-    for (const char *name = strtok(list.s, ", "); name; name = strtok(NULL, ", "))
-        names[count++] = name;
-    array_sort((void *)names, count, sizeof *names, by_name);
-    Path set = {""};
-    for (size_t i = 0; i < count; i++)
-        if (!has_name(set.s, names[i]))
-            set = path("%s%s%s", set.s, i ? " " : "", names[i]);
-    return set;
-}
-
 bool sweep_plan_write(const SweepPlan *plan, int device, const char *folder, Error *error) {
     Path file_name = path("%s/plan.csv", folder);
     Pairs rows = {0};
     pairs_read(&rows, file_name.s, error); /* there may be none */
-    Path names = sorted_set(path("%s %s", plan->experiments.s, pairs_get(&rows, "experiments")));
+    Path names = plan->experiments;
+    Path earlier = path("%s", pairs_get(&rows, "experiments"));
+    for (const char *name = strtok(earlier.s, ", "); name; name = strtok(NULL, ", "))
+        if (!has_name(names.s, name))
+            names = path("%s %s", names.s, name);
     pairs_free(&rows);
     bool ok =
         pairs_set_number(&rows, "format_version", PLAN_FORMAT_VERSION, error) &&
