@@ -1,6 +1,5 @@
 #include "csv.h"
 
-#include "encoding.h"
 #include "files.h"
 
 #include <ctype.h>

@@ -1,5 +1,4 @@
-#include "encoding.h"
-
+/* Turns the bytes of a text file into UTF-8, with iconv. */
 #include "text.h"
 
 #include <errno.h>

@@ -44,7 +44,16 @@ Text word_of(const char *words, int n); /* from 0, and "" past the last */
 /* The length of the UTF-8 character that `string` starts with, or 0 if it is not valid. */
 size_t utf8_length(const char *string);
 
+bool has_utf16_bom(const char *content);
 size_t bom_length(const char *string); /* of the byte order mark that it starts with, or 0 */
+
+/* Stands for a NUL, or for bytes that are no character. It is never part of UTF-8. */
+#define NOT_TEXT '\xFF'
+
+/* The file is UTF-16 if its byte order mark says so, and else UTF-8, in which any byte that is not
+ * valid is taken for Windows-1252. *content is from malloc and has a NUL after its *size bytes. It
+ * may be replaced, and is the caller's to free even after a failure. */
+bool decode_to_utf8(char **content, size_t *size, Error *error);
 
 /* For text from a file or another program. Each has '?' for whatever could steer a terminal,
  * reorder a line, or make JSON or SVG invalid. A Text that is cut ends in an ellipsis. */

@@ -1,7 +1,7 @@
 /* For libFuzzer: any bytes as a trace of any format, explained and written out again. */
 #include "fuzz.h"
 
-#include "explain/kernel_name.h"
+#include "explain/explain.h"
 #include "files.h"
 #include "import/import.h"
 #include "render/trace_view.h"

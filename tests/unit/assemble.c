@@ -1,7 +1,7 @@
 /* A profiler's records become rows. */
 #include "check.h"
 
-#include "explain/kernel_name.h"
+#include "explain/explain.h"
 #include "import/assemble.h"
 
 static Error error;

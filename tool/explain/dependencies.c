@@ -24,8 +24,8 @@ typedef struct {
     Analysis *a;
     StreamOrder *streams;
     ContextOrder *contexts; /* there are no more of them than streams */
-    int32_t *records;       /* each event's latest */
-    IdMap context_numbers, event_numbers;
+    IdMap context_numbers;
+    IdMap records; /* each event's latest */
 } IssueOrder;
 
 static void add(const Analysis *a, Frontier *to, Dependency dep) {
@@ -151,8 +151,8 @@ static bool issue_graph(IssueOrder *o, Rows graph) {
 }
 
 static int32_t record_of(const IssueOrder *o, const Op *op) {
-    int32_t event = id_map_find(&o->event_numbers, (IdKey){{op->process, op->event}});
-    return event < 0 || op->event == UNKNOWN ? NO_ROW : o->records[event];
+    return op->event == UNKNOWN ? NO_ROW
+                                : id_map_get(&o->records, (IdKey){{op->process, op->event}});
 }
 
 /* A record's dependencies are the work that its event stands for. */
@@ -169,12 +169,9 @@ static bool follow_event(IssueOrder *o, ContextOrder *context, int32_t row) {
             stream->empty_record = record;
     }
     publish(o, context, a->states[row].stream);
-    if (op->kind == OP_EVENT_WAIT)
-        return true;
-    int32_t event = id_map_add(&o->event_numbers, (IdKey){{op->process, op->event}});
-    if (event >= 0)
-        o->records[event] = row;
-    return event >= 0 && keep_deps(a, row, &stream->next, INT64_MAX);
+    return op->kind == OP_EVENT_WAIT ||
+           (id_map_put(&o->records, (IdKey){{op->process, op->event}}, row) &&
+            keep_deps(a, row, &stream->next, INT64_MAX));
 }
 
 static bool follow_waiting_call(IssueOrder *o, const ContextOrder *context, int32_t row) {
@@ -265,18 +262,16 @@ bool find_dependencies(Analysis *a) {
     Rows rows = {0};
     IssueOrder o = {.a = a,
                     .streams = calloc(a->stream_count, sizeof(StreamOrder)),
-                    .contexts = calloc(a->stream_count, sizeof(ContextOrder)),
-                    .records = calloc(a->calls.count + 1, sizeof(int32_t))};
-    bool ok = o.streams && o.contexts && o.records && sort_rows(a, issue_time, a->rows, &rows);
+                    .contexts = calloc(a->stream_count, sizeof(ContextOrder))};
+    bool ok = o.streams && o.contexts && sort_rows(a, issue_time, a->rows, &rows);
     for (size_t i = 0; ok && i < a->running.count; i++)
         ok = id_map_add(&o.context_numbers, (IdKey){{a->ops[a->running.rows[i]].process}}) >= 0;
     ok = ok && follow_all(&o, rows) && mend_order(&o);
     free(rows.rows);
     free(o.streams);
     free(o.contexts);
-    free(o.records);
     id_map_free(&o.context_numbers);
-    id_map_free(&o.event_numbers);
+    id_map_free(&o.records);
     return ok;
 }
 

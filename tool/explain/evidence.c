@@ -1,8 +1,6 @@
 /* One sentence for each cause: which operation waited, for what, and how long. */
 #include "analysis.h"
 
-#include "kernel_name.h"
-
 #include <ctype.h>
 #include <string.h>
 

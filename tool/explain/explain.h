@@ -7,7 +7,7 @@
 #include "overlap.h"
 #include "text.h"
 
-enum { NO_ROW = -1, MAX_MISSING = 8 };
+enum { NO_ROW = -1 /* as id_map_get has it */, MAX_MISSING = 8 };
 
 /* A time in which an operation did not run, although its own stream was ready for it. The waits
  * of one stream do not overlap, except among a graph's kernels. */
@@ -43,3 +43,8 @@ typedef struct {
 /* Of one device, as in overlap_exact. It needs some work there. */
 bool explain(const Trace *trace, int64_t device, Explanation *explanation, Error *error);
 void explanation_free(Explanation *explanation);
+
+/* For display, from a demangled name: without the return type, the parameters and the namespaces,
+ * and with the template's arguments as deep as 60 letters allow. A name that is not C++
+ * stays as it is. The result is still text from a file: make it safe for where it goes. */
+Text short_kernel_name(const char *name);

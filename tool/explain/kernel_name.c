@@ -1,4 +1,5 @@
-#include "kernel_name.h"
+/* C++ kernels have names of hundreds of letters, of which a few tell them apart. */
+#include "explain.h"
 
 #include <ctype.h>
 #include <string.h>

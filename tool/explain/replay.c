@@ -127,7 +127,7 @@ static int64_t new_start_ns(const Replay *r, int32_t row) {
             (stays(r, dep->cause) || a->states[dep->row].stream == state->stream))
             at_ns = MAX(at_ns, r->times[dep->row].end_ns + delay_ns);
     }
-    return at_ns == UNKNOWN ? op->start_ns : at_ns;
+    return known_or(at_ns, op->start_ns);
 }
 
 int64_t replay(const Analysis *a, CauseSet without) {

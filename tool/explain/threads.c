@@ -9,49 +9,35 @@ int64_t call_start(const Analysis *a, int32_t row) {
 }
 
 bool link_seen_calls(Analysis *a) {
-    IdMap threads = {0};
-    int32_t *latest = malloc((a->calls.count + 1) * sizeof *latest);
-    bool ok = latest != NULL;
+    IdMap latest = {0}; /* by thread */
+    bool ok = true;
     for (size_t i = 0; ok && i < a->calls.count; i++) {
         int32_t row = a->calls.rows[i];
-        size_t known = threads.count;
-        int32_t thread = id_map_add(&threads, (IdKey){{a->ops[row].process, a->ops[row].thread}});
-        ok = thread >= 0;
-        if (ok) {
-            a->states[row].previous_seen = threads.count == known ? latest[thread] : NO_ROW;
-            latest[thread] = row;
-        }
+        IdKey thread = {{a->ops[row].process, a->ops[row].thread}};
+        a->states[row].previous_seen = id_map_get(&latest, thread);
+        ok = id_map_put(&latest, thread, row);
     }
-    id_map_free(&threads);
-    free(latest);
+    id_map_free(&latest);
     return ok;
 }
 
 /* The work of a graph, or of a copy in pieces, learns the call that it came from. */
 static bool link_launches(Analysis *a) {
-    IdMap correlations = {0};
-    int32_t *launches = malloc((a->calls.count + 1) * sizeof *launches);
-    bool ok = launches != NULL;
+    IdMap launches = {0}; /* by correlation */
+    bool ok = true;
     for (size_t i = 0; ok && i < a->calls.count; i++) {
         const Op *op = &a->ops[a->calls.rows[i]];
         bool has_parts =
             op->kind == OP_GRAPH_LAUNCH || (op->kind == OP_COPY && op->timing == TIMED_BY_PROFILER);
-        if (!has_parts || op->correlation == UNKNOWN)
-            continue;
-        int32_t launch = id_map_add(&correlations, (IdKey){{op->process, op->correlation}});
-        ok = launch >= 0;
-        if (ok)
-            launches[launch] = a->calls.rows[i];
+        if (has_parts && op->correlation != UNKNOWN)
+            ok = id_map_put(&launches, (IdKey){{op->process, op->correlation}}, a->calls.rows[i]);
     }
-    for (size_t row = 0; ok && correlations.count > 0 && row < a->rows.count; row++) {
+    for (size_t row = 0; ok && launches.count > 0 && row < a->rows.count; row++) {
         const Op *op = &a->ops[row];
-        if (a->states[row].call != NO_ROW || !op_kinds[op->kind].runs)
-            continue;
-        int32_t launch = id_map_find(&correlations, (IdKey){{op->process, op->correlation}});
-        a->states[row].call = launch < 0 ? NO_ROW : launches[launch];
+        if (a->states[row].call == NO_ROW && op_kinds[op->kind].runs)
+            a->states[row].call = id_map_get(&launches, (IdKey){{op->process, op->correlation}});
     }
-    id_map_free(&correlations);
-    free(launches);
+    id_map_free(&launches);
     return ok;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "assemble.h"
-#include "encoding.h"
 #include "import.h"
 
 /* ---- input.c: a file, a pipe or stdin, piece by piece, unpacked if it is gzipped ---- */

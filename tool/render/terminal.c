@@ -1,7 +1,6 @@
 /* A TraceView as text: each device's source, timeline, metrics and causes. */
 #include "trace_view.h"
 
-#include "explain/kernel_name.h"
 #include "lanes.h"
 #include "words.h"
 

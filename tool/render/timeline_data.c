@@ -1,7 +1,6 @@
 #include "timeline_data.h"
 
 #include "csv.h"
-#include "explain/kernel_name.h"
 #include "lanes.h"
 #include "words.h"
 

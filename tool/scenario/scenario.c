@@ -1,7 +1,6 @@
 /* A scenario's lines and blocks: which statements are read, and how often. */
 #include "reader.h"
 
-#include "encoding.h"
 #include "files.h"
 
 #include <stdlib.h>

@@ -64,7 +64,7 @@ static size_t blank_length(const char *at) {
     if ((unsigned char)*at < 0x80)
         return *at == ' ' || *at == '\t';
     for (int i = 0; i < COUNT_OF(wide); i++)
-        if (strncmp(at, wide[i], strlen(wide[i])) == 0)
+        if (starts_with(at, wide[i]))
             return strlen(wide[i]);
     return 0;
 }
