@@ -14,29 +14,18 @@ void error_set(Error *error, const char *format, ...) {
     *error = fresh;
 }
 
-void *array_new(size_t count, size_t item_size) {
-    return calloc(count, item_size);
-}
-
-void *array_grow(void *items, size_t *capacity, size_t count, size_t item_size) {
-    if (items && count <= *capacity)
-        return items;
-    if (count > SIZE_MAX / 4 / item_size)
-        return NULL;
-    size_t wanted = MAX(count + count / 2, 16);
-    void *grown = realloc(items, wanted * item_size);
-    if (grown)
-        *capacity = wanted;
-    return grown;
-}
-
 bool array_reserve(void *items_variable, size_t *capacity, size_t count, size_t item_size) {
     void *items = NULL;
     memcpy((void *)&items, items_variable, sizeof items);
-    items = array_grow(items, capacity, count, item_size);
-    if (items)
-        memcpy(items_variable, (void *)&items, sizeof items);
-    return items != NULL;
+    if (items && count <= *capacity)
+        return true;
+    size_t wanted = MAX(count + count / 2, 16);
+    items = count <= SIZE_MAX / 4 / item_size ? realloc(items, wanted * item_size) : NULL;
+    if (!items)
+        return false;
+    memcpy(items_variable, (void *)&items, sizeof items);
+    *capacity = wanted;
+    return true;
 }
 
 void array_sort(void *items, size_t count, size_t item_size,
@@ -48,4 +37,21 @@ void array_sort(void *items, size_t count, size_t item_size,
             return;
         }
     }
+}
+
+static void merge(KeyedRow *keyed, size_t middle, size_t count, KeyedRow *scratch) {
+    size_t first = middle;
+    while (first > 0 && keyed[first - 1].key > keyed[middle].key)
+        first--;
+    size_t moved = middle - first;
+    memcpy(scratch, keyed + first, moved * sizeof *keyed);
+    for (size_t left = 0, right = middle; left < moved;)
+        keyed[first++] = right < count && keyed[right].key < scratch[left].key ? keyed[right++]
+                                                                               : scratch[left++];
+}
+
+void sort_by_key(KeyedRow *keyed, size_t count, KeyedRow *scratch) {
+    for (size_t width = 1; width < count; width *= 2)
+        for (size_t i = 0; i + width < count; i += 2 * width)
+            merge(keyed + i, width, MIN(2 * width, count - i), scratch);
 }

@@ -31,14 +31,8 @@ void error_set(Error *error, const char *format, ...) PRINTF_LIKE(2);
 #define FAIL(error, ...) (error_set(error, __VA_ARGS__), false)
 #define OUT_OF_MEMORY(error) FAIL(error, "out of memory")
 
-void *array_new(size_t count, size_t item_size); /* as calloc */
-
-/* Makes room for `count` items in a malloc'ed array and returns it, perhaps moved.
- * Returns NULL when memory runs out, and the old array is then still the caller's. */
-void *array_grow(void *items, size_t *capacity, size_t count, size_t item_size);
-
-/* The same, for the variable that holds the array. Each is false when memory runs out. APPEND adds
- * its last argument as an item, and counts it. */
+/* Makes room for `count` items in the malloc'ed array that a variable holds. Each is false when
+ * memory runs out, and the array then stays. APPEND adds its last argument, and counts it. */
 bool array_reserve(void *items_variable, size_t *capacity, size_t count, size_t item_size);
 #define RESERVE(items, capacity, count)                                                            \
     array_reserve((void *)&(items), &(capacity), (size_t)(count), sizeof *(items))
@@ -52,3 +46,11 @@ bool array_reserve(void *items_variable, size_t *capacity, size_t count, size_t 
  * profiler's calls mostly are. */
 void array_sort(void *items, size_t count, size_t item_size,
                 int (*compare)(const void *, const void *));
+
+typedef struct {
+    int64_t key;
+    int32_t row;
+} KeyedRow;
+
+/* A stable merge sort, since a trace's rows come nearly in order and qsort makes no use of that. */
+void sort_by_key(KeyedRow *keyed, size_t count, KeyedRow *scratch);

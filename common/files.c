@@ -1,7 +1,8 @@
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for nftw
 #include "files.h"
 
-#include <dirent.h>
 #include <errno.h>
+#include <ftw.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -81,22 +82,14 @@ bool make_folders(const char *name, Error *error) {
     return is_folder(name) || FAIL(error, "cannot create the folder '%s'", name);
 }
 
-void remove_folder(const char *name) { // NOLINT(misc-no-recursion): as deep as the folder
-    DIR *folder = opendir(name);
-    if (!folder)
-        return;
-    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
-        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
-            continue;
-        Path inside = path("%s/%s", name, entry->d_name);
-        struct stat status;
-        if (lstat(inside.s, &status) == 0 && S_ISDIR(status.st_mode))
-            remove_folder(inside.s);
-        else
-            unlink(inside.s);
-    }
-    closedir(folder);
-    rmdir(name);
+static int remove_entry(const char *name, const struct stat *status, int type, struct FTW *place) {
+    (void)status, (void)type, (void)place;
+    remove(name);
+    return 0;
+}
+
+void remove_folder(const char *name) {
+    nftw(name, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
     forget(name);
 }
 

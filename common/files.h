@@ -23,7 +23,7 @@ bool make_folders(const char *name, Error *error);
 /* A new folder in $TMPDIR that only this user can open. */
 bool make_scratch_folder(Path *folder, Error *error);
 
-/* Removes a scratch folder and all below it. Links are removed, not followed. */
+/* Removes a folder and all below it, or a file. Links are removed, not followed. */
 void remove_folder(const char *name);
 
 /* Reads a file, or stdin for the name "-", and adds a NUL. The caller frees *content. */

@@ -85,7 +85,7 @@ static int by_sm_then_start(const void *left, const void *right) {
 }
 
 bool trace_assign_slots(Trace *trace, Error *error) {
-    int64_t *free_at = array_new(trace->block_count + 1, sizeof *free_at);
+    int64_t *free_at = calloc(trace->block_count + 1, sizeof *free_at);
     if (!free_at)
         return OUT_OF_MEMORY(error);
     array_sort(trace->blocks, trace->block_count, sizeof *trace->blocks, by_sm_then_start);

@@ -11,7 +11,6 @@
 
 extern "C" {
 #include "../align.h"
-#include "../copies.h"
 #include "../interference.h"
 #include "../machine.h"
 #include "../occupancy.h"

@@ -50,7 +50,7 @@ void timeline_returned(cudaError_t status);
 /* The number of this thread's latest call, from 0. Its row's correlation is one more. */
 int timeline_latest_call(void);
 
-/* cudaMemcpyAsync, with an event behind it that puts it on the timeline (../copies.h). */
+/* cudaMemcpyAsync, with an event behind it that puts it on the timeline (../align.h). */
 void timed_copy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream);
 
 /* The same, for code that shows the call: TIMED(cudaMemcpyAsync(to, from, bytes, kind, stream)). */

@@ -1,4 +1,4 @@
-#include "copies.h"
+#include "align.h"
 
 #include "check.h"
 

@@ -1,7 +1,6 @@
 #include "explain/explain.h"
 
 #include "check.h"
-#include "explain/overview.h"
 #include "model/model.h"
 
 #include <time.h>

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "commands.h"
-#include "explain/overview.h"
+#include "explain/explain.h"
 #include "scenario/scenario.h"
 
 enum { ALL_DEVICES = -1 };

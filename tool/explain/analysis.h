@@ -7,8 +7,8 @@
  * again without a cause, which gives its cost, and waits.c and evidence.c put it into words. */
 #pragma once
 
+#include "explain.h"
 #include "machine.h"
-#include "overview.h"
 #include "thresholds.h"
 
 typedef uint32_t CauseSet;

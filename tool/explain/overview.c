@@ -1,4 +1,4 @@
-#include "overview.h"
+#include "explain.h"
 
 #include <stdlib.h>
 

@@ -71,7 +71,7 @@ static void index_calls(Assembler *assembler) {
     array_sort(calls, assembler->call_count, sizeof *calls, by_start);
     IdMap latest = {0}; /* the call that was kept last, by thread */
     size_t kept = 0;
-    assembler->keys = array_new(assembler->call_count + 1, sizeof(CallKey));
+    assembler->keys = calloc(assembler->call_count + 1, sizeof(CallKey));
     allocated(assembler, assembler->keys != NULL);
     for (size_t i = 0; !assembler->failed && i < assembler->call_count; i++) {
         CallRecord call = calls[i];
@@ -315,7 +315,7 @@ static bool count_from_zero(Trace *trace, Error *error) {
 
 static void arrange_rows(Assembler *assembler) {
     Trace *trace = assembler->trace;
-    RowPlace *places = array_new(trace->op_count + 1, sizeof *places);
+    RowPlace *places = calloc(trace->op_count + 1, sizeof *places);
     if (!allocated(assembler, places != NULL))
         return;
     find_places(assembler, places);

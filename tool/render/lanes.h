@@ -4,7 +4,7 @@
  * safe after a failure. */
 #pragma once
 
-#include "explain/overview.h"
+#include "explain/explain.h"
 #include "id_map.h"
 
 enum { NO_TRACK = -1, ON_HOST = -1, NO_LANE = -1, MAX_HOST_LANES = 8 };

@@ -3,7 +3,7 @@
  * size, have their times on the axis, and hold only text that gnuplot takes as it is. */
 #pragma once
 
-#include "explain/overview.h"
+#include "explain/explain.h"
 
 typedef struct {
     const Overview *overview;

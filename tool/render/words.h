@@ -1,7 +1,7 @@
 /* The wording that all views share, and text from a trace made safe for any of them. */
 #pragma once
 
-#include "explain/overview.h"
+#include "explain/explain.h"
 
 Text gnuplot_text(const char *string, int max_letters); /* for a line on top of its data */
 Text gnuplot_cell(const char *string, int max_letters);

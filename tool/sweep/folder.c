@@ -34,8 +34,7 @@ static size_t count_paths(const char *prefix, const char *pattern) {
 static void remove_paths(const char *prefix, const char *pattern) {
     glob_t found = find_paths(prefix, pattern);
     for (size_t i = 0; i < found.gl_pathc; i++)
-        if (unlink(found.gl_pathv[i]) != 0)
-            remove_folder(found.gl_pathv[i]);
+        remove_folder(found.gl_pathv[i]);
     globfree(&found);
 }
 
