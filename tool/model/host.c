@@ -132,27 +132,26 @@ static bool is_locked_out(const Simulation *sim, int thread) {
     return false;
 }
 
-/* The others have gone to sleep, so the thread that had the lock can take it again. */
-static void release_lock(Simulation *sim) {
+void host_retry(Simulation *sim, int freed, int64_t at_ns) {
     for (int t = 0; t < (int)sim->scenario->threads.count; t++) {
-        if (sim->threads[t].locked_out)
-            schedule(sim, sim->now_ns + sim->profile->sync_gap_ns, host_resumes, t);
-        sim->threads[t].locked_out = false;
+        if (sim->threads[t].waits_for == freed) {
+            sim->threads[t].waits_for = NONE;
+            schedule(sim, at_ns, host_resumes, t);
+        }
     }
 }
 
 void host_resumes(Simulation *sim, int thread) {
     HostThread *me = &sim->threads[thread];
+    /* The others have gone to sleep, so the thread that had the lock can take it again. */
     if (holds_lock(sim, me))
-        release_lock(sim);
+        host_retry(sim, DRIVER_LOCK, sim->now_ns + sim->profile->sync_gap_ns);
     if (!me->retries && !start_next_call(sim, thread))
         return;
     int queue = queue_of(sim, &sim->steps[me->calling]);
-    me->locked_out = is_locked_out(sim, thread);
-    bool full =
-        !me->locked_out && queue != NONE && sim->queues[queue].unfinished >= sim->queue_depth;
-    me->full_queue = full ? queue : NONE;
-    me->retries = full || me->locked_out;
+    bool full = queue != NONE && sim->queues[queue].unfinished >= sim->queue_depth;
+    me->waits_for = is_locked_out(sim, thread) ? DRIVER_LOCK : (full ? queue : NONE);
+    me->retries = me->waits_for != NONE;
     if (!me->retries)
         call(sim, thread);
 }

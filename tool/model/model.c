@@ -54,19 +54,9 @@ static void start_idle(Simulation *sim) {
             (HardwareQueue){.nodes.first = NONE, .owner = NONE, .used = q == 0 ? 0 : -1};
     sim->engines[0].copy = sim->engines[1].copy = NONE;
     for (int t = 0; t < (int)sim->scenario->threads.count; t++) {
-        sim->threads[t] = (HostThread){.calling = NONE, .full_queue = NONE, .alive = true};
+        sim->threads[t] = (HostThread){.calling = NONE, .waits_for = NONE, .alive = true};
         schedule(sim, 0, host_resumes, t);
     }
-}
-
-static bool check_finished(const Simulation *sim, Error *error) {
-    for (size_t i = 0; i < sim->scenario->steps.count; i++)
-        if (step_is_work(&sim->steps[i]) && !sim->nodes[i].done)
-            return FAIL(
-                error,
-                "%s:%d: the model never gets to this operation, which is a fault in streamscope",
-                sim->scenario->name, sim->steps[i].line);
-    return true;
 }
 
 static bool simulate(Simulation *sim, Error *error) {
@@ -76,7 +66,15 @@ static bool simulate(Simulation *sim, Error *error) {
         sim->now_ns = next.at_ns;
         next.handler(sim, next.who);
     }
-    return sim->out_of_memory ? OUT_OF_MEMORY(error) : check_finished(sim, error);
+    if (sim->out_of_memory)
+        return OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < sim->scenario->steps.count; i++)
+        if (step_is_work(&sim->steps[i]) && !sim->nodes[i].done)
+            return FAIL(
+                error,
+                "%s:%d: the model never gets to this operation, which is a fault in streamscope",
+                sim->scenario->name, sim->steps[i].line);
+    return true;
 }
 
 bool model_predict(const Scenario *scenario, const Profile *profile, Times *times, Error *error) {

@@ -57,7 +57,10 @@ void node_done(Simulation *sim, int node) {
     }
     if (done->staged)
         sim->staged_bytes -= sim->steps[node].bytes;
-    leave_queue(sim, node);
+    if (done->queue != NONE) {
+        sim->queues[done->queue].unfinished--;
+        host_retry(sim, done->queue, sim->now_ns);
+    }
     if (done->thread != NONE)
         host_wake(sim, done->thread);
 }
@@ -158,15 +161,13 @@ int order_graph(Simulation *sim, int launch, int64_t arrives_ns) {
     for (int node = launch + 1; node <= launch + step->nodes; node++) {
         int *last = &streams[sim->steps[node].stream].graph_last;
         open_node(sim, node, executor_of(sim, &sim->steps[node]), arrives_ns);
-        wait_for(sim, node, MAX(*last, launch), IN_GRAPH);
+        wait_for(sim, node, *last > launch && *last < node ? *last : launch, IN_GRAPH);
         follow_event(sim, node, &sim->steps[node]);
         close_node(sim, node);
         if (sim->steps[node].kind == OP_KERNEL)
             wait_for(sim, end, node, SAME_STREAM);
         *last = node;
     }
-    for (int node = launch + 1; node <= launch + step->nodes; node++)
-        streams[sim->steps[node].stream].graph_last = NONE;
     become_last(sim, end, step->stream);
     close_node(sim, end);
     return end;

@@ -154,13 +154,12 @@ static bool read_keys(Profile *profile, const Pairs *pairs, const char *file,
 }
 
 static bool read_recorded(Pairs *pairs, const Embedded *recorded, Error *error) {
-    CsvReader reader;
-    CsvStep step = CSV_BAD;
-    bool ok = csv_open_text(&reader, recorded->name, recorded->content, "key", error);
-    while (ok && (step = csv_next(&reader, error)) == CSV_ROW)
-        ok = pairs_set(pairs, csv_cell(&reader, 0), csv_cell(&reader, 1), error);
-    csv_close(&reader);
-    return ok && step == CSV_END;
+    Table table;
+    bool ok = table_read_text(&table, recorded->name, recorded->content, "key", error);
+    for (size_t r = 0; ok && r < table.rows; r++)
+        ok = pairs_set(pairs, table_cell(&table, r, "key"), table_cell(&table, r, "value"), error);
+    table_free(&table);
+    return ok;
 }
 
 static bool find_profile(Pairs *pairs, const char *gpu, Path *file, Error *error) {

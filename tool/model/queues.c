@@ -60,19 +60,6 @@ void enqueue(Simulation *sim, int node) {
     queue->used = ++sim->queue_uses;
 }
 
-void leave_queue(Simulation *sim, int node) {
-    int queue = sim->nodes[node].queue;
-    if (queue == NONE)
-        return;
-    sim->queues[queue].unfinished--;
-    for (int t = 0; t < (int)sim->scenario->threads.count; t++) {
-        if (sim->threads[t].full_queue == queue) {
-            sim->threads[t].full_queue = NONE;
-            schedule(sim, sim->now_ns, host_resumes, t);
-        }
-    }
-}
-
 bool is_ready(const Simulation *sim, int node) {
     return node != NONE && sim->nodes[node].waits == 0 && sim->nodes[node].ready_ns <= sim->now_ns;
 }

@@ -57,10 +57,11 @@ typedef struct {
 
 /* Each connection has a queue for kernels and one for each copy engine. */
 enum { MAX_CONNECTIONS = 32, QUEUE_KINDS = 3, QUEUE_COUNT = QUEUE_KINDS * MAX_CONNECTIONS };
+enum { DRIVER_LOCK = QUEUE_COUNT };
 
 typedef struct {
     int last;                       /* its latest node */
-    int graph_last;                 /* likewise within the graph being launched */
+    int graph_last;                 /* likewise within a graph, which may be an earlier one */
     bool since_default, since_join; /* it is in these lists of the StreamOrdering */
 } SimStream;
 
@@ -74,13 +75,12 @@ typedef struct {
 } StreamOrdering;
 
 typedef struct {
-    size_t next;    /* step */
-    int calling;    /* the step whose call has not returned, or NONE */
-    int awaited;    /* the node that ends that step's work */
-    int full_queue; /* the queue that is too full for its launch, or NONE */
+    size_t next;   /* step */
+    int calling;   /* the step whose call has not returned, or NONE */
+    int awaited;   /* the node that ends that step's work */
+    int waits_for; /* the queue that is too full for its launch, DRIVER_LOCK or NONE */
     int64_t earliest_return_ns;
     bool alive, retries; /* it has yet to make a call that had to wait */
-    bool locked_out;     /* that was for another thread's cudaMalloc or cudaFree */
 } HostThread;
 
 typedef struct Dispatcher Dispatcher;
@@ -126,6 +126,7 @@ int list_take(Simulation *sim, NodeList *list);
 /* ---- host.c ---- */
 void host_resumes(Simulation *sim, int thread);
 void host_wake(Simulation *sim, int thread);
+void host_retry(Simulation *sim, int freed, int64_t at_ns); /* the threads that wait for that */
 
 /* ---- order.c ---- */
 void order_step(Simulation *sim, int node, int64_t arrives_ns);
@@ -137,7 +138,6 @@ Executor executor_of(const Simulation *sim, const Step *step);
 int queue_of(const Simulation *sim, const Step *step);
 void enqueue(Simulation *sim, int node);
 void node_ready(Simulation *sim, int node);
-void leave_queue(Simulation *sim, int node);
 bool is_ready(const Simulation *sim, int node);
 
 /* ---- blocks.c ---- */
