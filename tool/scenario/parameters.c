@@ -26,9 +26,9 @@ static const char *nearest_parameter(const ScenarioReader *reader, const char *w
     return nearest;
 }
 
-bool check_settings(const ScenarioReader *reader, const Pairs *settings) {
-    for (size_t i = 0; i < settings->count; i++) {
-        const char *key = settings->items[i].key;
+bool check_settings(const ScenarioReader *reader) {
+    for (size_t i = 0; i < reader->settings->count; i++) {
+        const char *key = reader->settings->items[i].key;
         const char *nearest = nearest_parameter(reader, key);
         if (find(reader, key, strlen(key)) == NONE)
             return FAIL(reader->error, "%s has no parameter '%s' for --set%s",
@@ -82,35 +82,26 @@ static bool take_operand(const ScenarioReader *reader, const char **at, int64_t 
            MISTAKE(reader, "expected a whole number in the sum, not '%.80s'", word);
 }
 
-static bool take_product(const ScenarioReader *reader, const char **at, int64_t *product) {
-    *product = 1;
-    for (char sign = '*';; sign = *(*at)++) {
+/* Whole numbers with + - * / %, up to the closing brace. */
+static bool take_sum(const ScenarioReader *reader, const char **at, int64_t *sum) {
+    int64_t term = 0;
+    *sum = 0;
+    for (char sign = '+'; sign != '}'; sign = *(*at)++) {
         int64_t operand = 0;
         if (!take_operand(reader, at, &operand))
             return false;
-        if (sign == '*' && __builtin_mul_overflow(*product, operand, product))
-            return MISTAKE(reader, "the sum is too large");
-        if (sign != '*' && operand <= 0)
+        if (sign == '+' || sign == '-')
+            term = sign == '+' ? 1 : -1;
+        bool divides = sign == '/' || sign == '%';
+        if (divides && operand <= 0)
             return MISTAKE(reader, "the sum divides by %lld", (long long)operand);
-        if (sign != '*')
-            *product = sign == '/' ? *product / operand : *product % operand;
-        if (!**at || !strchr("*/%", **at))
-            return true;
-    }
-}
-
-/* Whole numbers with + - * / %, up to the closing brace. */
-static bool take_sum(const ScenarioReader *reader, const char **at, int64_t *sum) {
-    *sum = 0;
-    for (char sign = '+'; sign != '}'; sign = *(*at)++) {
-        int64_t product = 0;
-        if (!take_product(reader, at, &product))
-            return false;
-        if (sign == '+' ? __builtin_add_overflow(*sum, product, sum)
-                        : __builtin_sub_overflow(*sum, product, sum))
-            return MISTAKE(reader, "the sum is too large");
-        if (!**at || !strchr("+-}", **at))
+        if (divides)
+            term = sign == '/' ? term / operand : term % operand;
+        if (!**at || !strchr("+-*/%}", **at))
             return UNEXPECTED(reader, "one of + - * / % }", *at, NULL);
+        if ((!divides && __builtin_mul_overflow(term, operand, &term)) ||
+            (strchr("+-}", **at) && __builtin_add_overflow(*sum, term, sum)))
+            return MISTAKE(reader, "the sum is too large");
     }
     return true;
 }

@@ -6,6 +6,25 @@
 
 enum { MAX_LINE_LENGTH = 1000, MAX_WORDS = 24, MAX_NAME_LENGTH = 63 };
 
+/* All but PLAIN steer the reading, and scenario.c handles them. */
+typedef enum { PLAIN, PARAM, REPEAT, IF, THREAD, GRAPH, ELSE, END } LineKind;
+
+typedef struct {
+    const char *text;
+    int number;
+    int partner; /* of a block's first line or an else: the index of its else or end */
+    LineKind kind;
+    bool may_vary; /* in how many steps it gives */
+} SourceLine;
+
+typedef struct {
+    int line; /* its index */
+    int pass, passes;
+    int counter; /* a parameter, or NONE */
+    size_t steps_before;
+    int64_t lines_before;
+} OpenBlock;
+
 typedef struct {
     size_t first, count; /* in ScenarioReader.nodes */
     int stream, thread;  /* where it is launched, or NONE so far */
@@ -29,6 +48,15 @@ typedef struct {
 typedef struct {
     Scenario *scenario;
     Error *error;
+    const Pairs *settings;
+
+    SourceLine *lines;
+    size_t line_capacity;
+    int line_count, at;
+    OpenBlock blocks[MAX_NESTING];
+    int depth;
+    int64_t lines_read;
+
     int line;
     char buffer[2 * MAX_LINE_LENGTH + 2];
     const char *words[MAX_WORDS];
@@ -41,7 +69,7 @@ typedef struct {
     const CapturedGraph *launched; /* by the statement being read */
     Steps nodes;
     NameStates events, buffers;
-    int64_t allocated_bytes[MAX_HOST_THREADS], peak_allocated_bytes[MAX_HOST_THREADS];
+    int64_t peak_bytes, freed_bytes[MAX_HOST_THREADS]; /* all threads may peak at once */
 
     /* The innermost come last. Counters are added and dropped as their loops start and end. */
     struct {
@@ -91,15 +119,12 @@ bool take_size(ScenarioReader *reader, int64_t low, int64_t high, int64_t *bytes
 /* ---- parameters.c ---- */
 
 bool parameter_add(ScenarioReader *reader, const char *name, const char *value);
-bool check_settings(const ScenarioReader *reader, const Pairs *settings); /* each is a parameter */
+bool check_settings(const ScenarioReader *reader); /* each is a parameter */
 
 /* Replaces each $NAME and ${SUM}, and splits the line into words. */
 bool substitute(ScenarioReader *reader, const char *line);
 
 /* ---- statements.c ---- */
-
-/* All but PLAIN steer the reading, and scenario.c handles them. */
-typedef enum { PLAIN, PARAM, REPEAT, IF, THREAD, GRAPH, ELSE, END } LineKind;
 
 typedef bool (*ArgumentReader)(ScenarioReader *reader, Step *step);
 

@@ -7,43 +7,15 @@
 #include <string.h>
 #include <strings.h>
 
-typedef struct {
-    const char *text;
-    int number;
-    int partner; /* of a block's first line or an else: the index of its else or end */
-    LineKind kind;
-    bool may_vary; /* in how many steps it gives */
-} SourceLine;
-
-typedef struct {
-    int line; /* its index */
-    int pass, passes;
-    int counter; /* a parameter, or NONE */
-    size_t steps_before;
-    int64_t lines_before;
-} OpenBlock;
-
-typedef struct {
-    ScenarioReader reader;
-    const Pairs *settings;
-    SourceLine *lines;
-    size_t line_capacity;
-    int line_count, at;
-    OpenBlock blocks[MAX_NESTING];
-    int depth;
-    int64_t lines_read;
-} ScenarioParser;
-
 /* Pairs the latest line with the one that opened its block. */
-static bool match_block(ScenarioParser *parser) {
-    const ScenarioReader *reader = &parser->reader;
-    int index = parser->line_count - 1;
-    LineKind kind = parser->lines[index].kind;
-    if (kind == PARAM && parser->depth > 0)
+static bool match_block(ScenarioReader *reader) {
+    int index = reader->line_count - 1;
+    LineKind kind = reader->lines[index].kind;
+    if (kind == PARAM && reader->depth > 0)
         return MISTAKE(reader, "a param cannot be inside a block");
     if (kind == ELSE || kind == END) {
         SourceLine *opener =
-            parser->depth > 0 ? &parser->lines[parser->blocks[--parser->depth].line] : NULL;
+            reader->depth > 0 ? &reader->lines[reader->blocks[--reader->depth].line] : NULL;
         if (!opener || (kind == ELSE && opener->kind != IF))
             return MISTAKE(reader, kind == END ? "this end has no repeat, if, thread or graph"
                                                : "this else has no if");
@@ -51,14 +23,13 @@ static bool match_block(ScenarioParser *parser) {
     }
     if (kind < REPEAT || kind == END)
         return true;
-    if (parser->depth == MAX_NESTING)
+    if (reader->depth == MAX_NESTING)
         return MISTAKE(reader, "the nesting of blocks has a limit of %d", MAX_NESTING);
-    parser->blocks[parser->depth++].line = index;
+    reader->blocks[reader->depth++].line = index;
     return true;
 }
 
-static bool add_line(ScenarioParser *parser, const char *content) {
-    ScenarioReader *reader = &parser->reader;
+static bool add_line(ScenarioReader *reader, const char *content) {
     if (strlen(content) > MAX_LINE_LENGTH)
         return MISTAKE(reader, "a statement has a limit of %d characters", MAX_LINE_LENGTH);
     for (const char *at = content; *at; at += utf8_length(at))
@@ -77,40 +48,39 @@ static bool add_line(ScenarioParser *parser, const char *content) {
         return false;
     bool may_vary = kind != PLAIN || (statement && statement->op_kind == OP_GRAPH_LAUNCH);
     SourceLine line = {content, reader->line, NONE, kind, may_vary};
-    return APPEND(parser->lines, parser->line_count, parser->line_capacity, line)
-               ? match_block(parser)
+    return APPEND(reader->lines, reader->line_count, reader->line_capacity, line)
+               ? match_block(reader)
                : OUT_OF_MEMORY(reader->error);
 }
 
 /* Cuts `source` into lines without their comments. */
-static bool find_lines(ScenarioParser *parser, char *source) {
+static bool find_lines(ScenarioReader *reader, char *source) {
     while (*source) {
         char *line = source;
         char *end = line + strcspn(line, "\r\n");
         source = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
         *end = '\0';
         line[strcspn(line, "#")] = '\0';
-        parser->reader.line++;
-        if (!add_line(parser, line))
+        reader->line++;
+        if (!add_line(reader, line))
             return false;
     }
-    if (parser->depth == 0)
+    if (reader->depth == 0)
         return true;
-    parser->reader.line = parser->lines[parser->blocks[parser->depth - 1].line].number;
-    return MISTAKE(&parser->reader, "expected an 'end' for this block, but the file ends");
+    reader->line = reader->lines[reader->blocks[reader->depth - 1].line].number;
+    return MISTAKE(reader, "expected an 'end' for this block, but the file ends");
 }
 
 /* The value is the rest of the line, and may be empty. */
-static bool read_param(ScenarioParser *parser) {
-    ScenarioReader *reader = &parser->reader;
+static bool read_param(ScenarioReader *reader) {
     const char *name = take_word(reader);
     if (!take_equals(reader, "the parameter's name"))
         return false;
     Text value = rest_of_line(reader);
     const char *chosen = value.s;
-    for (size_t i = 0; i < parser->settings->count; i++)
-        if (strcmp(parser->settings->items[i].key, name) == 0)
-            chosen = parser->settings->items[i].value;
+    for (size_t i = 0; i < reader->settings->count; i++)
+        if (strcmp(reader->settings->items[i].key, name) == 0)
+            chosen = reader->settings->items[i].value;
     return parameter_add(reader, name, chosen);
 }
 
@@ -133,8 +103,7 @@ static bool read_condition(ScenarioReader *reader, bool *holds) {
     return take_end(reader);
 }
 
-static bool open_loop(ScenarioParser *parser, OpenBlock *block) {
-    ScenarioReader *reader = &parser->reader;
+static bool open_loop(ScenarioReader *reader, OpenBlock *block) {
     if (!take_count(reader, "a number of passes", 0, MAX_STEPS, &block->passes))
         return false;
     if (!peek_word(reader)[0])
@@ -145,30 +114,30 @@ static bool open_loop(ScenarioParser *parser, OpenBlock *block) {
     return parameter_add(reader, take_word(reader), "0") && take_end(reader);
 }
 
-static size_t steps_so_far(const ScenarioParser *parser) {
-    return parser->reader.scenario->steps.count + parser->reader.nodes.count;
+static size_t steps_so_far(const ScenarioReader *reader) {
+    return reader->scenario->steps.count + reader->nodes.count;
 }
 
-static bool open_block(ScenarioParser *parser, const SourceLine *line) {
-    OpenBlock *block = &parser->blocks[parser->depth++];
-    *block = (OpenBlock){parser->at - 1, 0, 1, NONE, steps_so_far(parser), parser->lines_read};
+static bool open_block(ScenarioReader *reader, const SourceLine *line) {
+    OpenBlock *block = &reader->blocks[reader->depth++];
+    *block = (OpenBlock){reader->at - 1, 0, 1, NONE, steps_so_far(reader), reader->lines_read};
     if (line->kind == THREAD)
-        return open_thread(&parser->reader);
+        return open_thread(reader);
     if (line->kind == GRAPH)
-        return open_graph(&parser->reader);
+        return open_graph(reader);
     bool holds = true;
-    if (line->kind == IF ? !read_condition(&parser->reader, &holds) : !open_loop(parser, block))
+    if (line->kind == IF ? !read_condition(reader, &holds) : !open_loop(reader, block))
         return false;
     if (!holds || block->passes == 0)
-        parser->at = line->partner + (parser->lines[line->partner].kind == ELSE);
+        reader->at = line->partner + (reader->lines[line->partner].kind == ELSE);
     return true;
 }
 
 /* Only a counter can make them differ, and only through the blocks and graphs within. */
-static bool passes_are_alike(const ScenarioParser *parser, const OpenBlock *block) {
-    for (int i = block->line + 1; block->counter != NONE && i < parser->lines[block->line].partner;
+static bool passes_are_alike(const ScenarioReader *reader, const OpenBlock *block) {
+    for (int i = block->line + 1; block->counter != NONE && i < reader->lines[block->line].partner;
          i++) {
-        const SourceLine *line = &parser->lines[i];
+        const SourceLine *line = &reader->lines[i];
         if (line->may_vary && strchr(line->text, '$'))
             return false;
     }
@@ -176,13 +145,12 @@ static bool passes_are_alike(const ScenarioParser *parser, const OpenBlock *bloc
 }
 
 /* Where all passes are alike, the first tells whether they will fit. */
-static bool check_loop(ScenarioParser *parser, const OpenBlock *block) {
-    ScenarioReader *reader = &parser->reader;
-    reader->line = parser->lines[block->line].number;
-    int64_t more = block->pass == 1 && passes_are_alike(parser, block) ? block->passes : 0;
-    if ((int64_t)(steps_so_far(parser) - block->steps_before) * more > MAX_STEPS)
+static bool check_loop(ScenarioReader *reader, const OpenBlock *block) {
+    reader->line = reader->lines[block->line].number;
+    int64_t more = block->pass == 1 && passes_are_alike(reader, block) ? block->passes : 0;
+    if ((int64_t)(steps_so_far(reader) - block->steps_before) * more > MAX_STEPS)
         return MISTAKE(reader, "this loop passes the limit of %d operations", MAX_STEPS);
-    return MAX(parser->lines_read, (parser->lines_read - block->lines_before) * more) <=
+    return MAX(reader->lines_read, (reader->lines_read - block->lines_before) * more) <=
                MAX_LINES_READ ||
            MISTAKE(reader, "this loop passes the limit of %d statements", MAX_LINES_READ);
 }
@@ -201,51 +169,48 @@ static bool close_graph(ScenarioReader *reader) {
            MISTAKE(reader, "the graph that ends here has no kernel");
 }
 
-static bool close_block(ScenarioParser *parser) {
-    OpenBlock *block = &parser->blocks[parser->depth - 1];
+static bool close_block(ScenarioReader *reader) {
+    OpenBlock *block = &reader->blocks[reader->depth - 1];
     if (++block->pass < block->passes) {
         if (block->counter != NONE)
-            snprintf(parser->reader.parameters[block->counter].value.s, sizeof(Text), "%d",
-                     block->pass);
-        parser->at = block->line + 1;
-        return check_loop(parser, block);
+            snprintf(reader->parameters[block->counter].value.s, sizeof(Text), "%d", block->pass);
+        reader->at = block->line + 1;
+        return check_loop(reader, block);
     }
-    parser->depth--;
+    reader->depth--;
     if (block->counter != NONE)
-        parser->reader.parameter_count--;
-    if (parser->lines[block->line].kind == THREAD)
-        parser->reader.thread = 0;
-    return parser->lines[block->line].kind != GRAPH || close_graph(&parser->reader);
+        reader->parameter_count--;
+    if (reader->lines[block->line].kind == THREAD)
+        reader->thread = 0;
+    return reader->lines[block->line].kind != GRAPH || close_graph(reader);
 }
 
-static bool read_line(ScenarioParser *parser) {
-    ScenarioReader *reader = &parser->reader;
-    const SourceLine *line = &parser->lines[parser->at++];
+static bool read_line(ScenarioReader *reader) {
+    const SourceLine *line = &reader->lines[reader->at++];
     reader->line = line->number;
-    parser->lines_read += 1 + (int64_t)strlen(line->text) / 64; /* long sums take long */
+    reader->lines_read += 1 + (int64_t)strlen(line->text) / 64; /* long sums take long */
     if (line->kind == ELSE) {
-        parser->at = line->partner;
+        reader->at = line->partner;
         return true;
     }
     if (line->kind == END)
-        return close_block(parser);
+        return close_block(reader);
     if (!substitute(reader, line->text))
         return false;
     if (line->kind == PLAIN)
         return read_statement(reader);
     take_word(reader);
-    return line->kind == PARAM ? read_param(parser) : open_block(parser, line);
+    return line->kind == PARAM ? read_param(reader) : open_block(reader, line);
 }
 
-static bool parse(ScenarioParser *parser, char *source) {
-    ScenarioReader *reader = &parser->reader;
+static bool parse(ScenarioReader *reader, char *source) {
     int index = 0;
     bool ok = add_name(reader, &reader->scenario->streams, "default", &index) &&
               add_name(reader, &reader->scenario->threads, "main", &index) &&
-              find_lines(parser, source);
-    while (ok && parser->at < parser->line_count)
-        ok = read_line(parser);
-    return ok && check_settings(reader, parser->settings) && check_events(reader) &&
+              find_lines(reader, source);
+    while (ok && reader->at < reader->line_count)
+        ok = read_line(reader);
+    return ok && check_settings(reader) && check_events(reader) &&
            (has_work(&reader->scenario->steps, 0) ||
             FAIL(reader->error, "%s has no kernel, copy or memset", reader->scenario->name)) &&
            find_subjects(reader);
@@ -253,16 +218,16 @@ static bool parse(ScenarioParser *parser, char *source) {
 
 bool scenario_parse(Scenario *scenario, const char *name, const char *source, const Pairs *settings,
                     Error *error) {
-    ScenarioParser parser = {.reader = {scenario, error, .graph = NONE}, .settings = settings};
+    ScenarioReader reader = {scenario, error, settings, .graph = NONE};
     char *copy = strdup(source);
     scenario->name = strdup(name);
-    bool ok = copy && scenario->name ? parse(&parser, copy) : OUT_OF_MEMORY(error);
-    id_map_free(&parser.reader.graph_names);
-    free(parser.reader.graphs);
-    free(parser.reader.nodes.items);
-    free(parser.reader.events.items);
-    free(parser.reader.buffers.items);
-    free(parser.lines);
+    bool ok = copy && scenario->name ? parse(&reader, copy) : OUT_OF_MEMORY(error);
+    id_map_free(&reader.graph_names);
+    free(reader.graphs);
+    free(reader.nodes.items);
+    free(reader.events.items);
+    free(reader.buffers.items);
+    free(reader.lines);
     free(copy);
     return ok;
 }

@@ -100,13 +100,10 @@ static bool read_malloc(ScenarioReader *reader, Step *step) {
         return MISTAKE(reader, "'%s' belongs to another thread", name);
     buffer->made = true;
     buffer->bytes = step->bytes;
-    int64_t now = reader->allocated_bytes[reader->thread] += step->bytes;
-    reader->peak_allocated_bytes[reader->thread] =
-        MAX(reader->peak_allocated_bytes[reader->thread], now);
-    int64_t peak = 0;
-    for (int t = 0; t < MAX_HOST_THREADS; t++)
-        peak += reader->peak_allocated_bytes[t];
-    return peak <= MAX_ALLOCATED ||
+    int64_t reused = MIN(reader->freed_bytes[reader->thread], step->bytes);
+    reader->freed_bytes[reader->thread] -= reused;
+    reader->peak_bytes += step->bytes - reused;
+    return reader->peak_bytes <= MAX_ALLOCATED ||
            MISTAKE(reader, "the scenario passes the limit of %s allocated at once",
                    size_text((double)MAX_ALLOCATED).s);
 }
@@ -122,7 +119,7 @@ static bool read_free(ScenarioReader *reader, Step *step) {
                        names->strings[step->buffer]);
     buffer->made = false;
     step->bytes = buffer->bytes;
-    reader->allocated_bytes[reader->thread] -= buffer->bytes;
+    reader->freed_bytes[reader->thread] += buffer->bytes;
     return true;
 }
 
