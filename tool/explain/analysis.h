@@ -69,6 +69,8 @@ typedef struct {
     int64_t call_start_ns, end_ns;
 } ReplayedTimes;
 
+typedef struct Branch Branch;
+
 typedef struct {
     int32_t row, audience; /* rows.c says which devices that is */
 } SharedRow;
@@ -113,6 +115,7 @@ typedef struct {
     Rows calls;                 /* those of `rows` that have a call, by its start */
     Rows running;               /* those that run, by their start */
     RowState *saved;            /* of `rows`, as they were before this device */
+    Branch *branches;           /* of `rows`, during find_forks */
     Dependency *deps;
     size_t dep_count, dep_capacity;
     StreamState *streams;

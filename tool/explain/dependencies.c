@@ -126,8 +126,8 @@ static bool issue_graph(IssueOrder *o, Rows graph) {
         return false;
     const int32_t *nodes = graph.rows;
     int count = (int)graph.count;
-    int32_t stream = a->states[a->states[nodes[0]].call].stream;
-    stream = stream == NO_ROW ? a->states[nodes[0]].stream : stream;
+    RowState *launch = &a->states[a->states[nodes[0]].call];
+    int32_t stream = launch->stream == NO_ROW ? a->states[nodes[0]].stream : launch->stream;
     Frontier entry = with_default_stream(o, context, stream);
     Frontier ends = {.count = 0};
     for (int n = 0; n < count; n++) {
@@ -141,7 +141,6 @@ static bool issue_graph(IssueOrder *o, Rows graph) {
             return false;
         add(a, &ends, (Dependency){nodes[n], CAUSE_NONE, true});
     }
-    RowState *launch = &a->states[a->states[nodes[0]].call];
     for (int e = 0; !launch->runs && e < ends.count; e++)
         launch->blocker = later_of(a, launch->blocker, ends.deps[e].row);
     o->streams[stream] = (StreamOrder){.next = ends};

@@ -66,12 +66,6 @@ static int32_t free_beside(const Analysis *a, const Op *op) {
     return found;
 }
 
-static Text shape_text(const Op *op) {
-    if (op->blocks == UNKNOWN || op->threads == UNKNOWN)
-        return text("blocks");
-    return text("%lld blocks of %lld threads", (long long)op->blocks, (long long)op->threads);
-}
-
 /* `row` is the work that was waited for, or the call. */
 static Text field_text(const Analysis *a, const char *field, int32_t row, int64_t lost_ns) {
     if (starts_with(field, "{time}"))
@@ -82,7 +76,10 @@ static Text field_text(const Analysis *a, const char *field, int32_t row, int64_
         return work_text(a, row);
     const Op *op = &a->ops[row];
     if (starts_with(field, "{shape}"))
-        return shape_text(op);
+        return op->blocks == UNKNOWN || op->threads == UNKNOWN
+                   ? text("blocks")
+                   : text("%lld blocks of %lld threads", (long long)op->blocks,
+                          (long long)op->threads);
     if (starts_with(field, "{process}"))
         return text("%lld", (long long)op->process);
     if (starts_with(field, "{gap}"))

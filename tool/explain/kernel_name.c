@@ -14,10 +14,15 @@ typedef struct {
     bool names_only; /* leaves out the numbers and flags among a template's arguments */
 } ShortNameWriter;
 
+static void cut_to(ShortNameWriter *writer, size_t length) {
+    writer->length = length;
+    writer->text.s[length] = '\0';
+}
+
 static void put(ShortNameWriter *writer, const char *letters, size_t count) {
     count = MIN(count, sizeof writer->text.s - 1 - writer->length);
     memcpy(writer->text.s + writer->length, letters, count);
-    writer->length += count;
+    cut_to(writer, writer->length + count);
 }
 
 /* What follows the bracket that closes the one at `at`. */
@@ -31,28 +36,21 @@ static const char *skip_group(const char *at, const char *end) {
     return at;
 }
 
-static bool is_value(const char *word, size_t length) {
-    return length == 0 || isdigit((unsigned char)word[0]) || word[0] == '-' ||
-           (length == 4 && starts_with(word, "true")) ||
-           (length == 5 && starts_with(word, "false"));
-}
-
-static bool ends_in(const ShortNameWriter *writer, const char *end) {
-    size_t length = strlen(end);
-    return writer->length >= length &&
-           memcmp(writer->text.s + writer->length - length, end, length) == 0;
+static bool is_value(const char *word) {
+    return !word[0] || isdigit((unsigned char)word[0]) || word[0] == '-' ||
+           strcmp(word, "true") == 0 || strcmp(word, "false") == 0;
 }
 
 static void end_argument(ShortNameWriter *writer, char separator) {
     size_t word = writer->word[writer->depth];
-    bool dropped = writer->names_only && is_value(writer->text.s + word, writer->length - word);
-    writer->length = dropped ? word : writer->length;
+    bool dropped = writer->names_only && is_value(writer->text.s + word);
+    cut_to(writer, dropped ? word : writer->length);
     if (separator == ',' && !dropped)
         put(writer, ", ", 2);
-    if (separator == '>' && ends_in(writer, ", "))
-        writer->length -= 2;
-    if (separator == '>' && ends_in(writer, "<"))
-        writer->length--;
+    if (separator == '>' && ends_with(writer->text.s, ", "))
+        cut_to(writer, writer->length - 2);
+    if (separator == '>' && ends_with(writer->text.s, "<"))
+        cut_to(writer, writer->length - 1);
     else if (separator == '>')
         put(writer, ">", 1);
     writer->word[writer->depth] = writer->length;
@@ -89,12 +87,11 @@ static Text shortened(const char *name, int max_depth, bool names_only) {
         } else if (starts_with(at, "::")) {
             at += 2;
             if (writer.depth <= max_depth && !names_nothing(at))
-                writer.length = writer.word[writer.depth];
+                cut_to(&writer, writer.word[writer.depth]);
         } else {
             put_letter(&writer, at++);
         }
     }
-    writer.text.s[writer.length] = '\0';
     return writer.text;
 }
 

@@ -17,15 +17,6 @@ static int64_t stretch_ns(const Analysis *a, int32_t previous, int32_t row) {
                : 0;
 }
 
-static void mark(Analysis *a, int32_t row, int64_t stretch) {
-    if (stretch < MIN_STALL_NS) {
-        blame(a, row, CAUSE_TIME_SLICE, NO_ROW, false);
-        return;
-    }
-    a->states[row].slowdown_cause = CAUSE_TIME_SLICE;
-    a->states[row].slowdown_ns = stretch;
-}
-
 /* Whether there are several stalls, and most are as long as the one before and a slice after it. */
 static bool follow_stalls(Analysis *a, bool marks) {
     size_t stalls = 0;
@@ -46,8 +37,12 @@ static bool follow_stalls(Analysis *a, bool marks) {
         regular += llabs(ns - stream->stall_ns) < ns / STALL_JITTER_PART && ran_ns > MIN_SLICE_NS &&
                    ran_ns < MAX_SLICE_NS;
         *stream = (StreamStalls){row, ns, ended_ns};
-        if (marks)
-            mark(a, row, stretch);
+        if (marks && stretch < MIN_STALL_NS) {
+            blame(a, row, CAUSE_TIME_SLICE, NO_ROW, false);
+        } else if (marks) {
+            a->states[row].slowdown_cause = CAUSE_TIME_SLICE;
+            a->states[row].slowdown_ns = stretch;
+        }
     }
     return regular >= MIN_REGULAR_STALLS && REGULAR_STALL_PART * regular >= stalls;
 }
