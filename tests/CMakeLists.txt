@@ -29,6 +29,9 @@ foreach(source IN LISTS sources)
   endif()
 endforeach()
 
+set_tests_properties(e2e/nvcc_line PROPERTIES FIXTURES_SETUP nvcc_line)
+set_tests_properties(gpu/new_experiment gpu/released_helper PROPERTIES FIXTURES_REQUIRED nvcc_line)
+
 # Each layer is linked whole with only those below it, so a call that points up fails the build.
 foreach(layer IN LISTS layers ITEMS common)
   add_executable(link_${layer} link_layer.c $<TARGET_OBJECTS:${layer}>)

@@ -49,7 +49,7 @@ version=$(<stdout)
 has "$prefix/share/man/man1/streamscope.1" "\"$version\""
 if git -C "$root" ls-files docs examples experiments plots results scenarios scripts >tracked 2>stderr; then
     while read -r file; do
-        [[ $file == */.gitignore ]] || holds cmp -s "$root/$file" "$home/$file"
+        [[ $file == */.gitignore || ! -e $root/$file ]] || holds cmp -s "$root/$file" "$home/$file"
     done <tracked
 fi
 

@@ -1,21 +1,40 @@
 #!/usr/bin/env bash
 # Each experiment's opening comment gives one nvcc line. They differ only in the experiment's
-# name, and the build shows that each compiles, so running one of them is enough.
+# name, and the build shows that each compiles, so running one of them is enough. The manual's example
+# and an experiment of version 0.1 are built by their lines too, and kept for the GPU tests.
 # shellcheck source=tests/check.sh
 . "$(dirname "$0")/../check.sh"
+kept=$bin/../tests/nvcc_line
+rm -rf "$kept"
 command -v nvcc >/dev/null || skip "nvcc is not on the PATH"
 
-line_of() { sed -n "s|^// \(nvcc .*\)|\1|p" "$root/experiments/$1.cu"; }
-line=$(line_of launch_order)
+line_of() { sed -n "s|^// \(nvcc .*\)|\1|p" "$1"; }
+line=$(line_of "$root/experiments/launch_order.cu")
 for name in $(experiments); do
-    holds [ "$(line_of "$name")" = "${line//launch_order/$name}" ]
+    holds [ "$(line_of "$root/experiments/$name.cu")" = "${line//launch_order/$name}" ]
     # The lesson, with its launches, fits on two screens.
     sed '/^\/\/ ---- The lesson ends here/q' "$root/experiments/$name.cu" >lesson
     holds [ "$(wc -l <lesson)" -le 90 ]
     has lesson "<<<"
 done
 
-ln -s "$root/common" "$root/experiments" .
-exits 0 bash -c "$line"
-exits 0 ./a.out --help
-has stdout "usage: launch_order"
+# build_by_its_line FILE
+build_by_its_line() {
+    local name
+    name=$(basename "$1" .cu)
+    mkdir -p "$name/experiments" "$kept"
+    cp "$1" "$name/experiments"
+    ln -s "$root/common" "$name"
+    (cd "$name" && bash -c "$(line_of "experiments/$name.cu")" && mv a.out "$kept/$name")
+}
+
+awk '/^```$/ { exit } inside; /^```c$/ { inside = 1 }' "$root/docs/writing-an-experiment.md" >two_streams.cu
+for source in "$root/experiments/launch_order.cu" two_streams.cu "$root/tests/released/context_gaps.cu"; do
+    build_by_its_line "$source" &
+done
+wait
+for name in launch_order two_streams context_gaps; do
+    exits 0 "$kept/$name" --help
+    has stdout "usage: $name"
+done
+has stdout "--least-gap"

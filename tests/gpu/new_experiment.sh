@@ -1,19 +1,13 @@
 #!/usr/bin/env bash
-# The manual's example is one file that builds with its nvcc line, which needs no GPU. Its finding,
-# plot and key metric then reach `report` and `compare` with no change to either.
+# The manual's example is one file, which e2e/nvcc_line builds. Its finding, plot and key metric
+# reach `report` and `compare` with no change to either.
 # shellcheck source=tests/check.sh
 . "$(dirname "$0")/../check.sh"
+need_gpu
 command -v nvcc >/dev/null || skip "nvcc is not on the PATH"
 
-ln -s "$root/common" .
-mkdir experiments
-awk '/^```$/ { exit } inside; /^```c$/ { inside = 1 }' "$root/docs/writing-an-experiment.md" >experiments/two_streams.cu
-exits 0 bash -c "$(sed -n 's|^// \(nvcc .*\)|\1|p' experiments/two_streams.cu)"
-exits 0 ./a.out --help
-
-need_gpu
-exits 0 ./a.out --out first
-exits 0 ./a.out --out second
+exits 0 "$bin/../tests/nvcc_line/two_streams" --out first
+exits 0 "$bin/../tests/nvcc_line/two_streams" --out second
 has first/two_streams/findings.csv "overlap,finding,confirmed,0.5"
 exits 0 "$bin/streamscope" report --no-plots first
 has stdout "Two streams overlap."
