@@ -103,9 +103,9 @@ static void measure_pair(const char *name, CopyFunction *copy, int64_t bytes) {
         const Trace *t = two_copies(c, copy, bytes);
         sample(c, "first_end_ns", (double)MIN(trace_work(t, 0)->end_ns, trace_work(t, 1)->end_ns));
     }
-    keep_trace(
-        name,
-        text("%s H2D and %s %s", SIZE(largest / 2), SIZE(bytes), copy == h2d ? "H2D" : "D2H").s);
+    const int64_t half = largest / 2;
+    keep_trace(name,
+               text("%s H2D and %s %s", SIZE(half), SIZE(bytes), copy == h2d ? "H2D" : "D2H").s);
 }
 
 static bool overtakes(Case *c, int64_t bytes) {

@@ -91,7 +91,8 @@ static const Case *at(int64_t ns) {
 /* Claims that `peak` kernels run at once from about the length of `peak` - 1 launches on. */
 static FindingRow reaches(const char *id, const char *claim, int peak) {
     double found = NAN, launches = (peak - 1) * median(at(16 * US), "launch_call_ns");
-    for (int i = COUNT_OF(lengths); i-- > 0 && median(at(lengths[i]), "resolved_peak") >= peak;)
+    for (int i = COUNT_OF(lengths) - 1; i >= 0 && median(at(lengths[i]), "resolved_peak") >= peak;
+         i--)
         found = (double)lengths[i];
     Verdict verdict = between(exactly(found / launches), 0.4, 2.5);
     Text seen = text("%d kernels ran at once from a length of %s on, and a launch took %s.", peak,

@@ -117,8 +117,9 @@ bool outcome_check(const Scenario *scenario, const Trace *trace, Error *error) {
     for (size_t i = 0; i < scenario->steps.count; i++) {
         const Step *step = &scenario->steps.items[i];
         if (has_row(step) &&
-            (row == trace->op_count || !is_row_of(scenario, step, &trace->ops[row++])))
+            (row == trace->op_count || !is_row_of(scenario, step, &trace->ops[row])))
             return FAIL(error, "its rows do not match %s:%d", scenario->name, step->line);
+        row += has_row(step);
     }
     return row == trace->op_count ||
            FAIL(error, "it has more rows than %s has operations", scenario->name);
@@ -142,7 +143,8 @@ static Judgement judge_overlap(const Expectation *expectation, SubjectRow *rows,
     int64_t first_end = UNKNOWN;
     int64_t second_end = UNKNOWN;
     int64_t longest = 0;
-    for (const SubjectRow *s = rows; s < rows + count; s++) {
+    for (size_t i = 0; i < count; i++) {
+        const SubjectRow *s = &rows[i];
         int64_t other_end = MAX(s->first ? second_end : UNKNOWN, s->second ? first_end : UNKNOWN);
         if (other_end > s->op->start_ns)
             longest = MAX(longest, MIN(other_end, s->op->end_ns) - s->op->start_ns);
@@ -157,8 +159,8 @@ static Judgement judge_overlap(const Expectation *expectation, SubjectRow *rows,
 
 static Judgement judge_calls(const Expectation *expectation, const SubjectRow *rows, size_t count) {
     int64_t longest = 0;
-    for (const SubjectRow *s = rows; s < rows + count; s++)
-        longest = MAX(longest, s->op->call_end_ns - s->op->call_start_ns);
+    for (size_t i = 0; i < count; i++)
+        longest = MAX(longest, rows[i].op->call_end_ns - rows[i].op->call_start_ns);
     return (Judgement){(longest >= expectation->ns) == (expectation->kind == EXPECT_BLOCKS),
                        text("the host was blocked for %s, against %s", time_text((double)longest).s,
                             time_text((double)expectation->ns).s)};
@@ -179,7 +181,8 @@ bool outcome_judge(const Scenario *scenario, const Trace *trace, Judgement *judg
             rows[count] =
                 (SubjectRow){op, step_matches(step, expectation->first, expectation->kind),
                              step_matches(step, expectation->second, expectation->kind)};
-            count += rows[count].first || rows[count].second;
+            if (rows[count].first || rows[count].second)
+                count++;
             op += has_row(step);
         }
         judgements[e] = expectation->kind >= EXPECT_BLOCKS
