@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
-# Each experiment's opening comment gives one nvcc line. They differ only in the experiment's
-# name, and the build shows that each compiles, so running one of them is enough. The manual's example
-# and an experiment of version 0.1 are built by their lines too, and kept for the GPU tests.
+# Each experiment's opening comment gives one nvcc line, and they differ only in its name. The
+# manual's example and an experiment of version 0.1 are built by it, and kept for the GPU tests.
 # shellcheck source=tests/check.sh
 . "$(dirname "$0")/../check.sh"
 kept=$bin/../tests/nvcc_line
@@ -29,11 +28,12 @@ build_by_its_line() {
 }
 
 awk '/^```$/ { exit } inside; /^```c$/ { inside = 1 }' "$root/docs/writing-an-experiment.md" >two_streams.cu
-for source in "$root/experiments/launch_order.cu" two_streams.cu "$root/tests/released/context_gaps.cu"; do
+holds [ "$(line_of two_streams.cu)" = "${line//launch_order/two_streams}" ]
+for source in two_streams.cu "$root/tests/released/context_gaps.cu"; do
     build_by_its_line "$source" &
 done
 wait
-for name in launch_order two_streams context_gaps; do
+for name in two_streams context_gaps; do
     exits 0 "$kept/$name" --help
     has stdout "usage: $name"
 done
