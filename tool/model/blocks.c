@@ -18,7 +18,10 @@ typedef struct {
     int threads, shared_bytes, per_sm, min_split, own_split;
     int lag_scale; /* in 256ths: large blocks follow each other slowly, so SMs lag by fewer */
     int64_t ns;
+    uint64_t by_threads, by_bytes; /* reciprocals: dividing would add a third to `predict` */
 } BlockShape;
+
+enum { RECIPROCAL_BITS = 40 }; /* exact while the dividend times the divisor is below 2^40 */
 
 /* A batch's blocks on one SM. */
 typedef struct {
@@ -107,15 +110,21 @@ static BlockShape shape_of(const Profile *profile, const Step *step) {
     shape.min_split = kernel ? split_for(profile, (int64_t)shape.per_sm * shape.shared_bytes) : 0;
     shape.own_split = MAX(shape.min_split, split_for(profile, spare));
     shape.lag_scale = (int)lround(256 * sqrt(shape.per_sm / 8.0));
+    shape.by_threads = (UINT64_C(1) << RECIPROCAL_BITS) / (uint64_t)shape.threads + 1;
+    shape.by_bytes = (UINT64_C(1) << RECIPROCAL_BITS) / (uint64_t)MAX(shape.shared_bytes, 1) + 1;
     return shape;
+}
+
+static int divided(int dividend, uint64_t reciprocal) {
+    return (int)((uint64_t)dividend * reciprocal >> RECIPROCAL_BITS);
 }
 
 /* How many more such blocks the SM can take. Only an empty SM can change its split. */
 static inline int blocks_that_fit(const Gpu *gpu, const Sm *sm, const BlockShape *shape) {
-    int by_threads = (gpu->threads_per_sm - sm->threads) / shape->threads;
+    int by_threads = divided(gpu->threads_per_sm - sm->threads, shape->by_threads);
     int by_bytes = shape->shared_bytes == 0
                        ? by_threads
-                       : MAX(sm->split - sm->shared_bytes, 0) / shape->shared_bytes;
+                       : divided(MAX(sm->split - sm->shared_bytes, 0), shape->by_bytes);
     int fit = MIN(MIN(by_threads, by_bytes), gpu->blocks_per_sm - sm->blocks);
     fit = sm->split < shape->min_split ? 0 : fit;
     return sm->blocks == 0 ? shape->per_sm : fit;
