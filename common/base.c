@@ -38,20 +38,3 @@ void array_sort(void *items, size_t count, size_t item_size,
         }
     }
 }
-
-static void merge(KeyedRow *keyed, size_t middle, size_t count, KeyedRow *scratch) {
-    size_t first = middle;
-    while (first > 0 && keyed[first - 1].key > keyed[middle].key)
-        first--;
-    size_t moved = middle - first;
-    memcpy(scratch, keyed + first, moved * sizeof *keyed);
-    for (size_t left = 0, right = middle; left < moved;)
-        keyed[first++] = right < count && keyed[right].key < scratch[left].key ? keyed[right++]
-                                                                               : scratch[left++];
-}
-
-void sort_by_key(KeyedRow *keyed, size_t count, KeyedRow *scratch) {
-    for (size_t width = 1; width < count; width *= 2)
-        for (size_t i = 0; i + width < count; i += 2 * width)
-            merge(keyed + i, width, MIN(2 * width, count - i), scratch);
-}

@@ -46,11 +46,3 @@ bool array_reserve(void *items_variable, size_t *capacity, size_t count, size_t 
  * profiler's calls mostly are. */
 void array_sort(void *items, size_t count, size_t item_size,
                 int (*compare)(const void *, const void *));
-
-typedef struct {
-    int64_t key;
-    int32_t row;
-} KeyedRow;
-
-/* A stable merge sort, since a trace's rows come nearly in order and qsort makes no use of that. */
-void sort_by_key(KeyedRow *keyed, size_t count, KeyedRow *scratch);

@@ -4,16 +4,37 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+
+static size_t digit_of(int64_t ns, int shift) {
+    return (size_t)(ns >> shift) % DIGITS;
+}
+
+/* A radix sort of times from 0 to `latest`. qsort takes most of the time for a large trace. */
+static void sort_times(int64_t *times, int64_t *spare, size_t count, int64_t latest) {
+    for (int shift = 0; shift < 63 && latest >> shift > 0; shift += DIGIT_BITS) {
+        size_t places[DIGITS + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            places[digit_of(times[i], shift) + 1]++;
+        for (int digit = 1; digit < DIGITS; digit++)
+            places[digit] += places[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            spare[places[digit_of(times[i], shift)]++] = times[i];
+        memcpy(times, spare, count * sizeof *times);
+    }
+}
 
 /* Both lists are sorted. At one moment, ends come before starts. */
-static void walk(const KeyedRow *starts, const KeyedRow *ends, size_t count, int64_t trim_ns,
+static void walk(const int64_t *starts, const int64_t *ends, size_t count, int64_t trim_ns,
                  OverlapMetrics *metrics) {
     int64_t before = 0;
-    int64_t counted_until = INT64_MIN;
+    int64_t counted_until = 0;
     for (size_t started = 0, ended = 0; ended < count;) {
         int64_t active = (int64_t)(started - ended);
-        bool starts_next = started < count && starts[started].key < ends[ended].key;
-        int64_t now = starts_next ? starts[started++].key : ends[ended++].key;
+        bool starts_next = started < count && starts[started] < ends[ended];
+        int64_t now = starts_next ? starts[started++] : ends[ended++];
         metrics->peak = MAX(metrics->peak, active);
         if (active >= 1)
             metrics->busy_ns += now - before;
@@ -31,10 +52,11 @@ static void walk(const KeyedRow *starts, const KeyedRow *ends, size_t count, int
 static bool metrics_trimmed(const Trace *trace, int64_t device, const int32_t *rows,
                             size_t row_count, int64_t trim_ns, OverlapMetrics *metrics,
                             Error *error) {
-    KeyedRow *starts = calloc(3 * row_count + 1, sizeof *starts);
+    int64_t *starts = calloc(3 * row_count + 1, sizeof *starts);
     if (!starts)
         return OUT_OF_MEMORY(error);
-    KeyedRow *ends = starts + row_count;
+    int64_t *ends = starts + row_count;
+    int64_t *spare = ends + row_count;
     size_t count = 0;
     int64_t first = INT64_MAX;
     int64_t last = INT64_MIN;
@@ -45,15 +67,19 @@ static bool metrics_trimmed(const Trace *trace, int64_t device, const int32_t *r
         first = MIN(first, op->start_ns);
         last = MAX(last, op->end_ns);
         if (op->end_ns - trim_ns > op->start_ns) {
-            starts[count].key = op->start_ns;
-            ends[count++].key = op->end_ns - trim_ns;
+            starts[count] = op->start_ns;
+            ends[count++] = op->end_ns - trim_ns;
         }
     }
     /* Work that is too short to see still ran. */
     *metrics =
         first <= last ? (OverlapMetrics){.span_ns = last - first, .peak = 1} : (OverlapMetrics){0};
-    sort_by_key(starts, count, ends + row_count);
-    sort_by_key(ends, count, ends + row_count);
+    for (size_t i = 0; i < count; i++) {
+        starts[i] -= first;
+        ends[i] -= first;
+    }
+    sort_times(starts, spare, count, metrics->span_ns);
+    sort_times(ends, spare, count, metrics->span_ns);
     walk(starts, ends, count, trim_ns, metrics);
     free(starts);
     return true;

@@ -3,6 +3,7 @@
 
 #include "files.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -158,7 +159,8 @@ bool trace_warn_of_cell(Trace *trace, CsvReader *reader, int column, const char 
 static bool read_word(const CsvReader *csv, const TraceColumn *column, const char *cell,
                       uint8_t *value, Error *error) {
     for (*value = 0; word_for(column, *value); ++*value)
-        if (strcasecmp(cell, word_for(column, *value)) == 0)
+        if (tolower((unsigned char)*cell) == *word_for(column, *value) &&
+            strcasecmp(cell, word_for(column, *value)) == 0)
             return true;
     Text choices = text("%s", word_for(column, 1));
     for (int w = 2; word_for(column, w); w++)

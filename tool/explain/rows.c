@@ -3,6 +3,24 @@
 #include "analysis.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    int64_t key;
+    int32_t row;
+} KeyedRow;
+
+/* A merge sort, since rows come nearly in order and qsort makes no use of that. It is stable. */
+static void merge(KeyedRow *keyed, size_t middle, size_t count, KeyedRow *scratch) {
+    size_t first = middle;
+    while (first > 0 && keyed[first - 1].key > keyed[middle].key)
+        first--;
+    size_t moved = middle - first;
+    memcpy(scratch, keyed + first, moved * sizeof *keyed);
+    for (size_t left = 0, right = middle; left < moved;)
+        keyed[first++] = right < count && keyed[right].key < scratch[left].key ? keyed[right++]
+                                                                               : scratch[left++];
+}
 
 bool sort_rows(const Analysis *a, SortKey key, Rows from, Rows *to) {
     to->rows = to->rows ? to->rows : calloc(from.count + 1, sizeof *to->rows);
@@ -14,7 +32,9 @@ bool sort_rows(const Analysis *a, SortKey key, Rows from, Rows *to) {
         keyed[count] = (KeyedRow){key(a, from.rows[i]), from.rows[i]};
         count += keyed[count].key != UNKNOWN;
     }
-    sort_by_key(keyed, count, keyed + from.count);
+    for (size_t width = 1; width < count; width *= 2)
+        for (size_t i = 0; i + width < count; i += 2 * width)
+            merge(keyed + i, width, MIN(2 * width, count - i), keyed + from.count);
     for (to->count = 0; to->count < count; to->count++)
         to->rows[to->count] = keyed[to->count].row;
     free(keyed);
