@@ -51,8 +51,7 @@ static void files_are_taken_as_people_type_and_save_them(void) {
         "\xEF\xBB\xBFSTREAM a\r\n\tKernel\ta  500 US  Blocks = 1 # note\r\n",
         "stream a\rkernel a 500µs",
         "stream a # caf\xE9\nkernel a 500\xB5s\n",
-        "stream\xC2\xA0"
-        "a\nkernel a 500\xE2\x80\xAFμs smem=1 KiB\n",
+        "stream\u00A0a\nkernel a 500\xE2\x80\xAFμs smem=1 KiB\n",
     };
     for (int i = 0; i < COUNT_OF(forms); i++)
         expect_the_same_kernel(forms[i], strlen(forms[i]));
