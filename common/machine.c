@@ -11,6 +11,8 @@
 #include <time.h>
 #include <unistd.h>
 
+extern char **environ; // NOLINT(readability-redundant-declaration): macOS has no header for it
+
 /* The raw clock is never slewed, so its drift against the GPU's is steady. */
 int64_t host_now_ns(void) {
     struct timespec now;
