@@ -6,53 +6,54 @@
 
 #define MAX_VALUE ((INT64_C(1) << 62) - 2)
 
-static const char *skip_digits(const char *at, const char *end) {
-    while (at < end && *at >= '0' && *at <= '9')
-        at++;
+/* Appends them to *sum, which wraps if they are too many. Returns where they end. */
+static const char *take_digits(const char *at, const char *end, uint64_t *sum) {
+    for (; at < end && *at >= '0' && *at <= '9'; at++)
+        *sum = *sum * 10 + (uint64_t)(*at - '0');
     return at;
 }
 
 static bool read_exponent(const char *at, const char *end, int *exponent) {
-    if (at == end)
-        return true;
     if (*at != 'e' && *at != 'E')
         return false;
-    at++;
-    bool negative = at < end && *at == '-';
+    bool negative = ++at < end && *at == '-';
     at += at < end && (*at == '-' || *at == '+');
-    if (at == end || end - at > 3 || skip_digits(at, end) != end)
-        return false;
-    for (; at < end; at++)
-        *exponent = *exponent * 10 + (negative ? '0' - *at : *at - '0');
-    return true;
+    uint64_t size = 0;
+    bool ok = at < end && end - at <= 3 && take_digits(at, end, &size) == end;
+    *exponent = negative ? -(int)size : (int)size;
+    return ok;
 }
 
-/* `wanted` digits lie before the point, and the next one rounds. Those past the end are zeros. */
-static bool sum_digits(const char *at, const char *end, int wanted, int64_t *value) {
-    for (*value = 0; wanted >= 0; wanted--) {
+/* `wanted` digits lie before the point, and the next one rounds. Those past the end are zeros.
+ * -1 if the sum is too large. */
+static int64_t sum_digits(const char *at, const char *end, int wanted) {
+    int64_t value = 0;
+    for (; wanted > 0 && value < MAX_VALUE / 10; wanted--) {
         at += at < end && *at == '.';
-        int digit = at < end ? *at++ - '0' : 0;
-        if (wanted > 0 && *value >= MAX_VALUE / 10)
-            return false;
-        *value = wanted > 0 ? *value * 10 + digit : *value + (digit >= 5);
+        value = value * 10 + (at < end ? *at++ - '0' : 0);
     }
-    return true;
+    at += at < end && *at == '.';
+    return wanted > 0 ? -1 : value + (wanted == 0 && at < end && *at >= '5');
 }
 
 bool decimal_read(const char *letters, size_t length, int shift, Decimal *decimal) {
     const char *end = letters + length;
     bool negative = length > 0 && letters[0] == '-';
     const char *first = letters + negative;
-    const char *point = skip_digits(first, end);
-    const char *last = point < end && *point == '.' ? skip_digits(point + 1, end) : point;
+    uint64_t sum = 0;
+    const char *point = take_digits(first, end, &sum);
+    const char *last = point < end && *point == '.' ? take_digits(point + 1, end, &sum) : point;
     int decimals = last > point ? (int)(last - point - 1) : 0;
     int exponent = 0;
-    if (length > 400 || (point == first && decimals == 0) || !read_exponent(last, end, &exponent) ||
-        !sum_digits(first, last, (int)(point - first) + shift + exponent, &decimal->value))
+    if (length > 400 || (point == first && decimals == 0) ||
+        (last < end && !read_exponent(last, end, &exponent)))
         return false;
-    decimal->value = negative ? -decimal->value : decimal->value;
-    decimal->place = shift + exponent - decimals;
-    return true;
+    int place = shift + exponent - decimals;
+    int64_t value = place == 0 && last - first <= 18 /* as nearly all of a profiler's numbers */
+                        ? (int64_t)sum
+                        : sum_digits(first, last, (int)(point - first) + shift + exponent);
+    *decimal = (Decimal){negative ? -value : value, place};
+    return value >= 0;
 }
 
 /* ---- As a spreadsheet saves them ---- */

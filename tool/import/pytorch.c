@@ -32,74 +32,75 @@ typedef enum {
 /* Each table ends with a row for any other key. */
 typedef struct {
     const char *key;
+    size_t length;
     int meaning; /* a PytorchMemberType, or a category's OpKind */
     size_t offset;
 } PytorchKey;
 
 #define OFFSET(field) offsetof(PytorchItem, field)
-static const PytorchKey ignored = {NULL, MEMBER_IGNORED, 0};
-static const PytorchKey event_keys[] = {{"ph", MEMBER_PHASE, 0},
-                                        {"cat", MEMBER_CATEGORY, 0},
-                                        {"name", MEMBER_NAME, 0},
-                                        {"pid", MEMBER_OWNER, OFFSET(pid)},
-                                        {"tid", MEMBER_OWNER, OFFSET(tid)},
-                                        {"ts", MEMBER_TIME, OFFSET(op.start_ns)},
-                                        {"dur", MEMBER_TIME, OFFSET(dur)},
-                                        {"args", MEMBER_ARGS, 0},
-                                        {NULL, MEMBER_IGNORED, 0}};
+#define KEY(word) word, sizeof(word) - 1
+static const PytorchKey ignored = {NULL, 0, MEMBER_IGNORED, 0};
+static const PytorchKey event_keys[] = {{KEY("ph"), MEMBER_PHASE, 0},
+                                        {KEY("cat"), MEMBER_CATEGORY, 0},
+                                        {KEY("name"), MEMBER_NAME, 0},
+                                        {KEY("pid"), MEMBER_OWNER, OFFSET(pid)},
+                                        {KEY("tid"), MEMBER_OWNER, OFFSET(tid)},
+                                        {KEY("ts"), MEMBER_TIME, OFFSET(op.start_ns)},
+                                        {KEY("dur"), MEMBER_TIME, OFFSET(dur)},
+                                        {KEY("args"), MEMBER_ARGS, 0},
+                                        {NULL, 0, MEMBER_IGNORED, 0}};
 
 static const PytorchKey argument_keys[] = {
-    {"External id", MEMBER_ID, OFFSET(operator_id)},
-    {"correlation", MEMBER_ID, OFFSET(op.correlation)},
-    {"device", MEMBER_ID, OFFSET(op.device)},
-    {"context", MEMBER_ID, OFFSET(op.context)},
-    {"stream", MEMBER_ID, OFFSET(op.stream)},
-    {"registers per thread", MEMBER_ID, OFFSET(op.registers)},
-    {"shared memory", MEMBER_ID, OFFSET(op.shared_bytes)},
-    {"grid", MEMBER_SHAPE, OFFSET(grid)},
-    {"block", MEMBER_SHAPE, OFFSET(block)},
-    {"bytes", MEMBER_BYTES, OFFSET(op.bytes)},
-    {"external id", MEMBER_ID, OFFSET(operator_id)},
-    {"wait_on_stream", MEMBER_ID, OFFSET(record_stream)},
-    {"wait_on_cuda_event_record_corr_id", MEMBER_ID, OFFSET(record_correlation)},
-    {NULL, MEMBER_IGNORED, 0}};
+    {KEY("External id"), MEMBER_ID, OFFSET(operator_id)},
+    {KEY("correlation"), MEMBER_ID, OFFSET(op.correlation)},
+    {KEY("device"), MEMBER_ID, OFFSET(op.device)},
+    {KEY("context"), MEMBER_ID, OFFSET(op.context)},
+    {KEY("stream"), MEMBER_ID, OFFSET(op.stream)},
+    {KEY("registers per thread"), MEMBER_ID, OFFSET(op.registers)},
+    {KEY("shared memory"), MEMBER_ID, OFFSET(op.shared_bytes)},
+    {KEY("grid"), MEMBER_SHAPE, OFFSET(grid)},
+    {KEY("block"), MEMBER_SHAPE, OFFSET(block)},
+    {KEY("bytes"), MEMBER_BYTES, OFFSET(op.bytes)},
+    {KEY("external id"), MEMBER_ID, OFFSET(operator_id)},
+    {KEY("wait_on_stream"), MEMBER_ID, OFFSET(record_stream)},
+    {KEY("wait_on_cuda_event_record_corr_id"), MEMBER_ID, OFFSET(record_correlation)},
+    {NULL, 0, MEMBER_IGNORED, 0}};
 
 static const PytorchKey device_keys[] = {
-    {"id", MEMBER_ID, OFFSET(device.device)},
-    {"name", MEMBER_NAME, 0},
-    {"computeMajor", MEMBER_LIMIT, OFFSET(device.gpu.major)},
-    {"computeMinor", MEMBER_LIMIT, OFFSET(device.gpu.minor)},
-    {"numSms", MEMBER_LIMIT, OFFSET(device.gpu.sm_count)},
-    {"warpSize", MEMBER_LIMIT, OFFSET(device.gpu.warp_size)},
-    {"maxThreadsPerBlock", MEMBER_LIMIT, OFFSET(device.gpu.threads_per_block)},
-    {"maxThreadsPerMultiprocessor", MEMBER_LIMIT, OFFSET(device.gpu.threads_per_sm)},
-    {"regsPerMultiprocessor", MEMBER_LIMIT, OFFSET(device.gpu.registers_per_sm)},
-    {"sharedMemPerMultiprocessor", MEMBER_LIMIT, OFFSET(device.gpu.shared_bytes_per_sm)},
-    {"sharedMemPerBlock", MEMBER_LIMIT, OFFSET(device.gpu.shared_bytes_per_block)},
-    {"sharedMemPerBlockOptin", MEMBER_LIMIT, OFFSET(device.gpu.shared_bytes_per_block)},
-    {NULL, MEMBER_IGNORED, 0}};
+    {KEY("id"), MEMBER_ID, OFFSET(device.device)},
+    {KEY("name"), MEMBER_NAME, 0},
+    {KEY("computeMajor"), MEMBER_LIMIT, OFFSET(device.gpu.major)},
+    {KEY("computeMinor"), MEMBER_LIMIT, OFFSET(device.gpu.minor)},
+    {KEY("numSms"), MEMBER_LIMIT, OFFSET(device.gpu.sm_count)},
+    {KEY("warpSize"), MEMBER_LIMIT, OFFSET(device.gpu.warp_size)},
+    {KEY("maxThreadsPerBlock"), MEMBER_LIMIT, OFFSET(device.gpu.threads_per_block)},
+    {KEY("maxThreadsPerMultiprocessor"), MEMBER_LIMIT, OFFSET(device.gpu.threads_per_sm)},
+    {KEY("regsPerMultiprocessor"), MEMBER_LIMIT, OFFSET(device.gpu.registers_per_sm)},
+    {KEY("sharedMemPerMultiprocessor"), MEMBER_LIMIT, OFFSET(device.gpu.shared_bytes_per_sm)},
+    {KEY("sharedMemPerBlock"), MEMBER_LIMIT, OFFSET(device.gpu.shared_bytes_per_block)},
+    {KEY("sharedMemPerBlockOptin"), MEMBER_LIMIT, OFFSET(device.gpu.shared_bytes_per_block)},
+    {NULL, 0, MEMBER_IGNORED, 0}};
 
 /* Old versions have the capitals. */
-static const PytorchKey categories[] = {{"kernel", OP_KERNEL, 0},
-                                        {"cuda_runtime", OP_CALL, 0},
-                                        {"cuda_driver", OP_CALL, 0},
-                                        {"gpu_memcpy", OP_COPY, 0},
-                                        {"gpu_memset", OP_MEMSET, 0},
-                                        {"cuda_sync", OP_SYNC, 0},
-                                        {"Kernel", OP_KERNEL, 0},
-                                        {"Runtime", OP_CALL, 0},
-                                        {"Memcpy", OP_COPY, 0},
-                                        {"Memset", OP_MEMSET, 0},
-                                        {NULL, OP_NONE, 0}};
+static const PytorchKey categories[] = {{KEY("kernel"), OP_KERNEL, 0},
+                                        {KEY("cuda_runtime"), OP_CALL, 0},
+                                        {KEY("cuda_driver"), OP_CALL, 0},
+                                        {KEY("gpu_memcpy"), OP_COPY, 0},
+                                        {KEY("gpu_memset"), OP_MEMSET, 0},
+                                        {KEY("cuda_sync"), OP_SYNC, 0},
+                                        {KEY("Kernel"), OP_KERNEL, 0},
+                                        {KEY("Runtime"), OP_CALL, 0},
+                                        {KEY("Memcpy"), OP_COPY, 0},
+                                        {KEY("Memset"), OP_MEMSET, 0},
+                                        {NULL, 0, OP_NONE, 0}};
 
-static bool is_word(const unsigned char *letters, size_t length, const char *word) {
-    return length > 0 && letters[0] == (unsigned char)word[0] && length == strlen(word) &&
-           memcmp(letters, word, length) == 0;
+static bool is_word(const unsigned char *letters, size_t length, const char *word, size_t size) {
+    return length == size && *letters == (unsigned char)*word && memcmp(letters, word, length) == 0;
 }
 
 static const PytorchKey *find_key(const PytorchKey *keys, const unsigned char *letters,
                                   size_t length) {
-    while (keys->key && !is_word(letters, length, keys->key))
+    while (keys->key && !is_word(letters, length, keys->key, keys->length))
         keys++;
     return keys;
 }
@@ -199,8 +200,8 @@ static int on_key(void *context, const unsigned char *letters, size_t length) {
             p->in_args && p->depth == AT_ARGS ? find_key(argument_keys, letters, length) : &ignored;
         p->axis = 0;
     } else if (p->depth == AT_TOP) {
-        p->list = is_word(letters, length, "deviceProperties") ? LIST_DEVICES : LIST_OTHER;
-        p->list = is_word(letters, length, "traceEvents") ? LIST_EVENTS : p->list;
+        p->list = is_word(letters, length, KEY("deviceProperties")) ? LIST_DEVICES : LIST_OTHER;
+        p->list = is_word(letters, length, KEY("traceEvents")) ? LIST_EVENTS : p->list;
     }
     return true;
 }
@@ -246,7 +247,7 @@ static int on_string(void *context, const unsigned char *bytes, size_t length) {
     if (p->member->meaning == MEMBER_NAME)
         return keep_name(p, letters, length);
     if (p->member->meaning == MEMBER_PHASE)
-        p->wanted = is_word(bytes, length, "X");
+        p->wanted = is_word(bytes, length, KEY("X"));
     if (p->member->meaning == MEMBER_CATEGORY) {
         p->item.op.kind = (uint8_t)find_key(categories, bytes, length)->meaning;
         p->wanted = p->item.op.kind != OP_NONE;
