@@ -219,18 +219,20 @@ static void spread(Simulation *sim) {
     SmBlocks *restrict offers = d->offers;
     int count = 0;
     int max_threads = MAX(gpu->threads_per_sm - shape.threads, 0);
-    for (int s = 0, sms = gpu->sm_count; s < sms; s++) {
+    int left = sim->nodes[d->grid].unplaced;
+    /* Once more SMs are as good as empty than there are blocks, no later SM would get one. */
+    for (int s = 0, sms = gpu->sm_count, empty = 0; s < sms && empty <= left; s++) {
         if (d->sms[s].threads > max_threads) /* as most are, on a busy GPU */
             continue;
         int fit = blocks_that_fit(gpu, &d->sms[s], &shape);
         offers[count] = (SmBlocks){s, fit};
         count += fit > 0;
+        empty += fit == shape.per_sm;
     }
     int with_fit[MAX_BLOCKS_PER_SM + 1]; /* how many SMs fit 0, 1, ... blocks */
     memset(with_fit, 0, ((size_t)shape.per_sm + 1) * sizeof *with_fit);
     for (int i = 0; i < count; i++)
         with_fit[offers[i].blocks]++;
-    int left = sim->nodes[d->grid].unplaced;
     int level = shape.per_sm;
     for (int above = with_fit[level]; level > 0 && left >= above; above += with_fit[--level])
         left -= above;

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* Only these can be set. Others, such as CUDA_INJECTION64_PATH, would load code. */
 static const char *const variables[] = {
@@ -53,7 +52,7 @@ bool read_stream(ScenarioReader *reader) {
     int index = 0;
     if (!take_new_name(reader, "a stream's name", &name))
         return false;
-    if (strcasecmp(name, "default") == 0 || strcasecmp(name, "device") == 0)
+    if (is_keyword(name, "default") || is_keyword(name, "device"))
         return MISTAKE(reader, "'%s' is built in, and cannot be declared", name);
     if (id_map_find_string(&scenario->streams, name) >= 0)
         return MISTAKE(reader, "the stream '%s' is declared already", name);

@@ -76,7 +76,9 @@ static bool add_streams(const Scenario *scenario, Origin origin, Trace *trace, E
 
 bool outcome_to_trace(const Scenario *scenario, const Times *times, Origin origin, Trace *trace,
                       Error *error) {
-    bool ok = add_streams(scenario, origin, trace, error);
+    bool ok = add_streams(scenario, origin, trace, error) &&
+              (RESERVE(trace->ops, trace->op_capacity, trace->op_count + scenario->steps.count) ||
+               OUT_OF_MEMORY(error));
     int64_t calls = 0;
     for (size_t i = 0; ok && i < scenario->steps.count; i++) {
         const Step *step = &scenario->steps.items[i];

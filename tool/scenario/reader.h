@@ -4,6 +4,8 @@
 
 #include "resource_limits.h"
 
+#include <strings.h>
+
 enum { MAX_LINE_LENGTH = 1000, MAX_WORDS = 24, MAX_NAME_LENGTH = 63 };
 
 /* All but PLAIN steer the reading, and scenario.c handles them. */
@@ -104,6 +106,12 @@ bool split_words(ScenarioReader *reader, const char *statement);
 const char *peek_word(const ScenarioReader *reader); /* "" at the end */
 const char *take_word(ScenarioReader *reader);
 Text rest_of_line(const ScenarioReader *reader); /* takes nothing */
+
+/* In upper or lower case. The first letter rules out most words at once. */
+static inline bool is_keyword(const char *word, const char *keyword) {
+    return (*word | 0x20) == (*keyword | 0x20) && strcasecmp(word, keyword) == 0;
+}
+
 bool take_if(ScenarioReader *reader, const char *keyword);
 bool take_end(ScenarioReader *reader);
 bool take_equals(ScenarioReader *reader, const char *key);

@@ -5,7 +5,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* Pairs the latest line with the one that opened its block. */
 static bool match_block(ScenarioReader *reader) {

@@ -2,7 +2,6 @@
 #include "reader.h"
 
 #include <string.h>
-#include <strings.h>
 
 /* Without opting in, which loads the kernel, a block gets no more on any GPU. */
 #define COLD_SHARED_BYTES (48 * KIB)
@@ -171,7 +170,7 @@ static bool set_cold(ScenarioReader *reader, Step *step) {
 }
 
 static bool set_host_memory(ScenarioReader *reader, Step *step) {
-    step->pageable = strcasecmp(reader->words[reader->next - 1], "pageable") == 0;
+    step->pageable = is_keyword(reader->words[reader->next - 1], "pageable");
     return step->direction != COPY_D2D ||
            MISTAKE(reader, "a d2d copy uses no host memory, so it cannot be %s",
                    step->pageable ? "pageable" : "pinned");
@@ -222,7 +221,7 @@ static const Statement statements[] = {
 
 const Statement *find_statement(const char *word) {
     for (int i = 0; i < COUNT_OF(statements); i++)
-        if (strcasecmp(word, statements[i].word) == 0)
+        if (is_keyword(word, statements[i].word))
             return &statements[i];
     return NULL;
 }

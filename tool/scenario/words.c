@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <string.h>
-#include <strings.h>
 
 static bool same_letter(char a, char b) {
     return tolower((unsigned char)a) == tolower((unsigned char)b);
@@ -90,15 +89,13 @@ bool split_words(ScenarioReader *reader, const char *statement) {
         }
         if (reader->word_count == MAX_WORDS)
             return MISTAKE(reader, "a statement has at most %d words", MAX_WORDS);
-        size_t length = sign_length(at);
-        if (length == 0)
-            while (is_ordinary(at[length]) ||
-                   (at[length] && !blank_length(at + length) && !sign_length(at + length)))
-                length++;
-        reader->words[reader->word_count++] = memcpy(out, at, length);
-        out[length] = '\0';
-        out += length + 1;
-        at += length;
+        reader->words[reader->word_count++] = out;
+        size_t sign = sign_length(at);
+        for (size_t n = 0; n < sign; n++)
+            *out++ = *at++;
+        while (sign == 0 && (is_ordinary(*at) || (*at && !blank_length(at) && !sign_length(at))))
+            *out++ = *at++;
+        *out++ = '\0';
     }
     return true;
 }
@@ -119,7 +116,7 @@ Text rest_of_line(const ScenarioReader *reader) {
 }
 
 bool take_if(ScenarioReader *reader, const char *keyword) {
-    bool found = strcasecmp(peek_word(reader), keyword) == 0;
+    bool found = is_keyword(peek_word(reader), keyword);
     reader->next += found;
     return found;
 }
@@ -170,8 +167,7 @@ bool add_name(const ScenarioReader *reader, IdMap *names, const char *name, int 
 }
 
 int find_stream(const Scenario *scenario, const char *name) {
-    return id_map_find_string(&scenario->streams,
-                              strcasecmp(name, "default") == 0 ? "default" : name);
+    return id_map_find_string(&scenario->streams, is_keyword(name, "default") ? "default" : name);
 }
 
 bool take_known_name(ScenarioReader *reader, const char *what, const IdMap *names, int *index) {
@@ -203,8 +199,8 @@ static bool bad_quantity(const ScenarioReader *reader, const Quantity *quantity,
     if (!word[0] || digits == 0 || strchr(word, ','))
         return UNEXPECTED(reader, quantity->what, word, NULL);
     const char *next = peek_word(reader);
-    bool apart = !word[digits] && next[0] && strlen(next) <= 4 && strcasecmp(next, "cold") != 0 &&
-                 strcasecmp(next, "name") != 0 && strcasecmp(next, "smem") != 0;
+    bool apart = !word[digits] && next[0] && strlen(next) <= 4 && !is_keyword(next, "cold") &&
+                 !is_keyword(next, "name") && !is_keyword(next, "smem");
     const char *typed = apart ? next : word + digits;
     const char *unit = typed[0] ? NULL : quantity->units[0];
     for (const char *const *other = quantity->units; *other; other++)
