@@ -12,7 +12,7 @@ refuses - "stdin is empty" </dev/null
 refuses - "stdin:3: Start (ns) is 'x'" < <(sed 's/^1500020000/x/' "$gpu")
 
 printf 'NVIDIA Tegra Profiler Report 1.\0' >"it's.bin"
-refuses "it's.bin" "nsys export --type sqlite 'it'\\''s.bin'"
+refuses "it's.bin" "nsys export --type sqlite it\\'s.bin"
 echo 'Time (%),Total Time (ns),Instances,Name' >sum.csv
 refuses sum.csv "is a summary"
 printf 'PK\3\4' >book.xlsx
@@ -33,7 +33,7 @@ refuses - "stdin is a profile of XLA" <host.xplane.pb
 
 # Its stream and its comment have the words by which tables are known.
 printf '# start_ns\nstream strm\n  Kernel strm 1ms\n' >plan.txt
-refuses plan.txt "is a scenario. Measure it with streamscope run, or use streamscope predict 'plan.txt'"
+refuses plan.txt "is a scenario. Measure it with streamscope run, or use streamscope predict plan.txt"
 iconv -f UTF-8 -t UTF-16 plan.txt >wide.txt
 refuses wide.txt "is a scenario"
 echo 'stream a' >unfinished.scn
@@ -44,10 +44,10 @@ is_the_run misnamed.scn
 mkdir sweep
 refuses sweep "is a folder"
 echo key,value >sweep/machine.csv
-refuses sweep "streamscope report 'sweep'"
+refuses sweep "streamscope report sweep"
 
 tar -cf traces.tar own.csv
-refuses traces.tar "is a tar archive. Unpack it, and name a file or folder in it: tar -xf 'traces.tar'"
+refuses traces.tar "is a tar archive. Unpack it, and name a file or folder in it: tar -xf traces.tar"
 gzip traces.tar
 need_reader traces.tar.gz
 refuses traces.tar.gz "is a tar archive"

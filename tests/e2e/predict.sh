@@ -36,7 +36,7 @@ for command in predict run; do
     has stderr "stdin is a profile of XLA"
     exits 2 "$bin/streamscope" "$command" - < <(gzip <scenarios.tar)
     holds grep -qE "stdin is (a tar archive|gzipped, and this streamscope was built without)" stderr
-    for mistake in "two.csv:streamscope explain 'two.csv'" "pytorch.json:is JSON" "run.xplane.pb:XLA" \
+    for mistake in "two.csv:streamscope explain two.csv" "pytorch.json:is JSON" "run.xplane.pb:XLA" \
         "scenarios.tar:is a tar archive" "$root/results/h200:streamscope report"; do
         exits 2 "$bin/streamscope" "$command" "${mistake%:*}"
         has stderr "${mistake##*:}"

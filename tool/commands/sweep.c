@@ -1,9 +1,9 @@
 #include "sweep.h"
 
 #include "gnuplot.h"
+#include "import/import.h"
 #include "sweep/folder.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <libgen.h>
 #include <signal.h>
@@ -17,16 +17,6 @@
 /* run_all.sh hands over its own name, and what it found to show a GPU. */
 #define SCRIPT_VARIABLE "STREAMSCOPE_RUN_ALL"
 #define EVIDENCE_VARIABLE "STREAMSCOPE_GPU_EVIDENCE"
-
-static Path shell_quoted(const char *word) {
-    Path quoted = {""};
-    for (; *word; word++) {
-        bool plain = isalnum((unsigned char)*word) || *word & 0x80 || strchr("/._-+=:@%", *word);
-        quoted = iscntrl((unsigned char)*word) ? path("%s$'\\%03o'", quoted.s, (unsigned)*word)
-                                               : path("%s%s%c", quoted.s, plain ? "" : "\\", *word);
-    }
-    return quoted;
-}
 
 Path sweep_resume_hint(const SweepJob *job) {
     return path("What finished is kept. To do the rest: %s --resume %s",

@@ -1,16 +1,20 @@
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for strcasestr
 #include "readers.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 
-static Text shell_quoted(const char *name) {
-    Text word = text("'%s", name[0] == '-' && name[1] ? "./" : "");
-    for (; *name; name++)
-        word = *name == '\'' ? text("%s'\\''", word.s) : text("%s%c", word.s, *name);
-    return text("%s'", word.s);
+Path shell_quoted(const char *word) {
+    Path quoted = path("%s", word[0] == '-' && word[1] ? "./" : "");
+    for (; *word; word++) {
+        bool plain = isalnum((unsigned char)*word) || *word & 0x80 || strchr("/._-+=:@%", *word);
+        quoted = iscntrl((unsigned char)*word) ? path("%s$'\\%03o'", quoted.s, (unsigned)*word)
+                                               : path("%s%s%c", quoted.s, plain ? "" : "\\", *word);
+    }
+    return quoted;
 }
 
 /* A phrase that ends in a space ends with a command, which the file's name completes. */
@@ -104,15 +108,16 @@ static FileKind kind_of_text(const char *name, const char *content, Error *out) 
     if (is_json(content))
         return described(FILE_JSON, name,
                          "is JSON. If it is a PyTorch trace, use streamscope explain ", out);
-    int t = 0;
-    while (!strcasestr(content, tables[t].mark))
-        t++;
     /* A scenario's names and comments may hold any of those marks. */
-    bool is_table = t == 0 || (strcasestr(content, "Strm") && strcasestr(content, "Start ("));
+    bool is_table = strcasestr(content, tables[0].mark) ||
+                    (strcasestr(content, "Strm") && strcasestr(content, "Start ("));
     if (!is_table && (ends_with(name, ".scn") || has_work_statement(content)))
         return described(
             FILE_SCENARIO, name,
             "is a scenario. Measure it with streamscope run, or use streamscope predict ", out);
+    int t = 0;
+    while (!strcasestr(content, tables[t].mark))
+        t++;
     return described(tables[t].kind, name, tables[t].phrase, out);
 }
 

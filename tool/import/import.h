@@ -7,6 +7,7 @@
 
 bool is_stdin(const char *file_name);          /* "-" */
 const char *input_name(const char *file_name); /* for messages: "stdin" for "-" */
+Path shell_quoted(const char *word); /* a file's name, for a command that a message suggests */
 
 /* The file may be a pipe, or "-" for stdin, unless it is a database. Call trace_free even after a
  * failure. */
