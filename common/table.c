@@ -57,14 +57,19 @@ void table_free(Table *table) {
     *table = (Table){0};
 }
 
-bool pairs_read(Pairs *pairs, const char *file_name, Error *error) {
+bool pairs_read_text(Pairs *pairs, const char *name, const char *content, Error *error) {
     Table table;
-    bool ok = table_read(&table, file_name, "key,value", error);
+    bool ok = content ? table_read_text(&table, name, content, "key", error)
+                      : table_read(&table, name, "key,value", error);
     for (size_t row = 0; ok && row < table.rows; row++)
         ok = pairs_set(pairs, table_cell(&table, row, "key"), table_cell(&table, row, "value"),
                        error);
     table_free(&table);
     return ok;
+}
+
+bool pairs_read(Pairs *pairs, const char *file_name, Error *error) {
+    return pairs_read_text(pairs, file_name, NULL, error);
 }
 
 void pairs_print(const Pairs *pairs, FILE *file) {

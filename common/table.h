@@ -25,5 +25,6 @@ bool table_refuse(const Table *table, size_t row, const char *column, const char
                   Error *error);
 
 bool pairs_read(Pairs *pairs, const char *file_name, Error *error); /* adds to `pairs` */
+bool pairs_read_text(Pairs *pairs, const char *name, const char *content, Error *error);
 bool pairs_write(const Pairs *pairs, const char *file_name, Error *error);
 void pairs_print(const Pairs *pairs, FILE *file);

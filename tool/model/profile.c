@@ -153,21 +153,12 @@ static bool read_keys(Profile *profile, const Pairs *pairs, const char *file,
            refuse(pairs, file, key, "grid_saturation", error);
 }
 
-static bool read_recorded(Pairs *pairs, const Embedded *recorded, Error *error) {
-    Table table;
-    bool ok = table_read_text(&table, recorded->name, recorded->content, "key", error);
-    for (size_t r = 0; ok && r < table.rows; r++)
-        ok = pairs_set(pairs, table_cell(&table, r, "key"), table_cell(&table, r, "value"), error);
-    table_free(&table);
-    return ok;
-}
-
 static bool find_profile(Pairs *pairs, const char *gpu, Path *file, Error *error) {
     Text names = text("%s", "");
     for (const Embedded *recorded = profiles; recorded->name; recorded++) {
         *file = path("the profile of %s", recorded->name);
         if (strcasecmp(gpu, recorded->name) == 0)
-            return read_recorded(pairs, recorded, error);
+            return pairs_read_text(pairs, recorded->name, recorded->content, error);
         names = text("%s%s%s", names.s, names.s[0] ? ", " : "", recorded->name);
     }
     if (!path_exists(gpu))
