@@ -40,6 +40,15 @@ bool trace_add_block(Trace *trace, const Block *block, Error *error) {
            OUT_OF_MEMORY(error);
 }
 
+bool trace_add_range(Trace *trace, RangeKind kind, const Op *range, Error *error) {
+    Range added = {trace_name(trace, range->name), range->start_ns, range->end_ns,
+                   id_map_add(&trace->range_threads, (IdKey){{range->process, range->thread}}),
+                   (uint8_t)kind};
+    return (added.name && added.thread >= 0 && trace->range_count < INT32_MAX &&
+            APPEND(trace->ranges, trace->range_count, trace->range_capacity, added)) ||
+           OUT_OF_MEMORY(error);
+}
+
 bool trace_warn(Trace *trace, const char *topic, const char *sentence, Error *error) {
     return pairs_set(&trace->meta, text("warning_%s", topic).s, sentence, error);
 }
@@ -55,6 +64,8 @@ void trace_free(Trace *trace) {
     id_map_free(&trace->names);
     free(trace->ops);
     free(trace->blocks);
+    free(trace->ranges);
+    id_map_free(&trace->range_threads);
     pairs_free(&trace->meta);
     *trace = (Trace){0};
 }

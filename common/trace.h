@@ -51,12 +51,29 @@ typedef struct {
     int64_t start_ns, end_ns;
 } Block;
 
+typedef enum {
+    RANGE_ANNOTATION = 1, /* an NVTX range, a profiler's step, or PyTorch's record_function */
+    RANGE_OPERATOR,       /* of a framework or a library, such as aten::item */
+    RANGE_FRAME           /* a function, with its file and line where they are known */
+} RangeKind;
+
+/* A named interval of a host thread. Those of one thread usually nest. */
+typedef struct {
+    const char *name;
+    int64_t start_ns, end_ns;
+    int32_t thread; /* in Trace.range_threads, whose keys are a process and a thread */
+    uint8_t kind;   /* a RangeKind */
+} Range;
+
 typedef struct {
     Pairs meta;
     Op *ops;
     size_t op_count, op_capacity;
     Block *blocks;
     size_t block_count, block_capacity;
+    Range *ranges;
+    size_t range_count, range_capacity;
+    IdMap range_threads;
     IdMap names; /* each once, since a million rows have few names */
 } Trace;
 
@@ -69,6 +86,9 @@ bool op_is_work(const Op *op);
 /* Copies the operation and its name. One that has no id gets its row's number, from 1. */
 bool trace_add(Trace *trace, const Op *op, Error *error);
 bool trace_add_block(Trace *trace, const Block *block, Error *error);
+
+/* Takes the name, the process, the thread, and the times in start_ns and end_ns. */
+bool trace_add_range(Trace *trace, RangeKind kind, const Op *range, Error *error);
 void trace_free(Trace *trace);
 
 /* The trace's own copy of a name, which is the same for equal names. NULL if memory runs out. */

@@ -24,6 +24,15 @@ static const char *const memories[] = {"", "pinned", "pageable", "managed", NULL
 static const char *const stream_types[] = {"",           "legacy", "blocking", "nonblocking",
                                            "per_thread", NULL};
 static const char *const timings[] = {"", "in_kernel", "events", "host", "profiler", "model", NULL};
+static const char *const range_kinds[] = {"", "annotation", "operator", "frame", NULL};
+
+/* A range has columns of its own, so that no reader of calls or of work takes it for one. */
+typedef struct {
+    Op op;
+    int64_t range_start_ns, range_end_ns;
+    uint8_t range;
+} OpRow;
+enum { RANGE_COLUMNS = 3 };
 
 #define INTEGER(field) {#field, offsetof(Op, field), NULL, CELL_INTEGER, false}
 #define COUNT(field) {#field, offsetof(Op, field), NULL, CELL_COUNT, false}
@@ -54,6 +63,9 @@ static const TraceColumn op_columns[] = {
     INTEGER(thread),
     INTEGER(correlation),
     WORD(timing, timings),
+    {"range", offsetof(OpRow, range), range_kinds, CELL_WORD, false},
+    {"range_start_ns", offsetof(OpRow, range_start_ns), NULL, CELL_INTEGER, false},
+    {"range_end_ns", offsetof(OpRow, range_end_ns), NULL, CELL_INTEGER, false},
 };
 
 static const TraceColumn block_columns[] = {
@@ -70,7 +82,6 @@ typedef struct {
     const char *name;
     const TraceColumn *columns;
     int column_count;
-    size_t row_size;
     bool (*add)(Trace *trace, const void *row, Error *error);
 } TraceFileFormat;
 
@@ -83,8 +94,19 @@ static bool check_interval(int64_t start, int64_t end, const char *prefix, Error
     return start <= end || FAIL(error, "%send_ns is before %sstart_ns", prefix, prefix);
 }
 
+static bool add_range(Trace *trace, const OpRow *row, Error *error) {
+    Op range = row->op;
+    range.start_ns = row->range_start_ns;
+    range.end_ns = row->range_end_ns;
+    return (range.start_ns != UNKNOWN || FAIL(error, "a range needs its range_start_ns")) &&
+           check_interval(range.start_ns, range.end_ns, "range_", error) &&
+           trace_add_range(trace, (RangeKind)row->range, &range, error);
+}
+
 static bool add_op(Trace *trace, const void *row, Error *error) {
     const Op *op = row;
+    if (((const OpRow *)row)->range)
+        return add_range(trace, row, error);
     return check_interval(op->call_start_ns, op->call_end_ns, "call_", error) &&
            check_interval(op->start_ns, op->end_ns, "", error) && trace_add(trace, op, error);
 }
@@ -96,9 +118,9 @@ static bool add_block(Trace *trace, const void *row, Error *error) {
 }
 
 static const TraceFileFormat op_format = {"streamscope-trace", op_columns, COUNT_OF(op_columns),
-                                          sizeof(Op), add_op};
+                                          add_op};
 static const TraceFileFormat block_format = {"streamscope-blocks", block_columns,
-                                             COUNT_OF(block_columns), sizeof(Block), add_block};
+                                             COUNT_OF(block_columns), add_block};
 
 /* These describe one file, not the trace, so they are not kept in its meta. */
 static bool is_file_key(const char *key) {
@@ -124,23 +146,22 @@ static void write_cell(CsvWriter *writer, const TraceColumn *column, const void 
     }
 }
 
-static void print_rows(const TraceFileFormat *format, const Pairs *meta, const void *rows,
-                       size_t count, FILE *file) {
-    CsvWriter writer = {.file = file};
-    csv_put_meta(&writer, "format", format->name);
-    csv_put_meta(&writer, "format_version", text("%d", TRACE_FORMAT_VERSION).s);
-    csv_put_meta(&writer, "rows", text("%zu", count).s);
+static void print_header(const TraceFileFormat *format, const Pairs *meta, size_t count,
+                         CsvWriter *writer) {
+    csv_put_meta(writer, "format", format->name);
+    csv_put_meta(writer, "format_version", text("%d", TRACE_FORMAT_VERSION).s);
+    csv_put_meta(writer, "rows", text("%zu", count).s);
     for (size_t i = 0; i < meta->count; i++)
-        csv_put_meta(&writer, meta->items[i].key, meta->items[i].value);
+        csv_put_meta(writer, meta->items[i].key, meta->items[i].value);
     for (int c = 0; c < format->column_count; c++)
-        csv_put(&writer, format->columns[c].name);
-    csv_end_row(&writer);
-    for (size_t i = 0; i < count; i++) {
-        const char *row = (const char *)rows + i * format->row_size;
-        for (int c = 0; c < format->column_count; c++)
-            write_cell(&writer, &format->columns[c], row + format->columns[c].offset);
-        csv_end_row(&writer);
-    }
+        csv_put(writer, format->columns[c].name);
+    csv_end_row(writer);
+}
+
+static void print_row(const TraceFileFormat *format, const void *row, CsvWriter *writer) {
+    for (int c = 0; c < format->column_count; c++)
+        write_cell(writer, &format->columns[c], (const char *)row + format->columns[c].offset);
+    csv_end_row(writer);
 }
 
 bool trace_warn_of_cell(Trace *trace, CsvReader *reader, int column, const char *problem,
@@ -221,14 +242,17 @@ static bool read_rows(const TraceFileFormat *format, Trace *trace, CsvReader *cs
     int places[COUNT_OF(op_columns)] = {0};
     for (int c = 0; c < format->column_count; c++)
         places[c] = csv_column(csv, format->columns[c].name);
+    int columns = format->column_count;
+    if (format == &op_format && csv_column(csv, "range") < 0)
+        columns -= RANGE_COLUMNS;
     int64_t count = 0;
     CsvStep step = CSV_ROW;
     for (; (step = csv_next(csv, error)) == CSV_ROW; count++) {
         union {
-            Op op;
+            OpRow op;
             Block block;
         } row = {0};
-        for (int c = 0; c < format->column_count; c++)
+        for (int c = 0; c < columns; c++)
             if (!read_cell(trace, csv, &format->columns[c], places[c],
                            (char *)&row + format->columns[c].offset, error))
                 return false;
@@ -255,7 +279,20 @@ bool trace_read_content(Trace *trace, const char *file_name, char *content, size
 }
 
 void trace_print(const Trace *trace, FILE *file) {
-    print_rows(&op_format, &trace->meta, trace->ops, trace->op_count, file);
+    CsvWriter writer = {.file = file};
+    TraceFileFormat format = op_format;
+    format.column_count -= trace->range_count > 0 ? 0 : RANGE_COLUMNS;
+    print_header(&format, &trace->meta, trace->op_count + trace->range_count, &writer);
+    for (size_t i = 0; i < trace->op_count; i++)
+        print_row(&format, &(OpRow){trace->ops[i], UNKNOWN, UNKNOWN, 0}, &writer);
+    for (size_t i = 0; i < trace->range_count; i++) {
+        const Range *range = &trace->ranges[i];
+        OpRow row = {op_of_kind(OP_HOST_WORK), range->start_ns, range->end_ns, range->kind};
+        row.op.name = range->name;
+        row.op.process = trace->range_threads.keys[range->thread].parts[0];
+        row.op.thread = trace->range_threads.keys[range->thread].parts[1];
+        print_row(&format, &row, &writer);
+    }
 }
 
 bool trace_write(const Trace *trace, const char *file_name, Error *error) {
@@ -270,7 +307,10 @@ bool trace_write_blocks(const Trace *trace, const char *file_name, Error *error)
     Output output;
     if (!output_open(&output, file_name, error))
         return false;
-    print_rows(&block_format, &trace->meta, trace->blocks, trace->block_count, output.file);
+    CsvWriter writer = {.file = output.file};
+    print_header(&block_format, &trace->meta, trace->block_count, &writer);
+    for (size_t i = 0; i < trace->block_count; i++)
+        print_row(&block_format, &trace->blocks[i], &writer);
     return output_close(&output, error);
 }
 

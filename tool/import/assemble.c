@@ -69,11 +69,6 @@ static int32_t name_number(Assembler *assembler, const char *name) {
 
 /* ---- Records ---- */
 
-/* Within these bounds, which a trace file has too, no difference between two times overflows. */
-static bool is_interval(int64_t start_ns, int64_t end_ns) {
-    return start_ns >= INT64_MIN / 4 && start_ns <= end_ns && end_ns <= INT64_MAX / 2;
-}
-
 static void add_call(Assembler *assembler, const Op *call) {
     CallRecord kept = {call->process,  call->thread, call->correlation,
                        call->start_ns, call->end_ns, name_number(assembler, call->name),
@@ -196,20 +191,25 @@ bool assemble_finish(Assembler *assembler) {
         return FAIL(assembler->error, "there are over a billion records");
     describe_used_gpu(assembler);
     join_records(assembler);
-    size_t nodeless_graphs = MAX(assembler->nodeless_graphs, assembler->whole_graphs);
     if (assembler->incomplete > 0)
         assemble_warning(assembler, "incomplete",
                          "Records without a proper start and end were left out (%zu), so the "
                          "metrics may be too low.",
                          assembler->incomplete);
-    if (nodeless_graphs > 0)
+    if (assembler->nodeless_graphs > 0)
         assemble_warning(assembler, "graphs",
                          "Graph launches have no nodes in this trace (%zu), so their work is not "
                          "in the metrics and looks like idle time.%s",
-                         nodeless_graphs,
+                         assembler->nodeless_graphs,
                          assembler->is_of_nsys
                              ? " Profile again with nsys profile --cuda-graph-trace=node."
                              : "");
+    if (assembler->whole_graphs > 0)
+        assemble_warning(assembler, "whole_graphs",
+                         "Graphs were traced as a whole (%zu), so each counts as one kernel, and "
+                         "the gaps and overlap within it are not seen. For those, profile again "
+                         "with nsys profile --cuda-graph-trace=node.",
+                         assembler->whole_graphs);
     return !assembler->failed;
 }
 

@@ -68,7 +68,7 @@ typedef struct {
     IdMap name_numbers;
     size_t incomplete;      /* records without proper times */
     size_t nodeless_graphs; /* launches without nodes, known after assemble_finish */
-    size_t whole_graphs;    /* that the source saw run as a whole */
+    size_t whole_graphs;    /* that the source saw run as a whole, and gave as one kernel each */
     bool is_of_nsys;
 } Assembler;
 
@@ -81,6 +81,9 @@ typedef struct {
  * - OP_STREAM_CREATE: a stream's type and priority. */
 void assemble_record(Assembler *assembler, const Op *record);
 
+/* A named interval, as trace_add_range takes it. One that never ended is left out. */
+void assemble_range(Assembler *assembler, RangeKind kind, const Op *range);
+
 SyncRecord sync_record(const Op *record);
 void assemble_sync(Assembler *assembler, SyncRecord sync);
 
@@ -91,6 +94,11 @@ void assemble_gpu(Assembler *assembler, GpuRecord gpu);
 void assemble_fact(Assembler *assembler, const char *key, const char *value); /* into the meta */
 void assemble_warning(Assembler *assembler, const char *topic, const char *format, ...)
     PRINTF_LIKE(3);
+
+/* Within these bounds, which a trace file has too, no difference between two times overflows. */
+static inline bool is_interval(int64_t start_ns, int64_t end_ns) {
+    return start_ns >= INT64_MIN / 4 && start_ns <= end_ns && end_ns <= INT64_MAX / 2;
+}
 
 /* Fails the assembler unless the allocation worked, and says whether it did. */
 static inline bool allocated(Assembler *assembler, bool worked) {

@@ -310,6 +310,15 @@ static bool count_from_zero(Trace *trace, Error *error) {
             return FAIL(error, "its times lie over a century apart");
         op->id = (int64_t)i + 1;
     }
+    size_t kept = 0;
+    for (size_t i = 0; trace->op_count > 0 && i < trace->range_count; i++) {
+        Range *range = &trace->ranges[kept];
+        *range = trace->ranges[i];
+        range->start_ns -= first_ns;
+        range->end_ns -= first_ns;
+        kept += is_interval(range->start_ns, range->end_ns);
+    }
+    trace->range_count = kept;
     return true;
 }
 

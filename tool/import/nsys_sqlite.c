@@ -1,6 +1,6 @@
 /* Nsight Systems' SQLite export. It has only the tables that have rows, and columns come and go
- * with its version. Of its strings, which include the host's environment, only the names of kernels
- * and calls are ever fetched. */
+ * with its version. Of its strings, which include the host's environment, only the names of
+ * kernels, calls and NVTX ranges are ever fetched. */
 #include "readers.h"
 
 #ifdef HAVE_SQLITE
@@ -213,7 +213,7 @@ static void read_record(NsysExport *nsys, Op op) {
         op.event = known_id(cell(nsys, "eventId"));
         op.bytes = cell(nsys, "bytes") < 0 ? UNKNOWN : cell(nsys, "bytes");
     }
-    if (op.kind == OP_KERNEL)
+    if (op.kind == OP_KERNEL && !op.name[0])
         read_kernel(nsys, &op);
     if (op.kind == OP_COPY)
         read_copy(nsys, &op);
@@ -270,8 +270,30 @@ static void read_gpu_row(NsysExport *nsys) {
     assemble_gpu(nsys->assembler, record);
 }
 
-static void count_graph(NsysExport *nsys) {
+/* By default Nsight has a row per launch of a graph, and none for its nodes. */
+static void read_whole_graph(NsysExport *nsys) {
+    Op op = op_of_kind(OP_KERNEL);
+    int64_t id = cell(nsys, "graphId");
+    Text name = id == UNKNOWN ? text("graph") : text("graph %lld", (long long)id);
+    op.name = name.s;
+    read_record(nsys, op);
     nsys->assembler->whole_graphs++;
+}
+
+/* A mark has no end. Other rows name a domain, a category or a thread. */
+static void read_nvtx_range(NsysExport *nsys) {
+    enum { PUSH_POP = 59, START_END = 60 };
+    int64_t type = cell(nsys, "eventType");
+    if (type != PUSH_POP && type != START_END)
+        return;
+    Op range = op_of_kind(OP_HOST_WORK);
+    range.start_ns = cell(nsys, "start");
+    range.end_ns = cell(nsys, "end");
+    range.process = id_part(cell(nsys, "globalTid"), 24);
+    range.thread = id_part(cell(nsys, "globalTid"), 0);
+    range.name = text_in(nsys->row, index_of(nsys, "text"));
+    range.name = range.name[0] ? range.name : string_cell(nsys, "textId");
+    assemble_range(nsys->assembler, RANGE_ANNOTATION, &range);
 }
 
 static const struct {
@@ -290,7 +312,8 @@ static const struct {
     {"CUPTI_ACTIVITY_KIND_RUNTIME", .kind = OP_CALL},
     {"CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", .kind = OP_SYNC},
     {"CUPTI_ACTIVITY_KIND_CUDA_EVENT", .kind = OP_SYNC},
-    {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", .read = count_graph},
+    {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", .read = read_whole_graph},
+    {"NVTX_EVENTS", .read = read_nvtx_range},
 };
 
 static bool read_table(NsysExport *nsys, int t) {

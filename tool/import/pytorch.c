@@ -12,6 +12,7 @@
 typedef struct {
     Op op;
     int64_t dur, pid, tid, operator_id, record_stream, record_correlation, grid[3], block[3];
+    RangeKind range; /* or 0 */
     GpuRecord device;
 } PytorchItem;
 
@@ -23,6 +24,7 @@ typedef enum {
     MEMBER_ARGS,
     MEMBER_SHAPE, /* from here on, they have a place in PytorchItem */
     MEMBER_TIME,
+    MEMBER_SIGNED,
     MEMBER_OWNER, /* a pid or a tid */
     MEMBER_ID,    /* or a count, for known_id */
     MEMBER_BYTES,
@@ -33,7 +35,7 @@ typedef enum {
 typedef struct {
     const char *key;
     size_t length;
-    int meaning; /* a PytorchMemberType, or a category's OpKind */
+    int meaning; /* a PytorchMemberType, or a category's OpKind or RANGE_OF */
     size_t offset;
 } PytorchKey;
 
@@ -62,6 +64,10 @@ static const PytorchKey argument_keys[] = {
     {KEY("block"), MEMBER_SHAPE, OFFSET(block)},
     {KEY("bytes"), MEMBER_BYTES, OFFSET(op.bytes)},
     {KEY("external id"), MEMBER_ID, OFFSET(operator_id)},
+    {KEY("channel"), MEMBER_ID, OFFSET(op.queue)},
+    {KEY("priority"), MEMBER_SIGNED, OFFSET(op.priority)},
+    {KEY("inDevice"), MEMBER_ID, OFFSET(op.device)}, /* of a peer copy */
+    {KEY("inContext"), MEMBER_ID, OFFSET(op.context)},
     {KEY("wait_on_stream"), MEMBER_ID, OFFSET(record_stream)},
     {KEY("wait_on_cuda_event_record_corr_id"), MEMBER_ID, OFFSET(record_correlation)},
     {NULL, 0, MEMBER_IGNORED, 0}};
@@ -81,8 +87,14 @@ static const PytorchKey device_keys[] = {
     {KEY("sharedMemPerBlockOptin"), MEMBER_LIMIT, OFFSET(device.gpu.shared_bytes_per_block)},
     {NULL, 0, MEMBER_IGNORED, 0}};
 
+#define RANGE_OF(kind) (OP_KIND_COUNT + (kind))
+
 /* Old versions have the capitals. */
-static const PytorchKey categories[] = {{KEY("kernel"), OP_KERNEL, 0},
+static const PytorchKey categories[] = {{KEY("cpu_op"), RANGE_OF(RANGE_OPERATOR), 0},
+                                        {KEY("python_function"), RANGE_OF(RANGE_FRAME), 0},
+                                        {KEY("user_annotation"), RANGE_OF(RANGE_ANNOTATION), 0},
+                                        {KEY("Operator"), RANGE_OF(RANGE_OPERATOR), 0},
+                                        {KEY("kernel"), OP_KERNEL, 0},
                                         {KEY("cuda_runtime"), OP_CALL, 0},
                                         {KEY("cuda_driver"), OP_CALL, 0},
                                         {KEY("gpu_memcpy"), OP_COPY, 0},
@@ -144,14 +156,19 @@ static void add_work(PytorchParser *p, PytorchItem *event) {
     assemble_record(p->assembler, op);
 }
 
+static Op *on_host(PytorchItem *event) {
+    Op *op = &event->op;
+    op->process = event->pid;
+    op->thread = event->tid;
+    if (op->thread < 0 && op->thread != UNKNOWN)
+        op->thread = (uint32_t)op->thread; /* the low half of a pthread_t, given a sign */
+    return op;
+}
+
 static void add_call(PytorchParser *p, PytorchItem *event) {
-    Op *call = &event->op;
-    call->process = event->pid;
-    call->thread = event->tid;
+    Op *call = on_host(event);
     /* Only a sync's event vouches for these. */
     call->device = call->context = call->stream = UNKNOWN;
-    if (call->thread < 0 && call->thread != UNKNOWN)
-        call->thread = (uint32_t)call->thread; /* the low half of a pthread_t, given a sign */
     assemble_record(p->assembler, call);
     /* By default no event names a sync's stream. A blocking copy, as in .item() and .cpu(), is one
      * operator that copies and then waits for that stream. */
@@ -173,6 +190,8 @@ static void add_item(PytorchParser *p, PytorchItem *item) {
     if (p->list == LIST_DEVICES) {
         snprintf(item->device.gpu.name, sizeof item->device.gpu.name, "%s", op->name);
         assemble_gpu(p->assembler, item->device);
+    } else if (item->range) {
+        assemble_range(p->assembler, item->range, on_host(item));
     } else if (op->kind == OP_SYNC) {
         SyncRecord sync = sync_record(op);
         sync.record_correlation = item->record_correlation;
@@ -194,7 +213,7 @@ static int on_key(void *context, const unsigned char *letters, size_t length) {
     PytorchParser *p = context;
     if (p->wanted && p->depth == AT_EVENT) {
         p->member = find_key(p->list == LIST_EVENTS ? event_keys : device_keys, letters, length);
-        p->in_args = p->member->meaning == MEMBER_ARGS;
+        p->in_args = p->member->meaning == MEMBER_ARGS && !p->item.range;
     } else if (p->wanted) {
         p->member =
             p->in_args && p->depth == AT_ARGS ? find_key(argument_keys, letters, length) : &ignored;
@@ -249,8 +268,10 @@ static int on_string(void *context, const unsigned char *bytes, size_t length) {
     if (p->member->meaning == MEMBER_PHASE)
         p->wanted = is_word(bytes, length, KEY("X"));
     if (p->member->meaning == MEMBER_CATEGORY) {
-        p->item.op.kind = (uint8_t)find_key(categories, bytes, length)->meaning;
-        p->wanted = p->item.op.kind != OP_NONE;
+        int meaning = find_key(categories, bytes, length)->meaning;
+        p->item.op.kind = (uint8_t)(meaning < OP_KIND_COUNT ? meaning : OP_NONE);
+        p->item.range = (RangeKind)MAX(meaning - OP_KIND_COUNT, 0);
+        p->wanted = meaning != OP_NONE;
     }
     /* Old versions have ids such as "4711" and "stream 7". */
     const char *space = p->member->meaning == MEMBER_OWNER ? memchr(letters, ' ', length) : NULL;
