@@ -25,6 +25,10 @@ static const struct {
     {"EventRecord", "", {.kind = OP_EVENT_RECORD}},
     {"StreamWaitEvent", "", {.kind = OP_EVENT_WAIT}},
     {"", "Synchronize", {OP_SYNC, .waits_for_gpu = true}},
+    {"StreamWaitValue", "", {OP_CALL, .waits_in_stream = true}},
+    {"StreamBatchMemOp", "", {OP_CALL, .waits_in_stream = true}},
+    {"WaitExternalSemaphores", "", {OP_CALL, .waits_in_stream = true}},
+    {"GreenCtxCreate", "", {OP_CALL, .partitions_sms = true}},
     {"StreamQuery", "", {OP_CALL, .is_query = true}},
     {"EventQuery", "", {OP_CALL, .is_query = true}},
 
@@ -38,6 +42,8 @@ static const struct {
     {"MemHostAlloc", "", {.kind = OP_MALLOC}},
     {"Free", "", {.kind = OP_FREE}},
     {"MemFree", "", {.kind = OP_FREE}},
+
+    {"GetDeviceProperties", "", {.kind = OP_CALL}}, /* it can take milliseconds */
 
     /* PyTorch makes several of these for each launch, and recording them would cost more than they
      * do. Some calls that have "Get" in their name load a kernel, and are not here. */
@@ -61,6 +67,7 @@ static const struct {
     {"", "GetExportTable", {LOOKUP}},
     {"", "GetLoadingMode", {LOOKUP}},
 
+    {"", "Unload", {OP_CALL, .unloads_code = true}},
     {"", "Load", {OP_CALL, .loads_code = true}},
     {"", "", {.kind = OP_CALL}},
 };

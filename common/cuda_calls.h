@@ -12,8 +12,11 @@ typedef struct {
     bool is_stream_ordered_allocation; /* cudaMallocAsync, cudaFreeAsync: they wait for nothing */
     bool is_query;                     /* it asks whether work has ended */
     bool loads_code;                   /* a module, a library or a function */
-    bool is_lookup;      /* it only reads or sets some state of the thread, and is not recorded */
-    int stream_argument; /* its place from 1, if no CUPTI activity record has the stream; or 0 */
+    bool unloads_code;
+    bool waits_in_stream; /* for a value in memory or a semaphore, which no trace links to work */
+    bool partitions_sms;  /* it makes a green context, whose share of the SMs no trace has */
+    bool is_lookup;       /* it only reads or sets some state of the thread, and is not recorded */
+    int stream_argument;  /* its place from 1, if no CUPTI activity record has the stream; or 0 */
 } CudaCallInfo;
 
 /* A name may have its suffixes. One that is not in the table is a plain OP_CALL. */

@@ -32,7 +32,7 @@ array labels[panels]; array origins[panels]; array streams[panels]; array thread
 array zeros[panels]; array works[panels]; array spans[panels]; array named[panels]
 array notes[panels]; array stream_names[panels]
 array staged[panels]; array marks[panels]; array by_id[panels]; array folded[panels]
-array legends[panels]; array legend_lines[panels]
+array by_name[panels]; array span_words[panels]; array legends[panels]; array legend_lines[panels]
 earliest = 0.0; longest = 1.0; max_lanes = 1; worst_error = 0; worst_tick = 0; only_kernels = 1; mixed = 0
 remarks = ""
 do for [p = 1:panels] {
@@ -56,9 +56,10 @@ do for [p = 1:panels] {
                       names = names + (strcol("name") ne name), name = strcol("name")) : 0, 0) nooutput
     if (n == 0 && marked eq "") { exit error file . " has no kernel, copy or memset to draw" }
     works[p] = n; named[p] = names > 1
-    notes[p] = noted > 3 ? 0 : (records > 0) + (noted > records)
+    notes[p] = noted > 3 || marked eq "names" ? 0 : (records > 0) + (noted > records)
     legends[p] = ""; folded[p] = legend_lines[p] = 0
-    staged[p] = marked ne ""; by_id[p] = marked eq "ids"
+    staged[p] = marked ne ""; by_id[p] = marked eq "ids"; by_name[p] = marked eq "names"
+    span_words[p] = "span "
     if (!staged[p]) {
         stream_names[p] = given; streams[p] = s; threads[p] = t; zeros[p] = first
         spans[p] = gpu_last - gpu_first
@@ -108,6 +109,8 @@ counted(row) = by_id[p] ? (strstrt(" kernel copy memset ", " " . strcol("kind") 
     (count = count + is_numbered(row), is_numbered(row) ? sprintf("%d", count) : "")
 joined(a, b) = a . (a ne "" && b ne "" ? ": " : "") . b
 brief(kind) = kind eq "event_record" ? "record" : kind eq "event_wait" ? "wait" : kind
+call_name(row) = !on_host(row) ? "" : !has("stream") ? strcol("name") : \
+    fitting(strcol("kind") eq "kernel" ? "launch" : strcol("kind") . " call", "", pixels_between("call_start_ns", "call_end_ns"))
 note_text(row) = strcol("kind") eq "event_record" ? "record" : strcol("name")
 # A note that would run into the one before it is left out.
 is_crowded(row) = (is_record = strcol("kind") eq "event_record", x = at("call_start_ns") / pixel, \
@@ -145,7 +148,7 @@ do for [p = 1:panels] {
     set xrange [x_from:x_to]
     set label 1 labels[p] . (mixed ? " (" . origins[p] . ")" : "") font bold \
         at screen across(left), down(top + 35)
-    set label 2 "span " . time_text(spans[p]) right at screen across(right), down(top + 35)
+    set label 2 span_words[p] . time_text(spans[p]) right at screen across(right), down(top + 35)
     rest = legends[p]
     do for [i = 1:legend_lines[p]] {
         set label 2 + i first_line(rest) font small textcolor rgb "#444444" \
@@ -187,11 +190,11 @@ do for [p = 1:panels] {
          file using (note_x(-6)):(note_y(0)):(note(1)) with labels left font small, \
          file using (note_x(6)):(note_y(0)):(note(0)) with labels right font small, \
          count = 0, file using ((at("start_ns") + at("end_ns")) / 2):(stream_y(my_lane(0))): \
-             (n = counted(0), on_gpu(0) && body >= 22 ? \
-              fitting(joined(n, what(0)), n, pixels_between("start_ns", "end_ns")) : ""): \
+             (n = counted(0), !on_gpu(0) || body < 22 ? "" : by_name[p] ? strcol("name") : \
+              fitting(joined(n, what(0)), n, pixels_between("start_ns", "end_ns"))): \
              (on_gpu(0) ? ink(my_colour(0)) : 0) with labels font small textcolor rgb variable, \
          count = 0, file using ((at("call_start_ns") + at("call_end_ns")) / 2):(host_y(0)): \
-             (n = counted(0), on_host(0) ? fitting(n ne "" && strcol("kind") eq "kernel" ? n : \
+             (n = counted(0), by_name[p] ? call_name(0) : on_host(0) ? fitting(n ne "" && strcol("kind") eq "kernel" ? n : \
               joined(n, strcol("name")), n ne "" || is_noted(0) ? n : brief(strcol("kind")), pixels_between("call_start_ns", "call_end_ns")) : ""): \
              (is_coloured(0) ? ink(my_colour(0)) : 0) with labels font small textcolor rgb variable
     unset label

@@ -1,4 +1,4 @@
-# For timeline.gp: draws the waits and the folded work of trace `p` over its lanes.
+# For timeline.gp: draws the ranges, the waits and the folded work of trace `p` over its lanes.
 
 letter = (folded[p] ? lane > 40 : lane >= 22) ? 8.4 : 7.0  # the width of one, in pixels
 wait_font = sprintf(",%g", (letter > 8 ? 11 : 9) * (is_svg ? 4 / 3.0 : 1))
@@ -26,7 +26,12 @@ unset grid; unset border
 set bmargin at screen down(top + lanes_height(p) + 10)
 set yrange [lanes_height(p) + 10:0]
 set ytics ("" 0)
-plot marks[p] using (mark_at("folded_calls")):(calls_floor(0)):(at("from_ns")):(at("to_ns")): \
+plot marks[p] using (mark_at("range")):(calls_floor(0)):(at("from_ns")):(at("to_ns")): \
+         (calls_floor(0) - 22):(calls_floor(0)) \
+         with boxxyerror fillstyle solid border linecolor rgb "#8C8468" fillcolor rgb "#F3EEDA", \
+     marks[p] using ((mark_at("range") + at("to_ns")) / 2):(calls_floor(0) - 11):(strcol("name")) \
+         with labels font small textcolor rgb "#333333", \
+     marks[p] using (mark_at("folded_calls")):(calls_floor(0)):(at("from_ns")):(at("to_ns")): \
          (calls_floor(0) - most(22 * number("value"), 2)):(calls_floor(0)) \
          with boxxyerror fillstyle solid noborder linecolor rgb "#B0B0B0", \
      marks[p] using (mark_at("folded_work")):(work_floor(0)):(at("from_ns")):(at("to_ns")): \

@@ -38,7 +38,7 @@ foreach(layer IN LISTS layers ITEMS common)
   target_link_libraries(link_${layer} PRIVATE ${layer})
 endforeach()
 
-foreach(source IN ITEMS model/generate.c model/score.c causes/plant.c causes/confusion.c
+foreach(source IN ITEMS model/generate.c model/score.c causes/plant.c causes/confusion.c causes/honesty.c
                         record/agree.c import/pytorch_trace.c ../benchmarks/table_row.c ../benchmarks/stopwatch.c)
   get_filename_component(program "${source}" NAME_WE)
   add_executable(${program} ${source})

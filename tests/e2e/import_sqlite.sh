@@ -60,18 +60,31 @@ has stdout "stream 13 [   ####"
 exits 0 "$bin/streamscope" explain run.db --to 2s
 has stdout "stream 13 [$(printf '%60s' '')"
 
-graph="CREATE TABLE ${kind}_GRAPH_TRACE (start, end); INSERT INTO ${kind}_GRAPH_TRACE VALUES (1, 2);"
-export_with "$graph"
-is_the_run run.db
+# By default Nsight has one row for a graph's launch. It is work, even where there is no other.
+graph="CREATE TABLE ${kind}_GRAPH_TRACE (start, end, deviceId, contextId, streamId, graphId);
+    INSERT INTO ${kind}_GRAPH_TRACE VALUES (1000, 3001000, 1, 1, 13, 4);"
+export_with "$graph DELETE FROM ${kind}_KERNEL; DROP TABLE ${kind}_MEMCPY; DROP TABLE ${kind}_MEMSET;"
+imports run.db
+json_is stdout devices.0.busy_ns 3000000
+json_is stdout devices.0.top_kernels.0.name "graph 4"
 has stdout "--cuda-graph-trace=node"
 exits 0 "$bin/streamscope" explain out.csv
-has stderr "Warning: Graph launches have no nodes"
+has stderr "Warning: Graphs were traced as a whole"
 if command -v gnuplot >/dev/null; then
     imports run.db --plot plot.svg
-    has plot.svg "Imported trace of NVIDIA H200 · Warning: Graph launches have no nodes in this trace (1)<"
+    has plot.svg "Imported trace of NVIDIA H200 · Warning: Graphs were traced as a whole (1)<"
 fi
-export_with "$graph DELETE FROM ${kind}_KERNEL; DROP TABLE ${kind}_MEMCPY; DROP TABLE ${kind}_MEMSET;"
-refuses run.db "--cuda-graph-trace=node"
+
+# Of NVTX's rows, only ranges that ended are kept. A name may be a registered string.
+export_with "CREATE TABLE NVTX_EVENTS (start, end, eventType, text, globalTid, textId);
+    INSERT INTO StringIds VALUES (777, 'registered');
+    INSERT INTO NVTX_EVENTS VALUES (5, 90, 59, 'aten::to, op_id = 12', 671088681, NULL),
+        (1, 100, 60, NULL, 671088681, 777), (2, NULL, 34, 'a mark', 671088681, NULL),
+        (3, NULL, 59, 'open', 671088681, NULL), (4, 5, 75, 'a domain', 671088681, NULL);"
+is_the_run run.db
+holds [ "$(grep -c host_work out.csv)" -eq 2 ]
+holds grep -q '^,host_work,aten::to,.*,40,,,41,,,operator,' out.csv
+holds grep -q '^,host_work,registered,.*,annotation,' out.csv
 
 export_with "DROP TABLE ${kind}_MEMSET; CREATE VIEW ${kind}_MEMSET AS
     WITH RECURSIVE endless(start) AS (SELECT 1 UNION ALL SELECT start FROM endless) SELECT * FROM endless;"

@@ -98,6 +98,31 @@ static void a_grid_can_lose_time_without_waiting(void) {
     EXPECT_WITHIN(found.costs[0].cost_ns, 0.95 * MS, 1.05 * MS);
 }
 
+static void blocks_are_fitted_per_sm(void) {
+    for (int blocks = 124; blocks <= 132; blocks += 8) {
+        cause_of(text("kernel a 8ms blocks=8 threads=512 smem=128KiB\nrepeat 8\n"
+                      "kernel b 1ms blocks=%d threads=256 smem=129KiB\nend",
+                      blocks)
+                     .s);
+        EXPECT_EQUAL(found.main_cause == CAUSE_GPU_FULL, blocks == 132);
+    }
+    EXPECT_WITHIN(found.costs[0].cost_ns, 3.9 * MS, 4.1 * MS);
+    EXPECT_CONTAINS(found.costs[0].fix, "SMs that remain");
+}
+
+static void a_fork_is_no_fault_but_has_a_cost(void) {
+    EXPECT_TEXT(cause_of("kernel a 1ms\nrecord a e\nwait b e\nkernel b 1ms\nkernel a 500us"),
+                "none");
+    EXPECT_CONTAINS(found.remark.s, "forks and joins cost about 50");
+}
+
+static void each_context_has_its_own_default_stream(void) {
+    EXPECT_TEXT(cause_of("kernel a 1ms\nkernel default 1ms"), "default-stream");
+    for (size_t i = 0; i < trace.op_count; i++)
+        trace.ops[i].context = trace.ops[i].stream;
+    EXPECT(strcmp(main_cause(), "default-stream") != 0);
+}
+
 static void memsets_and_graphs_wait_for_the_sms_too(void) {
     EXPECT_TEXT(cause_of("kernel a 1ms waves=1 threads=256\nmemset b 4KiB\nkernel b 1ms"),
                 "gpu-full");
@@ -105,7 +130,7 @@ static void memsets_and_graphs_wait_for_the_sms_too(void) {
                          "threads=256\nend\nlaunch c g"),
                 "gpu-full");
     EXPECT(!found.costs[0].proved);
-    EXPECT_CONTAINS(found.missing[0], "edges of graphs");
+    EXPECT_CONTAINS(found.missing[0].s, "edges of graphs");
 }
 
 static void a_sync_after_a_pageable_copy_takes_the_blame_only_for_the_wait(void) {
@@ -156,12 +181,12 @@ static void says_what_it_cannot_know(void) {
     for (Op *op = trace.ops; op < trace.ops + trace.op_count; op++)
         op->call_start_ns = op->call_end_ns = UNKNOWN;
     EXPECT_TEXT(main_cause(), "unknown");
-    EXPECT_CONTAINS(found.missing[0], "host's calls");
+    EXPECT_CONTAINS(found.missing[0].s, "host's calls");
 
     cause_of("kernel a 1ms waves=1 threads=256\nkernel b 1ms");
     EXPECT_OK(pairs_set(&trace.meta, "sm_count", "", &error));
     EXPECT_TEXT(main_cause(), "unknown");
-    EXPECT_CONTAINS(found.missing[0], "limits");
+    EXPECT_CONTAINS(found.missing[0].s, "limits");
 }
 
 static void only_a_profilers_names_count(void) {
@@ -356,6 +381,9 @@ int main(void) {
     causes_are_ranked();
     forks_joins_and_pipelines_are_healthy();
     a_grid_can_lose_time_without_waiting();
+    blocks_are_fitted_per_sm();
+    a_fork_is_no_fault_but_has_a_cost();
+    each_context_has_its_own_default_stream();
     memsets_and_graphs_wait_for_the_sms_too();
     a_sync_after_a_pageable_copy_takes_the_blame_only_for_the_wait();
     a_loop_of_queries_is_a_sync();

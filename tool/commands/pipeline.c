@@ -65,6 +65,9 @@ bool pipeline_check(Pipeline *pipeline, const char *const *inputs, int input_cou
                     pipeline->plot_file);
     if (pipeline->window.to_ns > 0 && length_of(pipeline->window) <= 0)
         return FAIL(error, "--to must be later than --from");
+    if (pipeline->crop + pipeline->whole + (pipeline->range != NULL) > 1)
+        return FAIL(error,
+                    "--crop, --whole and --range each choose what is explained: give only one");
     if (!pipeline->text_file)
         pipeline->text_file = trace || perfetto ? stderr : stdout;
     pipeline->stdout_file = trace || perfetto ? stdout : NULL;
@@ -112,6 +115,8 @@ static bool analyse(const Pipeline *pipeline, TraceView *view, Error *error) {
         const Trace *trace = n == other_first ? &pipeline->trace : &pipeline->other;
         if (!overview_open(&view->overviews[n], trace, error))
             return false;
+        view->overviews[n].whole = pipeline->whole;
+        view->overviews[n].range = pipeline->range;
         length_ns = MAX(length_ns, view->overviews[n].length_ns);
     }
     view->chain = pipeline->chain;

@@ -14,7 +14,8 @@ enum { ALL_DEVICES = -1 };
 typedef struct {
     const char *input; /* the file or program that the trace comes from */
     const char *trace_file, *plot_file, *perfetto_file;
-    bool json, chain, crop;
+    const char *range;
+    bool json, chain, crop, whole;
     int device;    /* or ALL_DEVICES. A scenario has only one */
     Window window; /* a `to_ns` of 0 is the end */
 
@@ -43,7 +44,9 @@ typedef struct {
 #define TRACE_OPTIONS(p) \
     {"device", OPTION_COUNT, &(p).device, 0, INT16_MAX, "show only this one of the GPUs"}, \
     OUTPUT_OPTIONS(p), \
-    {"crop", OPTION_FLAG, &(p).crop, 0, 0, "explain only the work that starts between --from and --to"}
+    {"crop", OPTION_FLAG, &(p).crop, 0, 0, "explain only the work that starts between --from and --to"}, \
+    {"whole", OPTION_FLAG, &(p).whole, 0, 0, "explain the whole trace, start-up included, and not only its loop"}, \
+    {"range", OPTION_NAME, (void *)&(p).range, 0, 0, "explain the work launched inside the NVTX or PyTorch ranges of this name"}
 #define SCENARIO_OPTIONS(p) \
     {"set", OPTION_PAIRS, &(p).settings, 0, 0, "override a parameter; may be given many times"}, \
     OUTPUT_OPTIONS(p)

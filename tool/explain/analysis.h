@@ -1,14 +1,18 @@
 /* The explainer's state. Only the files of this folder use it.
  *
- * Once per trace, threads.c links the host's calls and blocking_calls.c classes them. Then, per
- * device, rows.c picks the rows that matter to it, dependencies.c finds what each operation was
- * told to wait for, and forks.c which of that is healthy. loading.c, occupancy.c, engines.c,
- * queues.c and slices.c say why work started later than that explains. replay.c plays the trace
- * again without a cause, which gives its cost, and waits.c and evidence.c put it into words. */
+ * Once per trace, threads.c links the host's calls, blocking_calls.c classes them, and window.c
+ * chooses the part of each device's work that is explained. Then, per device, rows.c picks the rows
+ * that matter to it, dependencies.c and unlinked_waits.c find what each operation was told to wait
+ * for, and forks.c which of that is healthy. loading.c, occupancy.c, engines.c, queues.c, slices.c
+ * and communication.c say why work started later than that explains. replay.c plays the trace again
+ * without a cause, which gives its cost. waits.c, evidence.c, where.c, advice.c and verdict.c put
+ * it into words. */
 #pragma once
 
+#include "coverage.h"
 #include "explain.h"
 #include "machine.h"
+#include "range_index.h"
 #include "thresholds.h"
 
 typedef uint32_t CauseSet;
@@ -20,6 +24,8 @@ typedef struct {
     int32_t row;
     uint8_t cause; /* `none` for its own stream, and for a fork or a join */
     bool own;      /* it is in its own stream or graph */
+    bool by_event : 1;
+    bool inferred : 1; /* from the times, since the trace does not link the wait to its event */
 } Dependency;
 
 /* What is known of one row of the trace. A field that names a row or a stream may be NO_ROW. */
@@ -44,7 +50,10 @@ typedef struct {
     bool contended : 1;        /* another thread was in a call during its own */
     bool follows_callback : 1; /* of which the trace has only the call */
     bool polls : 1;            /* it asks again whether work has ended: a sync by other means */
-    bool on_chain : 1;
+    bool unlinked_wait : 1;    /* it is a wait whose event is not known, or work behind one */
+    bool on_chain : 1, call_on_chain : 1;
+    bool before_trace : 1;    /* it was launched before the profiler started */
+    bool outside : 1;         /* its call is not in the ranges that the user named */
     bool for_all_devices : 1; /* each device needs its call, whatever it is */
 } RowState;
 
@@ -53,11 +62,19 @@ typedef struct {
     int64_t stall_ns, ended_ns; /* its latest stall */
 } StreamStalls;
 
+/* The length of a union of intervals that come in the order of their starts. */
+typedef struct {
+    int64_t ns, end_ns;
+} ActiveTime;
+
 typedef struct {
     const char *name;
     uint8_t type;
-    StreamStalls stalls;            /* for slices.c */
-    int64_t idle_since_ns, busy_ns; /* from list_waits */
+    int32_t context;             /* numbered from 0 */
+    int32_t latest[LATEST_KEPT]; /* operations, for unlinked_waits.c */
+    StreamStalls stalls;         /* for slices.c */
+    ActiveTime busy;             /* in the window, from split_time */
+    int64_t idle_since_ns;       /* for waits.c */
 } StreamState;
 
 typedef struct {
@@ -89,31 +106,42 @@ typedef struct {
 
 typedef struct {
     /* ---- Of the whole trace. Each device's analysis starts as a copy of these. ---- */
+    const Overview *overview;
     const Trace *trace;
     const Op *ops;
     Gpu gpu;
-    bool has_limits, imported, launches_block;
-    int64_t origin_ns;      /* the first call */
-    int64_t host_work_ns;   /* a shorter gap between calls is part of launching */
-    int64_t from_ns, to_ns; /* only work that starts between these is judged */
-    int64_t tolerance_ns;   /* by which two times may be out of order */
-    int64_t usual_call_ns;  /* a launch call that nothing blocks */
-    int connections;        /* 1 if that is not known, since any two streams may then share */
-    size_t full_queue;      /* so many pending launches may block the next */
+    bool has_limits, imported, by_profiler, launches_block;
+    bool is_partitioned;   /* some work may have had only a part of the SMs */
+    bool begins_mid_run;   /* so that its first launch of a kernel is not the program's */
+    int64_t origin_ns;     /* the first call */
+    int64_t host_work_ns;  /* a shorter gap between calls is part of launching */
+    int64_t tolerance_ns;  /* by which two times may be out of order */
+    int64_t usual_call_ns; /* a launch call that nothing blocks */
+    int connections;       /* 1 if that is not known, since any two streams may then share */
+    size_t full_queue;     /* so many pending launches may block the next */
     RowState *states;
     ReplayedTimes *replayed; /* scratch space, for each row */
     Rows all_calls;          /* by their start */
     int64_t *call_lengths;   /* in the same order, to search quickly */
-    int32_t after_longest_gap;
-    DeviceIndex index; /* empty if one device has all the work */
+    IdMap joined_threads;    /* to a call of the thread that each takes turns with */
+    RangeIndex ranges;
+    Coverage *named_ranges; /* by device: the host's time in the ranges that the user named */
+    DeviceIndex index;      /* empty if one device has all the work */
 
     /* ---- Of one device. Before one is chosen, `rows` and `calls` are those of the trace. ---- */
     int64_t device;
-    int64_t first_ns, span_ns;
+    Device *result;
+    int64_t from_ns, to_ns;    /* the window: only work that starts between these is judged */
+    int64_t first_ns, span_ns; /* of that work */
+    int64_t fixed_until_ns;    /* no replay changes what the host did before this */
+    int64_t judged_ns;         /* the span, less what lies between named ranges */
+    const Coverage *named;     /* or NULL, if all of the window is judged */
+    Coverage busy;
     double unseen_launching_ns; /* in the calls that are not among `calls` */
     Rows rows;                  /* its own, and those of others that may wait for it */
     Rows calls;                 /* those of `rows` that have a call, by its start */
-    Rows running;               /* those that run, by their start */
+    Rows all_running;           /* those that run, by their start */
+    Rows running;               /* the same, and once they have their causes those in the window */
     RowState *saved;            /* of `rows`, as they were before this device */
     Branch *branches;           /* of `rows`, during find_forks */
     Dependency *deps;
@@ -122,8 +150,9 @@ typedef struct {
     size_t stream_count, stream_capacity;
     /* No order of the work beats the time that it needs on the SMs, or on a copy engine. */
     int64_t floor_ns[CAUSE_COUNT];
-    CauseSet listed; /* in the explanation */
-    bool only_migrations, lacks_calls, lacks_events;
+    CauseSet listed;      /* in the explanation */
+    size_t without_calls; /* operations in the window, but for those launched before the trace */
+    bool only_migrations, lacks_events;
 } Analysis;
 
 /* What an operation waited for last, of all that it was told to wait for. */
@@ -137,19 +166,27 @@ static inline int64_t call_length_of(const Op *op) {
     return op->call_end_ns - op->call_start_ns;
 }
 
+static inline IdKey thread_of(const Op *op) {
+    return (IdKey){{op->process, op->thread}};
+}
+
 static inline int64_t duration_of(const Op *op) {
     return op->end_ns - op->start_ns;
 }
 
-/* The nth to start. Those rows lie scattered, and without fetching them ahead `explain` takes a
- * fifth longer on a million rows. */
-static inline int32_t nth_running(const Analysis *a, size_t n) {
-    int32_t ahead = a->running.rows[MIN(n + PREFETCH_DISTANCE, a->running.count - 1)];
+/* In the order of their starts, rows lie scattered, and without fetching them ahead `explain` takes
+ * a fifth longer on a million rows. */
+static inline int32_t nth_row(const Analysis *a, Rows rows, size_t n) {
+    int32_t ahead = rows.rows[MIN(n + PREFETCH_DISTANCE, rows.count - 1)];
     __builtin_prefetch(&a->ops[ahead].call_start_ns);
     __builtin_prefetch(&a->ops[ahead].end_ns);
     __builtin_prefetch(&a->ops[ahead].kind);
     __builtin_prefetch(&a->states[ahead]);
-    return a->running.rows[n];
+    return rows.rows[n];
+}
+
+static inline int32_t nth_running(const Analysis *a, size_t n) {
+    return nth_row(a, a->running, n);
 }
 
 static inline const Dependency *deps_of(const Analysis *a, int32_t row) {
@@ -178,6 +215,15 @@ static inline bool always_waits(const Op *call) {
 
 static inline bool is_within(const Analysis *a, const Op *op) {
     return op->start_ns >= a->from_ns && op->start_ns < a->to_ns;
+}
+
+static inline bool is_judged(const Analysis *a, int32_t row) {
+    return is_within(a, &a->ops[row]) && !a->states[row].outside;
+}
+
+/* The wait for a window's first operation lies before it. */
+static inline bool is_judged_wait(const Analysis *a, const Wait *wait) {
+    return is_judged(a, wait->row) && wait->from_ns >= a->first_ns;
 }
 
 static inline bool counts_as_work(const Analysis *a, const Op *op) {
@@ -209,6 +255,21 @@ static inline int64_t gap_before_ns(const Analysis *a, int32_t call) {
            (previous == NO_ROW ? a->origin_ns : a->ops[previous].call_end_ns);
 }
 
+/* The part of that gap which lies in the window, and in the ranges that the user named. */
+static inline int64_t judged_gap_ns(const Analysis *a, int32_t call) {
+    int64_t to_ns = a->ops[call].call_start_ns;
+    int64_t from_ns = to_ns - gap_before_ns(a, call);
+    from_ns = MAX(from_ns, a->fixed_until_ns);
+    return a->named ? covered_ns(a->named, from_ns, to_ns) : MAX(to_ns - from_ns, 0);
+}
+
+/* Of the device, within the window. */
+static inline int64_t idle_between(const Analysis *a, int64_t from_ns, int64_t to_ns) {
+    from_ns = MAX(from_ns, a->first_ns);
+    to_ns = MIN(to_ns, a->first_ns + a->span_ns);
+    return MAX(to_ns - from_ns, 0) - covered_ns(&a->busy, from_ns, to_ns);
+}
+
 static inline int64_t handoff_ns(const Op *from, const Op *to) {
     return from->kind == OP_KERNEL && to->kind == OP_KERNEL ? HANDOFF_NS : COPY_HANDOFF_NS;
 }
@@ -236,9 +297,13 @@ static inline bool may_share_queues(const Analysis *a) {
     return a->stream_count >= (size_t)a->connections && !a->lacks_events;
 }
 
+static inline bool lacks_calls(const Analysis *a) {
+    return FEW_CALLS_MISSING_PART * a->without_calls > a->running.count;
+}
+
 /* Enough to be the main cause. */
 static inline bool is_large(const Analysis *a, int64_t cost_ns) {
-    return cost_ns > 0 && MAIN_CAUSE_PART * cost_ns >= a->span_ns;
+    return cost_ns > 0 && MAIN_CAUSE_PART * cost_ns >= a->judged_ns;
 }
 
 /* A function below that has no Error and returns false has run out of memory. */
@@ -250,15 +315,20 @@ typedef int64_t (*SortKey)(const Analysis *a, int32_t row); /* UNKNOWN leaves th
 bool sort_rows(const Analysis *a, SortKey key, Rows from, Rows *to);
 int64_t work_start(const Analysis *a, int32_t row); /* a SortKey */
 bool index_devices(Analysis *a);
-bool open_device(Analysis *a, OverlapMetrics *metrics, Error *error);
+bool open_device(Analysis *a, Error *error);
 void close_device(Analysis *a); /* also after a failure */
+
+/* ---- window.c ---- */
+bool choose_windows(Analysis *a, Overview *overview, Error *error);
+bool refuse_range_name(const Trace *trace, const char *name, Error *error); /* named_ranges.c */
 
 /* ---- threads.c ---- */
 int64_t call_start(const Analysis *a, int32_t row); /* a SortKey */
 bool find_threads(Analysis *a);
 bool link_seen_calls(Analysis *a);
-bool sum_threads(Analysis *a);          /* once the calls are classed */
-double launching_ns(const Analysis *a); /* in `calls` */
+bool sum_threads(Analysis *a);                       /* once the calls are classed */
+double launching_ns(const Analysis *a);              /* in `calls` */
+bool may_hide_call(const Analysis *a, int32_t call); /* the gap before this one */
 CauseSet host_causes(const Analysis *a);
 int32_t *find_delayed_calls(const Analysis *a); /* by place. NULL if memory runs out */
 
@@ -273,24 +343,35 @@ bool find_blocking(Analysis *a);
 
 /* ---- dependencies.c ---- */
 bool find_dependencies(Analysis *a);
+bool add_dependency(Analysis *a, int32_t row, Dependency dep);
 void find_ready_times(Analysis *a); /* once it is known what blocked the calls */
 ReadyTime ready_time(const Analysis *a, int32_t row);
 int64_t unexplained_ns(const Analysis *a, int32_t row); /* of a late start with no cause at all */
 void blame(Analysis *a, int32_t row, Cause cause, int32_t blocker, bool proved);
 
 /* ---- One file each ---- */
+bool join_threads(Analysis *a);
 bool find_forks(Analysis *a);
+bool infer_event_waits(Analysis *a);
 bool find_loading(Analysis *a, bool only_if_plain);
 void find_occupancy(Analysis *a);
 bool is_large_grid(const Analysis *a, int32_t row); /* two of them do not fit side by side */
 void find_engines(Analysis *a);
 void find_queues(Analysis *a);
 void find_slices(Analysis *a);
-int64_t replay(const Analysis *a, CauseSet without); /* gives the span */
+bool find_communication(Analysis *a);
+
+/* Gives the span. Without `none` is without the forks and joins. */
+int64_t replay(const Analysis *a, CauseSet without);
 void rank_causes(Analysis *a, Explanation *e);
 bool list_waits(Analysis *a, Explanation *explanation);
+bool split_time(const Analysis *a);
+bool find_places(const Analysis *a, Explanation *e);
+void give_advice(const Analysis *a, Explanation *e);
+void give_verdict(const Analysis *a, Explanation *e);
 
 /* ---- evidence.c ---- */
 void give_evidence(const Analysis *a, const Explanation *explanation, Cost *cost);
 Text harmless_wait_text(const Analysis *a, const Explanation *explanation); /* or "" */
 Text stream_text(const Analysis *a, int32_t row);
+const char *kind_word(const Op *op); /* "H2D copy" */

@@ -63,6 +63,7 @@ typedef struct {
     Analysis *a;
     size_t place;       /* of the present call */
     int32_t allocation; /* the call of malloc or free that ends last so far */
+    bool has_unloaded;  /* some code, so far */
     struct {
         const char *name;
         const CudaCallInfo *info;
@@ -115,13 +116,31 @@ static Cause slow_launch_cause(const CallScan *scan, int32_t row) {
     return stalled && op->kind != OP_GRAPH_LAUNCH ? CAUSE_UNKNOWN : CAUSE_NONE;
 }
 
+/* A launch is a plain call too, if its work is not in the trace. */
 static Cause plain_call_cause(CallScan *scan, int32_t row) {
     const Op *op = &scan->a->ops[row];
-    if (op->kind == OP_CALL && is_long(scan->a, op) && info_of(scan, op)->loads_code)
-        return CAUSE_LAZY_LOADING;
+    const CudaCallInfo *info = info_of(scan, op);
+    if (op->kind == OP_CALL && is_long(scan->a, op) && info->loads_code)
+        return scan->has_unloaded ? CAUSE_SLOW_CALL : CAUSE_LAZY_LOADING;
     if (call_length_of(op) > START_UP_NS && !scan->a->states[row].contended)
         return CAUSE_UNKNOWN;
-    return may_wait_for_work(scan->a, row) ? CAUSE_IMPLICIT_SYNC : CAUSE_NONE;
+    if (!may_wait_for_work(scan->a, row))
+        return CAUSE_NONE;
+    if (op->kind != OP_CALL || is_locked_out(scan, op))
+        return CAUSE_IMPLICIT_SYNC;
+    return info->kind == OP_CALL ? CAUSE_SLOW_CALL : CAUSE_UNKNOWN;
+}
+
+static void note_effects(CallScan *scan, int32_t row) {
+    const Op *op = &scan->a->ops[row];
+    scan->a->states[row].unlinked_wait =
+        op->kind == OP_EVENT_WAIT && (op->event == UNKNOWN || op->stream == UNKNOWN);
+    if (op->kind != OP_CALL)
+        return;
+    const CudaCallInfo *info = info_of(scan, op);
+    scan->a->states[row].unlinked_wait = info->waits_in_stream;
+    scan->a->is_partitioned |= info->partitions_sms;
+    scan->has_unloaded |= info->unloads_code;
 }
 
 static void class_call(CallScan *scan, int32_t row) {
@@ -147,6 +166,7 @@ void class_calls(Analysis *a) {
         int32_t row = a->calls.rows[scan.place];
         const Op *op = &a->ops[row];
         class_call(&scan, row);
+        note_effects(&scan, row);
         if (op_kinds[op->kind].allocates &&
             (scan.allocation == NO_ROW || op->call_end_ns > a->ops[scan.allocation].call_end_ns))
             scan.allocation = row;
@@ -166,7 +186,7 @@ static void judge_waiting_call(Analysis *a, int32_t row) {
          op->call_end_ns - a->ops[awaited].end_ns > MAX(call_length_of(op) / RETURN_PART, NEAR_NS)))
         return;
     state->awaited = awaited;
-    if (op->kind != OP_SYNC && state->blocking_cause != CAUSE_LAZY_LOADING)
+    if (op->kind != OP_SYNC && (op->kind != OP_CALL || !cuda_call_info(op->name)->loads_code))
         set_blocking(a, row, CAUSE_IMPLICIT_SYNC, always_waits(op));
 }
 
@@ -227,6 +247,20 @@ static void judge_sync_after_copy(Analysis *a, int32_t row) {
         a->states[copy].blocking_cause = CAUSE_HOST_SYNC;
 }
 
+/* Code that a loop still loads in its second half is not loaded lazily, but again and again. */
+static void judge_repeated_loads(Analysis *a) {
+    bool repeats = false;
+    for (size_t i = a->calls.count; a->result->window.iterations > 1 && i-- > 0;) {
+        int32_t row = a->calls.rows[i];
+        int64_t at_ns = a->ops[row].call_start_ns;
+        if (a->states[row].blocking_cause != CAUSE_LAZY_LOADING || at_ns >= a->to_ns)
+            continue;
+        repeats |= at_ns > a->first_ns + a->span_ns / 2;
+        if (repeats && at_ns >= a->from_ns)
+            set_blocking(a, row, CAUSE_SLOW_CALL, false);
+    }
+}
+
 static int64_t end_if_running(const Analysis *a, int32_t row) {
     return a->states[row].runs && a->states[row].call == row ? a->ops[row].end_ns : UNKNOWN;
 }
@@ -244,6 +278,7 @@ bool find_blocking(Analysis *a) {
         judge_sync_after_copy(a, row);
         issued += a->states[row].runs;
     }
+    judge_repeated_loads(a);
     free(by_end.rows);
     return ok;
 }

@@ -24,6 +24,9 @@ typedef enum {
     CAUSE_LAUNCH_QUEUE_FULL,
     CAUSE_DRIVER_LOCK,
     CAUSE_TIME_SLICE,
+    CAUSE_EXPOSED_COMMUNICATION,
+    CAUSE_SLOW_CALL,
+    CAUSE_GPU_BOUND,
     CAUSE_UNKNOWN,
     CAUSE_COUNT
 } Cause;
@@ -34,7 +37,7 @@ typedef enum {
 typedef struct {
     const char *id;         /* "gpu-full" */
     const char *experiment; /* that shows it, or "" */
-    const char *fix;        /* a sentence or two, and "" for `none` */
+    const char *fix;        /* unless advice.c has one that fits better. "" for `none` */
 
     const char *on_gpu;     /* after "Kernel #5 waited 3 ms" */
     const char *unseen;     /* the same, where the trace lacks the work that it waited for */
@@ -43,6 +46,7 @@ typedef struct {
     const char *take_turns; /* what needs a part of the GPU, in whatever order it runs */
     char letter;            /* for where the id does not fit */
     bool is_plain_to_see;   /* the calls' order and times prove it by themselves */
+    bool blocks_host;       /* it is a call that waits, and so exposes the host's other work */
     bool waits_for_sms;     /* so work behind it in a hardware queue has the same cause */
 } CauseInfo;
 

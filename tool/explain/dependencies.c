@@ -13,18 +13,26 @@ typedef struct {
 typedef struct {
     Frontier next;        /* what its next operation waits for */
     int32_t empty_record; /* it has waited for this, which stood for no work; or 0 */
-    bool unseen_callback;
+    bool unseen_callback, unlinked_wait;
+    size_t unplaced_waits; /* of its process, as of its latest operation */
 } StreamOrder;
 
+/* Each context has a default stream of its own. */
 typedef struct {
-    Frontier legacy, blocking, all;
+    Frontier legacy, blocking;
 } ContextOrder;
+
+typedef struct {
+    Frontier all;
+    size_t unplaced_waits; /* for an event, in a stream that is not known */
+} ProcessOrder;
 
 typedef struct {
     Analysis *a;
     StreamOrder *streams;
-    ContextOrder *contexts; /* there are no more of them than streams */
-    IdMap context_numbers;
+    ContextOrder *contexts; /* there are no more of these than streams */
+    ProcessOrder *processes;
+    IdMap process_numbers;
     IdMap records; /* each event's latest */
 } IssueOrder;
 
@@ -51,7 +59,9 @@ static void add_all(const Analysis *a, Frontier *to, const Dependency *deps, int
                     Cause cause) {
     for (const Dependency *dep = deps; dep < deps + count; dep++) {
         bool keeps = dep->cause == CAUSE_DEFAULT_STREAM;
-        add(a, to, (Dependency){dep->row, keeps ? dep->cause : (uint8_t)cause, false});
+        add(a, to,
+            (Dependency){dep->row, keeps ? dep->cause : (uint8_t)cause,
+                         .by_event = !keeps && cause == CAUSE_EVENT_WAIT});
     }
 }
 
@@ -72,8 +82,15 @@ static bool keep_deps(Analysis *a, int32_t row, const Frontier *frontier, int64_
     return true;
 }
 
-static Frontier with_default_stream(const IssueOrder *o, const ContextOrder *context,
-                                    int32_t stream) {
+bool add_dependency(Analysis *a, int32_t row, Dependency dep) {
+    Frontier deps = {{dep}, 1};
+    for (int e = 0; e < a->states[row].dep_count; e++)
+        add(a, &deps, deps_of(a, row)[e]);
+    return keep_deps(a, row, &deps, a->ops[row].start_ns);
+}
+
+static Frontier with_default_stream(const IssueOrder *o, int32_t stream) {
+    const ContextOrder *context = &o->contexts[o->a->streams[stream].context];
     Frontier next = o->streams[stream].next;
     uint8_t type = o->a->streams[stream].type;
     const Frontier *other = type == STREAM_LEGACY ? &context->blocking : &context->legacy;
@@ -83,7 +100,8 @@ static Frontier with_default_stream(const IssueOrder *o, const ContextOrder *con
 }
 
 /* Lets the default stream, or the blocking streams, wait for what this stream now has. */
-static void publish(IssueOrder *o, ContextOrder *context, int32_t stream) {
+static void publish(IssueOrder *o, int32_t stream) {
+    ContextOrder *context = &o->contexts[o->a->streams[stream].context];
     const Frontier *next = &o->streams[stream].next;
     uint8_t type = o->a->streams[stream].type;
     if (type == STREAM_LEGACY) {
@@ -94,22 +112,28 @@ static void publish(IssueOrder *o, ContextOrder *context, int32_t stream) {
     }
 }
 
-static bool issue(IssueOrder *o, ContextOrder *context, int32_t row) {
+static bool follows_unlinked_wait(const StreamOrder *stream, const ProcessOrder *process) {
+    return stream->unlinked_wait || stream->unplaced_waits != process->unplaced_waits;
+}
+
+static bool issue(IssueOrder *o, ProcessOrder *process, int32_t row) {
     RowState *state = &o->a->states[row];
     StreamOrder *stream = &o->streams[state->stream];
-    Frontier before = with_default_stream(o, context, state->stream);
+    Frontier before = with_default_stream(o, state->stream);
     if (stream->empty_record > 0)
         state->origin = stream->empty_record;
     state->follows_callback = stream->unseen_callback;
-    *stream = (StreamOrder){.next = {{{row, CAUSE_NONE, true}}, 1}};
-    publish(o, context, state->stream);
-    add(o->a, &context->all, (Dependency){row, CAUSE_NONE, false});
+    state->unlinked_wait = state->before_trace || follows_unlinked_wait(stream, process);
+    *stream = (StreamOrder){.next = {{{row, CAUSE_NONE, .own = true}}, 1},
+                            .unplaced_waits = process->unplaced_waits};
+    publish(o, state->stream);
+    add(o->a, &process->all, (Dependency){row, CAUSE_NONE, .own = false});
     return keep_deps(o->a, row, &before, o->a->ops[row].start_ns);
 }
 
-static ContextOrder *context_of(IssueOrder *o, const Op *op) {
-    int32_t number = id_map_find(&o->context_numbers, (IdKey){{op->process}});
-    return number < 0 ? NULL : &o->contexts[number];
+static ProcessOrder *process_of(IssueOrder *o, const Op *op) {
+    int32_t number = id_map_find(&o->process_numbers, (IdKey){{op->process}});
+    return number < 0 ? NULL : &o->processes[number];
 }
 
 /* Two large grids in different streams of a graph are more likely branches that take turns. */
@@ -121,14 +145,14 @@ static bool compete_for_sms(const Analysis *a, int32_t first, int32_t second) {
 /* A trace lacks a graph's edges. Each node is taken to follow the one that ended last before it. */
 static bool issue_graph(IssueOrder *o, Rows graph) {
     Analysis *a = o->a;
-    ContextOrder *context = context_of(o, &a->ops[graph.rows[0]]);
+    ProcessOrder *process = process_of(o, &a->ops[graph.rows[0]]);
     if (!sort_rows(a, work_start, graph, &graph))
         return false;
     const int32_t *nodes = graph.rows;
     int count = (int)graph.count;
     RowState *launch = &a->states[a->states[nodes[0]].call];
     int32_t stream = launch->stream == NO_ROW ? a->states[nodes[0]].stream : launch->stream;
-    Frontier entry = with_default_stream(o, context, stream);
+    Frontier entry = with_default_stream(o, stream);
     Frontier ends = {.count = 0};
     for (int n = 0; n < count; n++) {
         int64_t start_ns = a->ops[nodes[n]].start_ns;
@@ -136,16 +160,18 @@ static bool issue_graph(IssueOrder *o, Rows graph) {
         for (int p = MAX(n - GRAPH_NODES_SEARCHED, 0); p < n; p++)
             if (a->ops[nodes[p]].end_ns <= start_ns && !compete_for_sms(a, nodes[p], nodes[n]))
                 parent = later_of(a, parent, nodes[p]);
-        Frontier only_parent = {{{parent, CAUSE_NONE, true}}, 1};
+        a->states[nodes[n]].unlinked_wait =
+            parent == NO_ROW && follows_unlinked_wait(&o->streams[stream], process);
+        Frontier only_parent = {{{parent, CAUSE_NONE, .own = true}}, 1};
         if (!keep_deps(a, nodes[n], parent == NO_ROW ? &entry : &only_parent, start_ns))
             return false;
-        add(a, &ends, (Dependency){nodes[n], CAUSE_NONE, true});
+        add(a, &ends, (Dependency){nodes[n], CAUSE_NONE, .own = true});
     }
     for (int e = 0; !launch->runs && e < ends.count; e++)
         launch->blocker = later_of(a, launch->blocker, ends.deps[e].row);
-    o->streams[stream] = (StreamOrder){.next = ends};
-    publish(o, context, stream);
-    add_all(a, &context->all, ends.deps, ends.count, CAUSE_NONE);
+    o->streams[stream] = (StreamOrder){.next = ends, .unplaced_waits = process->unplaced_waits};
+    publish(o, stream);
+    add_all(a, &process->all, ends.deps, ends.count, CAUSE_NONE);
     return true;
 }
 
@@ -155,11 +181,11 @@ static int32_t record_of(const IssueOrder *o, const Op *op) {
 }
 
 /* A record's dependencies are the work that its event stands for. */
-static bool follow_event(IssueOrder *o, ContextOrder *context, int32_t row) {
+static bool follow_event(IssueOrder *o, int32_t row) {
     Analysis *a = o->a;
     const Op *op = &a->ops[row];
     StreamOrder *stream = &o->streams[a->states[row].stream];
-    stream->next = with_default_stream(o, context, a->states[row].stream);
+    stream->next = with_default_stream(o, a->states[row].stream);
     int32_t record = op->kind == OP_EVENT_WAIT ? record_of(o, op) : NO_ROW;
     if (record != NO_ROW) {
         add_all(a, &stream->next, deps_of(a, record), a->states[record].dep_count,
@@ -167,23 +193,23 @@ static bool follow_event(IssueOrder *o, ContextOrder *context, int32_t row) {
         if (a->states[record].dep_count == 0)
             stream->empty_record = record;
     }
-    publish(o, context, a->states[row].stream);
+    publish(o, a->states[row].stream);
     return op->kind == OP_EVENT_WAIT ||
            (id_map_put(&o->records, (IdKey){{op->process, op->event}}, row) &&
             keep_deps(a, row, &stream->next, INT64_MAX));
 }
 
-static bool follow_waiting_call(IssueOrder *o, const ContextOrder *context, int32_t row) {
+static bool follow_waiting_call(IssueOrder *o, const ProcessOrder *process, int32_t row) {
     Analysis *a = o->a;
     const Op *op = &a->ops[row];
     int32_t stream = op->kind == OP_SYNC ? a->states[row].stream : NO_ROW;
     int32_t record = record_of(o, op);
-    Frontier awaited = context->all;
+    Frontier awaited = process->all;
     if (record != NO_ROW) {
         awaited.count = 0;
         add_all(a, &awaited, deps_of(a, record), a->states[record].dep_count, CAUSE_NONE);
     } else if (stream != NO_ROW) {
-        awaited = a->streams[stream].type == STREAM_LEGACY ? with_default_stream(o, context, stream)
+        awaited = a->streams[stream].type == STREAM_LEGACY ? with_default_stream(o, stream)
                                                            : o->streams[stream].next;
     }
     return keep_deps(a, row, &awaited, op->call_end_ns);
@@ -192,25 +218,32 @@ static bool follow_waiting_call(IssueOrder *o, const ContextOrder *context, int3
 static bool follow_call(IssueOrder *o, int32_t row) {
     const Op *op = &o->a->ops[row];
     const RowState *state = &o->a->states[row];
-    ContextOrder *context = context_of(o, op);
-    if (!context)
+    ProcessOrder *process = process_of(o, op);
+    if (!process)
         return true;
     if (state->runs)
-        return issue(o, context, row);
+        return issue(o, process, row);
     bool is_event = op->kind == OP_EVENT_RECORD || op->kind == OP_EVENT_WAIT;
-    o->a->lacks_events |=
-        op->kind == OP_EVENT_WAIT && (op->event == UNKNOWN || op->stream == UNKNOWN);
+    if (state->unlinked_wait) {
+        o->a->lacks_events = true;
+        if (state->stream == NO_ROW)
+            process->unplaced_waits++;
+        else
+            o->streams[state->stream].unlinked_wait = true;
+    }
     if (is_event && state->stream != NO_ROW)
-        return follow_event(o, context, row);
+        return follow_event(o, row);
     if (op->kind == OP_CALLBACK && state->stream != NO_ROW)
         o->streams[state->stream].unseen_callback = true;
-    return !may_wait_for_work(o->a, row) || follow_waiting_call(o, context, row);
+    return !may_wait_for_work(o->a, row) || follow_waiting_call(o, process, row);
 }
 
 /* Work with no call of its own comes with its graph's launch, or else when it starts. Of launches
  * that threads make together, the first to get the driver's lock returns first. */
 static int64_t issue_time(const Analysis *a, int32_t row) {
     int32_t call = a->states[row].call;
+    if (a->states[row].before_trace && a->states[row].runs)
+        return a->origin_ns - 1;
     if (call == NO_ROW || (call != row && !a->states[row].runs))
         return a->states[row].runs ? a->ops[row].start_ns : UNKNOWN;
     const Op *op = &a->ops[call];
@@ -234,8 +267,8 @@ static bool follow_all(IssueOrder *o, Rows rows) {
     return true;
 }
 
-/* Where threads share a stream, its order may still differ from that of the calls. The GPU's times
- * then say which operation came before. */
+/* Where threads share a stream, or some work lacks its call, the stream's order may differ from
+ * that of the calls. The GPU's times then say which operation came before. */
 static bool mend_order(IssueOrder *o) {
     Analysis *a = o->a;
     for (size_t s = 0; s < a->stream_count; s++)
@@ -244,14 +277,15 @@ static bool mend_order(IssueOrder *o) {
         int32_t row = nth_running(a, i);
         Frontier *last = &o->streams[a->states[row].stream].next;
         int32_t before = last->count > 0 ? last->deps[0].row : row;
-        *last = (Frontier){{{row, CAUSE_NONE, true}}, 1};
-        if (a->states[row].call != row || a->states[before].call != before ||
-            a->ops[before].thread == a->ops[row].thread)
+        *last = (Frontier){{{row, CAUSE_NONE, .own = true}}, 1};
+        int32_t call = a->states[row].call;
+        bool may_differ = a->without_calls > 0
+                              ? call == row || call == NO_ROW || call != a->states[before].call
+                              : call == row && a->states[before].call == before &&
+                                    a->ops[before].thread != a->ops[row].thread;
+        if (before == row || !may_differ)
             continue;
-        Frontier deps = {{{before, CAUSE_NONE, true}}, 1};
-        for (int e = 0; e < a->states[row].dep_count; e++)
-            add(a, &deps, deps_of(a, row)[e]);
-        if (!keep_deps(a, row, &deps, a->ops[row].start_ns))
+        if (!add_dependency(a, row, (Dependency){before, CAUSE_NONE, .own = true}))
             return false;
     }
     return true;
@@ -261,15 +295,17 @@ bool find_dependencies(Analysis *a) {
     Rows rows = {0};
     IssueOrder o = {.a = a,
                     .streams = calloc(a->stream_count, sizeof(StreamOrder)),
-                    .contexts = calloc(a->stream_count, sizeof(ContextOrder))};
-    bool ok = o.streams && o.contexts && sort_rows(a, issue_time, a->rows, &rows);
+                    .contexts = calloc(a->stream_count, sizeof(ContextOrder)),
+                    .processes = calloc(a->stream_count, sizeof(ProcessOrder))};
+    bool ok = o.streams && o.contexts && o.processes && sort_rows(a, issue_time, a->rows, &rows);
     for (size_t i = 0; ok && i < a->running.count; i++)
-        ok = id_map_add(&o.context_numbers, (IdKey){{a->ops[a->running.rows[i]].process}}) >= 0;
+        ok = id_map_add(&o.process_numbers, (IdKey){{a->ops[a->running.rows[i]].process}}) >= 0;
     ok = ok && follow_all(&o, rows) && mend_order(&o);
     free(rows.rows);
     free(o.streams);
     free(o.contexts);
-    id_map_free(&o.context_numbers);
+    free(o.processes);
+    id_map_free(&o.process_numbers);
     id_map_free(&o.records);
     return ok;
 }
@@ -314,6 +350,7 @@ void blame(Analysis *a, int32_t row, Cause cause, int32_t blocker, bool proved) 
     state->delay_cause = (uint8_t)cause;
     state->blocker = blocker;
     state->tentative = false;
-    /* Without a call of its own, it may have waited for something that the trace lacks. */
-    state->delay_proved = proved && state->call == row;
+    /* Without a call of its own, or behind an event that is not known, it may have waited for
+     * something that the trace lacks. */
+    state->delay_proved = proved && state->call == row && !state->unlinked_wait;
 }

@@ -25,7 +25,7 @@ Text stream_text(const Analysis *a, int32_t row) {
                                          : text("stream %lld", (long long)a->ops[row].stream);
 }
 
-static const char *kind_of(const Op *op) {
+const char *kind_word(const Op *op) {
     if (op->kind == OP_COPY && (op->direction == COPY_H2D || op->direction == COPY_D2H))
         return op->direction == COPY_H2D ? "H2D copy" : "D2H copy";
     return op_kinds[op->kind].display_word;
@@ -41,7 +41,7 @@ static Text work_text(const Analysis *a, int32_t row) {
         return text("something that the trace does not show");
     const Op *op = &a->ops[row];
     bool named = op->kind == OP_KERNEL && op->name[0] && strcmp(op->name, "kernel") != 0;
-    return text("%s%s%s in %s", kind_of(op), id_text(op).s,
+    return text("%s%s%s in %s", kind_word(op), id_text(op).s,
                 named ? text(" '%s'", short_name(short_kernel_name(op->name).s).s).s : "",
                 stream_text(a, row).s);
 }
@@ -49,7 +49,7 @@ static Text work_text(const Analysis *a, int32_t row) {
 static Text call_text(const Analysis *a, int32_t row) {
     const Op *op = &a->ops[row];
     if (op_is_work(op))
-        return text("the call of %s%s", kind_of(op), id_text(op).s);
+        return text("the call of %s%s", kind_word(op), id_text(op).s);
     return text("%s%s", op->name[0] ? short_name(op->name).s : "call", id_text(op).s);
 }
 
@@ -146,29 +146,55 @@ static void count(WaitTally *tally, const Wait *wait) {
 static WaitTally tally_of(const Analysis *a, const Explanation *explanation, Cause cause) {
     WaitTally tally = {.count = 0};
     for (size_t w = 0; w < explanation->wait_count; w++)
-        if (explanation->waits[w].cause == cause)
+        if (explanation->waits[w].cause == cause && is_judged_wait(a, &explanation->waits[w]))
             count(&tally, &explanation->waits[w]);
     bool blocked_host = cause == CAUSE_PAGEABLE_COPY && tally.count > 0; /* which says more */
     for (size_t i = 0; !blocked_host && i < a->running.count; i++) {
         int32_t row = nth_running(a, i);
         const RowState *state = &a->states[row];
-        if (state->slowdown_cause == cause)
-            count(&tally, &(Wait){a->ops[row].start_ns, a->ops[row].start_ns + state->slowdown_ns,
-                                  row, state->blocker, (uint8_t)cause, causes[cause].waits_for_sms,
-                                  state->on_chain});
+        if (state->slowdown_cause == cause && !state->outside)
+            count(&tally,
+                  &(Wait){a->ops[row].start_ns, a->ops[row].start_ns + state->slowdown_ns, row,
+                          state->blocker, (uint8_t)cause,
+                          causes[cause].waits_for_sms || cause == CAUSE_EXPOSED_COMMUNICATION,
+                          state->on_chain});
     }
     return tally;
+}
+
+/* It is in the window, and of a process that has work there. */
+static bool is_judged_call(const Analysis *a, int32_t call) {
+    const Op *op = &a->ops[call];
+    if (op->call_end_ns <= a->first_ns || op->call_start_ns >= a->to_ns || a->states[call].outside)
+        return false;
+    return op->process == a->ops[a->running.rows[0]].process ||
+           op->process == a->ops[a->running.rows[a->running.count - 1]].process;
+}
+
+static int32_t after_longest_gap(const Analysis *a) {
+    int32_t longest = NO_ROW;
+    int64_t longest_ns = 0;
+    for (size_t i = 0; i < a->calls.count; i++) {
+        int32_t call = a->calls.rows[i];
+        if (judged_gap_ns(a, call) > longest_ns && gap_cause(a, call) == CAUSE_HOST_WORK &&
+            is_judged_call(a, call)) {
+            longest = call;
+            longest_ns = judged_gap_ns(a, call);
+        }
+    }
+    return longest;
 }
 
 /* For a cause on the host that is never the larger part of any one wait. */
 static int32_t longest_call(const Analysis *a, Cause cause) {
     if (cause == CAUSE_HOST_WORK || cause == CAUSE_LAUNCH_RATE)
-        return cause == CAUSE_HOST_WORK ? a->after_longest_gap : NO_ROW;
+        return cause == CAUSE_HOST_WORK ? after_longest_gap(a) : NO_ROW;
     int32_t longest = NO_ROW;
     int64_t longest_ns = 0;
     for (size_t i = 0; i < a->all_calls.count; i++) {
         int32_t call = a->all_calls.rows[i];
-        if (a->call_lengths[i] > longest_ns && a->states[call].blocking_cause == cause) {
+        if (a->call_lengths[i] > longest_ns && a->states[call].blocking_cause == cause &&
+            is_judged_call(a, call)) {
             longest = call;
             longest_ns = a->call_lengths[i];
         }
@@ -177,13 +203,16 @@ static int32_t longest_call(const Analysis *a, Cause cause) {
 }
 
 /* For a cause that is only ever hidden behind another. */
-static Text hidden_dependency_text(const Analysis *a, Cause cause) {
+static Text hidden_dependency_text(const Analysis *a, Cause cause, bool *proved) {
     for (size_t i = 0; i < a->running.count; i++) {
         int32_t row = nth_running(a, i);
-        for (const Dependency *dep = deps_of(a, row); dep < deps_end(a, row); dep++)
-            if (dep->cause == cause)
-                return text("%s would otherwise have waited %s", work_text(a, row).s,
-                            gpu_reason(a, cause, dep->row).s);
+        for (const Dependency *dep = deps_of(a, row); dep < deps_end(a, row); dep++) {
+            if (dep->cause != cause)
+                continue;
+            *proved = !dep->inferred;
+            return text("%s would otherwise have waited %s", work_text(a, row).s,
+                        gpu_reason(a, cause, dep->row).s);
+        }
     }
     if (causes[cause].take_turns)
         return text("the %s would take turns anyway: together they need %s",
@@ -195,7 +224,7 @@ static Text launch_rate_text(const Analysis *a) {
     double call_ns = launching_ns(a) + a->unseen_launching_ns;
     double work_ns = 0;
     for (size_t i = 0; i < a->running.count; i++)
-        work_ns += (double)duration_of(&a->ops[a->running.rows[i]]);
+        work_ns += (double)duration_of(&a->ops[nth_running(a, i)]);
     return text("the host needed %s per call, for work of %s on average",
                 TIME(call_ns / (double)MAX(a->all_calls.count, 1)),
                 TIME(work_ns / (double)a->running.count));
@@ -219,6 +248,11 @@ static Text wait_text(const Analysis *a, const Wait *wait) {
                    (wait->cause == CAUSE_HOST_WORK ||
                     a->states[wait->blocker].blocking_cause == wait->cause) &&
                    wait->from_ns < issued_ns(a, wait->row);
+    int32_t launch = a->states[wait->row].call;
+    if (!on_host && cause == CAUSE_UNKNOWN && launch != NO_ROW &&
+        a->ops[launch].kind == OP_GRAPH_LAUNCH)
+        return text("%s waited %s within its graph, where the profiler may have lost nodes", work.s,
+                    length.s);
     if (!on_host)
         return text("%s waited %s %s", work.s, length.s, gpu_reason(a, cause, wait->blocker).s);
     const Op *call = &a->ops[wait->blocker];
@@ -230,37 +264,85 @@ static Text wait_text(const Analysis *a, const Wait *wait) {
                 host_reason(a, cause, wait->blocker).s);
 }
 
+typedef struct {
+    int32_t longest;
+    size_t count;
+    double ns;
+} CallTally;
+
+/* The calls on the chain that were blocked for this cause. */
+static CallTally tally_calls(const Analysis *a, Cause cause) {
+    CallTally tally = {.longest = NO_ROW};
+    for (size_t i = 0; i < a->calls.count; i++) {
+        int32_t call = a->calls.rows[i];
+        if (!a->states[call].call_on_chain || a->states[call].blocking_cause != cause ||
+            !is_judged_call(a, call))
+            continue;
+        if (tally.count++ == 0 ||
+            call_length_of(&a->ops[call]) > call_length_of(&a->ops[tally.longest]))
+            tally.longest = call;
+        tally.ns += (double)call_length_of(&a->ops[call]);
+    }
+    return tally;
+}
+
+/* One example seldom accounts for a loop's cost, so a second sentence says how many there are. */
+static Text calls_text(const Analysis *a, CallTally calls) {
+    if (calls.count < 2)
+        return text("%s", "");
+    if (a->states[calls.longest].awaited != NO_ROW)
+        return text(" That is one of %zu such calls, after each of which the host had to catch up "
+                    "with the GPU.",
+                    calls.count);
+    return text(" That is one of %zu such calls, which add up to %s.", calls.count, TIME(calls.ns));
+}
+
 void give_evidence(const Analysis *a, const Explanation *explanation, Cost *cost) {
     WaitTally tally = tally_of(a, explanation, cost->cause);
-    int32_t call = tally.count > 0 ? NO_ROW : longest_call(a, cost->cause);
+    bool waits_account =
+        !a->by_profiler || WHOLE_REASON_PART * tally.all_ns >= (double)cost->cost_ns;
+    CallTally calls = tally.count > 0 && waits_account ? (CallTally){.longest = NO_ROW}
+                                                       : tally_calls(a, cost->cause);
+    int32_t call =
+        tally.count > 0 || calls.count > 0 ? calls.longest : longest_call(a, cost->cause);
     Text words;
+    Text more = {""};
     cost->wait_count = tally.count;
     cost->proved = causes[cost->cause].is_plain_to_see;
-    if (tally.count > 0) {
-        words = wait_text(a, &tally.best);
-        cost->proved = tally.proved_ns > tally.all_ns - tally.proved_ns;
-    } else if (cost->cause == CAUSE_LAUNCH_RATE) {
+    if (cost->cause == CAUSE_LAUNCH_RATE && (tally.count == 0 || !waits_account)) {
         words = launch_rate_text(a);
     } else if (call != NO_ROW) {
         words = host_reason(a, cost->cause, call);
-        cost->proved |= a->states[call].blocking_proved;
+        more = calls_text(a, calls);
+        cost->proved = cost->cause == CAUSE_HOST_WORK
+                           ? !may_hide_call(a, call)
+                           : cost->proved || a->states[call].blocking_proved;
+    } else if (tally.count > 0) {
+        words = wait_text(a, &tally.best);
+        if (tally.count > 1 &&
+            WHOLE_REASON_PART * (tally.best.to_ns - tally.best.from_ns) < cost->cost_ns)
+            more = text(" That is one of %zu such waits, which add up to %s.", tally.count,
+                        TIME(tally.all_ns));
+        cost->proved = tally.proved_ns > tally.all_ns - tally.proved_ns;
     } else {
-        words = hidden_dependency_text(a, cost->cause);
+        words = hidden_dependency_text(a, cost->cause, &cost->proved);
     }
+    cost->proved &= !causes[cost->cause].is_plain_to_see || !lacks_calls(a);
     /* A call's name keeps its spelling. */
     if (call == NO_ROW || strncmp(words.s, "the ", 4) == 0)
         words.s[0] = (char)toupper((unsigned char)words.s[0]);
-    cost->evidence = text("%s.", words.s);
+    cost->evidence = text("%s.%s", words.s, more.s);
 }
 
 /* A reader who sees a long wait wants to hear why it is not blamed. */
 Text harmless_wait_text(const Analysis *a, const Explanation *explanation) {
     CauseSet listed = a->listed | CAUSE_BIT(CAUSE_NONE) | CAUSE_BIT(CAUSE_LAUNCH_RATE);
     const Wait *longest = NULL;
-    int64_t longest_ns = a->span_ns / MAIN_CAUSE_PART;
+    int64_t longest_ns = a->judged_ns / MAIN_CAUSE_PART;
     for (size_t w = 0; w < explanation->wait_count; w++) {
         const Wait *wait = &explanation->waits[w];
-        if (!(listed & CAUSE_BIT(wait->cause)) && wait->to_ns - wait->from_ns > longest_ns) {
+        if (!(listed & CAUSE_BIT(wait->cause)) && wait->to_ns - wait->from_ns > longest_ns &&
+            is_judged_wait(a, wait)) {
             longest = wait;
             longest_ns = wait->to_ns - wait->from_ns;
         }
@@ -273,7 +355,7 @@ Text harmless_wait_text(const Analysis *a, const Explanation *explanation) {
         int32_t call = a->all_calls.rows[i];
         const Op *op = &a->ops[call];
         if (a->call_lengths[i] <= longest_ns || op->kind == OP_SYNC ||
-            listed & CAUSE_BIT(a->states[call].blocking_cause) || op->call_end_ns <= a->first_ns)
+            listed & CAUSE_BIT(a->states[call].blocking_cause) || !is_judged_call(a, call))
             continue;
         longest_ns = call_length_of(op);
         words =

@@ -8,6 +8,7 @@
 #include "text.h"
 
 enum { NO_ROW = -1 /* as id_map_get has it */, MAX_MISSING = 8, MAX_DEVICES = 256 };
+enum { MAX_PLACES = 5, MAX_TOP_KERNELS = 5, MAX_PHASES = 6 };
 
 /* A time in which an operation did not run, although its own stream was ready for it. The waits
  * of one stream do not overlap, except among a graph's kernels. */
@@ -20,23 +21,34 @@ typedef struct {
     bool on_chain;   /* it is on the chain of waits that leads to the last operation */
 } Wait;
 
+/* Where in the program time was lost: a range, an operator, a function, a call or a kernel. */
+typedef struct {
+    Text name; /* from the trace, made plain */
+    int64_t ns;
+} Place;
+
 typedef struct {
     Cause cause;
     bool proved;
-    bool masked;     /* other causes hide it, and the cost is what it would be without them */
-    int64_t cost_ns; /* about how much shorter the span would be without it */
+    bool masked;        /* other causes hide it, and the cost is what it would be without them */
+    int64_t cost_ns;    /* about how much shorter the window would be without it */
+    int64_t tracing_ns; /* of that, what the profiler itself may have added */
     size_t wait_count;
-    Text evidence; /* one sentence. It quotes names from the trace, made plain */
+    Text evidence; /* a sentence or two. It quotes names from the trace, made plain */
+    const char *fix;
+    Place where[MAX_PLACES]; /* costliest first. They add up to no more than the cost */
+    int where_count;
 } Cost;
 
 typedef struct {
     Cause main_cause;
-    Cost costs[CAUSE_COUNT]; /* costliest first, of those that cost a hundredth of the span */
+    Cost costs[CAUSE_COUNT]; /* costliest first, of those that cost a hundredth of the window */
     int cost_count;
-    Text remark; /* a sentence or two for `none` or `single-stream`, and otherwise "" */
-    const char *missing[MAX_MISSING]; /* sentences on what the trace lacks */
+    Text remark;               /* for `none`, `single-stream` and `gpu-bound`, and otherwise "" */
+    const char *fix;           /* for the main cause */
+    Text missing[MAX_MISSING]; /* sentences on what the trace lacks */
     int missing_count;
-    Wait *waits; /* in the order of their operations' starts */
+    Wait *waits; /* in the order of their operations' starts, outside the window too */
     size_t wait_count;
 } Explanation;
 
@@ -49,15 +61,70 @@ void explanation_free(Explanation *explanation);
  * stays as it is. The result is still text from a file: make it safe for where it goes. */
 Text short_kernel_name(const char *name);
 
+/* A range's name without its numbers, which is the same for "step 9" and "step 10". */
+Text range_stem(const char *name);
+
 /* A part of the time axis, whose 0 is the trace's first call or work. */
 typedef struct {
     int64_t from_ns, to_ns;
 } Window;
 
+typedef enum {
+    WINDOW_WHOLE,
+    WINDOW_CROPPED,
+    WINDOW_NAMED,   /* the ranges that the user named */
+    WINDOW_STEPS,   /* the profiler's own */
+    WINDOW_RANGES,  /* annotations that hold most of the work */
+    WINDOW_PATTERN, /* launches that repeat */
+    WINDOW_TRIMMED  /* the work without its idle lead and tail */
+} WindowKind;
+
+/* A loop, or another part of a device's work. */
+typedef struct {
+    WindowKind kind;
+    const char *range;  /* the name of its first, or NULL */
+    Window work;        /* from its first start to its last end */
+    Window typical;     /* a few iterations of about the median length, or else `work` */
+    int64_t iterations; /* 0 if it is no loop */
+    int64_t q1_ns, median_ns, q3_ns; /* from the end of one iteration's work to that of the next */
+    int64_t length_ns;               /* of `work`, less what lies between named ranges */
+    int64_t busy_ns;
+} Phase;
+
+typedef struct {
+    const char *name;
+    int64_t ns, count;
+} KernelTotal;
+
+typedef struct {
+    int64_t count;
+    double bytes, ns;
+} CopyTotal;
+
+/* What a device did. The first four add up to the length of the time that is split. */
+typedef struct {
+    int64_t compute_ns;               /* a kernel that is no collective was active */
+    int64_t exposed_communication_ns; /* a collective, and no other kernel */
+    int64_t exposed_copy_ns;          /* only copies and memsets */
+    int64_t idle_ns;
+    int64_t communication_ns, copy_ns; /* also beside kernels */
+    double kernel_ns;                  /* the sum over all kernels */
+    CopyTotal copies[COPY_PEER + 1];   /* by direction */
+    KernelTotal top_kernels[MAX_TOP_KERNELS];
+    int top_kernel_count;
+} Breakdown;
+
 typedef struct {
     int64_t id; /* UNKNOWN for the work that names none */
     Window work;
-    OverlapMetrics metrics;
+    OverlapMetrics metrics; /* of all its work, or of what was cropped */
+    Breakdown breakdown;    /* likewise */
+
+    Phase window; /* what the explanation is of */
+    Breakdown window_breakdown;
+    Phase start_up;           /* its work before the first phase. length_ns is 0 if there is none */
+    Phase phases[MAX_PHASES]; /* the other loops, in order */
+    int phase_count;
     Explanation explanation;
 } Device;
 
@@ -68,6 +135,9 @@ typedef struct {
     int64_t length_ns;
     Device *devices; /* those with work, by id */
     int device_count;
+    bool *collectives; /* by row, or NULL if there is none */
+    bool whole;        /* set before overview_run: a profiler's trace gets no window either */
+    const char *range; /* likewise, or NULL: the window is the work launched in these ranges */
     bool cropped;
     bool names_devices; /* the trace has several, so a heading must say which one it is about */
 } Overview;
@@ -82,6 +152,11 @@ bool overview_run(Overview *overview, Error *error);
 /* The same for only the work that starts in the window. A device that has none is left out. */
 bool overview_run_within(Overview *overview, Window window, Error *error);
 void overview_free(Overview *overview);
+
+/* A kernel of NCCL or its kin. */
+static inline bool is_collective(const Overview *overview, int32_t row) {
+    return overview->collectives && overview->collectives[row];
+}
 
 /* Whether some of a stretch on the trace's clock lies in the window. False if it is UNKNOWN. */
 static inline bool in_window(const Overview *overview, Window window, int64_t start_ns,

@@ -37,21 +37,30 @@ static bool follow_load(Analysis *a, KernelLoad load, int32_t row, bool plainly)
 }
 
 /* Only a profiler's names are those of functions. The trace keeps one copy of each. */
-static bool may_be_first(IdMap *names, const Op *op, bool *ok) {
-    size_t known = names->count;
-    if (op->timing != TIMED_BY_PROFILER)
-        return true;
-    *ok = id_map_add(names, (IdKey){{op->process, (int64_t)(intptr_t)op->name}}) >= 0;
-    return names->count > known;
+static IdKey function_of(const Op *op) {
+    return (IdKey){{op->process, (intptr_t)op->name}};
+}
+
+/* Those in graphs and those without a call count too. */
+static bool find_first_rows(const Analysis *a, IdMap *first_rows) {
+    for (size_t i = a->running.count; a->by_profiler && i-- > 0;)
+        if (!id_map_put(first_rows, function_of(&a->ops[a->running.rows[i]]), a->running.rows[i]))
+            return false;
+    return true;
+}
+
+static bool may_be_first(const Analysis *a, const IdMap *first_rows, int32_t row) {
+    return !a->by_profiler || id_map_get(first_rows, function_of(&a->ops[row])) == row;
 }
 
 bool find_loading(Analysis *a, bool only_if_plain) {
-    if (strcmp(pairs_get(&a->trace->meta, "CUDA_MODULE_LOADING"), "EAGER") == 0)
+    if (strcmp(pairs_get(&a->trace->meta, "CUDA_MODULE_LOADING"), "EAGER") == 0 ||
+        a->begins_mid_run)
         return true;
-    IdMap names = {0};
+    IdMap first_rows = {0};
     KernelLoad load = {NO_ROW, NO_ROW};
     int32_t last_to_end = NO_ROW;
-    bool ok = true;
+    bool ok = find_first_rows(a, &first_rows);
     for (size_t i = 0; ok && i < a->calls.count; i++) {
         int32_t row = a->calls.rows[i];
         const Op *op = &a->ops[row];
@@ -60,17 +69,18 @@ bool find_loading(Analysis *a, bool only_if_plain) {
             last_to_end = later_of(a, last_to_end, state->blocker);
             continue;
         }
-        bool loads = op->kind == OP_KERNEL && may_be_first(&names, op, &ok) &&
-                     is_slow(a, op, only_if_plain) && state->awaited == NO_ROW &&
+        bool loads = op->kind == OP_KERNEL && is_slow(a, op, only_if_plain) &&
+                     may_be_first(a, &first_rows, row) && state->awaited == NO_ROW &&
                      (last_to_end == NO_ROW || op->start_ns >= a->ops[last_to_end].end_ns);
         if (loads && op->timing == TIMED_BY_PROFILER && state->blocking_cause == CAUSE_UNKNOWN)
             state->blocking_cause = CAUSE_LAZY_LOADING;
         if (loads && last_to_end != NO_ROW && a->ops[last_to_end].end_ns > op->call_start_ns)
             load = (KernelLoad){row, last_to_end};
-        if (load.launch != NO_ROW && follow_load(a, load, row, only_if_plain))
+        if (load.launch != NO_ROW && !state->unlinked_wait &&
+            follow_load(a, load, row, only_if_plain))
             a->states[load.launch].blocking_cause = CAUSE_LAZY_LOADING;
         last_to_end = later_of(a, last_to_end, row);
     }
-    id_map_free(&names);
+    id_map_free(&first_rows);
     return ok;
 }

@@ -5,6 +5,7 @@
 #include "occupancy.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { THREADS, REGISTERS, SHARED, SLOTS, RESOURCES };
 
@@ -110,6 +111,15 @@ static bool may_be_fragmented(const SmUsage *usage) {
     return false;
 }
 
+/* Other kernels can only have been in its way if they ran for about all of its wait. */
+static bool was_busy_throughout(const Analysis *a, int32_t row) {
+    int64_t start_ns = a->ops[row].start_ns;
+    int64_t wait_ns = start_ns - ready_time(a, row).due_ns;
+    return wait_ns <= ORDINARY_DELAY_NS ||
+           (double)covered_ns(&a->busy, start_ns - wait_ns, start_ns) >=
+               BUSY_WAIT_SHARE * (double)wait_ns;
+}
+
 /* The most kernels were last resident until `at_limit_ns`. */
 static void judge_start(Analysis *a, const Grid *grid, const Grid *running, int count,
                         int64_t at_limit_ns) {
@@ -123,7 +133,7 @@ static void judge_start(Analysis *a, const Grid *grid, const Grid *running, int 
         add_usage(a, &usage, other, false);
         unplaced |= other->blocks > other->wave;
     }
-    if (usage.count == 0)
+    if (usage.count == 0 || !was_busy_throughout(a, grid->row))
         return;
     RowState *state = &a->states[grid->row];
     if (blocks_that_fit(&usage) < 1 || unplaced) {
@@ -137,10 +147,29 @@ static void judge_start(Analysis *a, const Grid *grid, const Grid *running, int 
         /* Small blocks need a larger split than large ones even with no shared memory of their
          * own, but that is rarer than a shared queue. */
         state->tentative = a->ops[grid->row].shared_bytes <= a->ops[state->blocker].shared_bytes;
-    } else if (may_be_fragmented(&usage)) {
+    } else if (may_be_fragmented(&usage) || (a->is_partitioned && usage.last_to_end)) {
         blame(a, grid->row, CAUSE_GPU_FULL, usage.largest->row, false);
         state->tentative = true;
     }
+}
+
+/* Grids of fewer blocks than SMs get SMs of their own, where a block of the next may not fit
+ * although an average SM has space. HUGE_VAL if the running grids are larger than that. */
+static double blocks_that_fit_apart(const Analysis *a, const Grid *next, const Grid *running,
+                                    int count, int64_t at_ns) {
+    double free_sms = a->gpu.sm_count;
+    double fit = 0;
+    for (const Grid *other = running; other < running + count && free_sms >= 0; other++) {
+        if (other->end_ns <= at_ns)
+            continue;
+        SmUsage one = {.next = next};
+        memcpy(one.used, other->block, sizeof one.used);
+        one.like_registers =
+            other->warp_registers == next->warp_registers ? other->block[REGISTERS] : 0;
+        fit += other->blocks * floor(blocks_that_fit(&one));
+        free_sms -= other->blocks;
+    }
+    return free_sms < 0 ? HUGE_VAL : fit + free_sms * next->wave / a->gpu.sm_count;
 }
 
 /* A grid that starts when only some of its blocks fit runs that much slower, until the grid
@@ -152,6 +181,8 @@ static void judge_crowding(Analysis *a, const Grid *grid, const Grid *running, i
         if (other->end_ns > op->start_ns + NEAR_NS)
             add_usage(a, &usage, other, true);
     double fit = blocks_that_fit(&usage) * a->gpu.sm_count;
+    if (usage.count > 0 && usage.blocks <= a->gpu.sm_count)
+        fit = fmin(fit, blocks_that_fit_apart(a, grid, running, count, op->start_ns + NEAR_NS));
     double share = fit / MIN(grid->blocks, grid->wave);
     if (usage.count == 0 || fit < 1 || round(fit) >= MIN(grid->blocks, grid->wave))
         return;

@@ -1,6 +1,7 @@
 #include "explain.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const Window nothing = {INT64_MAX, INT64_MIN};
 
@@ -19,6 +20,43 @@ static bool add_work(Overview *overview, IdMap *ids, const Op *op, Error *error)
         overview->devices[overview->device_count++] = (Device){.id = op->device, .work = nothing};
     widen(&overview->devices[d].work, op->start_ns, op->end_ns);
     return true;
+}
+
+/* NCCL's and RCCL's kernels, and the all-reduces and all-to-alls that inference engines bring. */
+static bool names_collective(const char *name) {
+    static const char *const parts[] = {"ncclKernel",
+                                        "ncclDevKernel",
+                                        "ncclSym",
+                                        "rcclGenericKernel",
+                                        "mscclKernel",
+                                        "nvshmem",
+                                        "cross_device_reduce",
+                                        "all_reduce_kernel",
+                                        "AllReduceKernel",
+                                        "deep_ep::"};
+    for (int p = 0; p < COUNT_OF(parts); p++)
+        if (strstr(name, parts[p]))
+            return true;
+    return starts_with(name, "nccl");
+}
+
+static bool find_collectives(Overview *overview) {
+    const Trace *trace = overview->trace;
+    IdMap found = {0}; /* by address, since the trace keeps one copy of each name */
+    bool ok = true;
+    for (size_t n = 0; ok && n < trace->names.count; n++)
+        ok = !names_collective(trace->names.strings[n]) ||
+             id_map_add(&found, (IdKey){{(intptr_t)trace->names.strings[n]}}) >= 0;
+    if (ok && found.count > 0) {
+        overview->collectives = calloc(trace->op_count, sizeof(bool));
+        ok = overview->collectives != NULL;
+    }
+    for (size_t i = 0; overview->collectives && i < trace->op_count; i++)
+        overview->collectives[i] =
+            trace->ops[i].kind == OP_KERNEL &&
+            id_map_find(&found, (IdKey){{(intptr_t)trace->ops[i].name}}) >= 0;
+    id_map_free(&found);
+    return ok;
 }
 
 static int by_id(const void *left, const void *right) {
@@ -50,7 +88,7 @@ bool overview_open(Overview *overview, const Trace *trace, Error *error) {
         overview->devices[d].work.from_ns -= all.from_ns;
         overview->devices[d].work.to_ns -= all.from_ns;
     }
-    return true;
+    return find_collectives(overview) || OUT_OF_MEMORY(error);
 }
 
 bool overview_keep_device(Overview *overview, int64_t id, Error *error) {
@@ -68,6 +106,7 @@ void overview_free(Overview *overview) {
     for (int d = 0; d < overview->device_count; d++)
         explanation_free(&overview->devices[d].explanation);
     free(overview->devices);
+    free(overview->collectives);
     *overview = (Overview){0};
 }
 

@@ -2,11 +2,14 @@
 #include "analysis.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Back through a thread's calls, to the work for which one of them waited. */
 static int32_t step_through_host(const Analysis *a, int32_t own_call, double *gains_ns) {
-    for (int32_t call = own_call; call != NO_ROW; call = a->states[call].previous_seen) {
-        const RowState *state = &a->states[call];
+    for (int32_t call = own_call; call != NO_ROW && a->ops[call].call_end_ns >= a->from_ns;
+         call = a->states[call].previous_seen) {
+        RowState *state = &a->states[call];
+        state->call_on_chain = true;
         if (state->awaited != NO_ROW && a->states[state->awaited].call != own_call) {
             gains_ns[state->blocking_cause] += (double)a->span_ns;
             return state->awaited;
@@ -50,7 +53,7 @@ static CauseSet follow_chain(Analysis *a) {
         a->states[row].on_chain = true;
     CauseSet found = 0;
     for (int c = CAUSE_NONE + 1; c < CAUSE_COUNT; c++)
-        if (gains_ns[c] > 0 && LISTED_PART * gains_ns[c] >= (double)a->span_ns)
+        if (gains_ns[c] > 0 && LISTED_PART * gains_ns[c] >= (double)a->judged_ns)
             found |= CAUSE_BIT(c);
     return found;
 }
@@ -76,6 +79,39 @@ static int by_cost(const void *left, const void *right) {
                                     : ORDER_OF(b->cause, a->cause);
 }
 
+/* Communication can be hidden, but not cut. Of named ranges only their own time counts, and not
+ * what the rest of the program would gain. */
+static int64_t max_cost_ns(const Analysis *a, Cause cause) {
+    const Breakdown *time = &a->result->window_breakdown;
+    if (cause == CAUSE_EXPOSED_COMMUNICATION)
+        return time->exposed_communication_ns;
+    if (!a->named || causes[cause].in_run || causes[cause].waits_for_sms)
+        return a->judged_ns;
+    int64_t busiest_ns = 0;
+    for (size_t s = 0; s < a->stream_count; s++)
+        busiest_ns = MAX(busiest_ns, a->streams[s].busy.ns);
+    return a->judged_ns - busiest_ns;
+}
+
+/* A call that waits for the GPU exposes whatever the host does next. If taking away either gives
+ * the same gain, the call is what its user can mend. */
+static void put_call_first(const Analysis *a, Explanation *e) {
+    Cost *first = e->costs;
+    bool is_exposed = first->cause == CAUSE_HOST_WORK || first->cause == CAUSE_LAUNCH_RATE;
+    for (Cost *call = first + 1; is_exposed && call < e->costs + e->cost_count; call++) {
+        if (!causes[call->cause].blocks_host || !is_large(a, call->cost_ns) ||
+            (double)call->cost_ns < SAME_GAIN_SHARE * (double)first->cost_ns)
+            continue;
+        int64_t both_ns = a->span_ns - replay(a, CAUSE_BIT(first->cause) | CAUSE_BIT(call->cause));
+        if (both_ns > first->cost_ns + call->cost_ns / 2)
+            continue;
+        Cost moved = *call;
+        memmove(first + 1, first, (size_t)(call - first) * sizeof *first);
+        *first = moved;
+        return;
+    }
+}
+
 /* Two causes can each be enough to serialise the work, so that taking one away gains nothing.
  * Each then costs what it would if it were the only one. */
 static void unmask(const Analysis *a, Explanation *e, CauseSet listed) {
@@ -88,7 +124,7 @@ static void unmask(const Analysis *a, Explanation *e, CauseSet listed) {
             e->costs[e->cost_count++] = (Cost){.cause = (Cause)c};
     for (Cost *cost = e->costs; cost < e->costs + e->cost_count; cost++) {
         int64_t span_ns = replay(a, seen & ~CAUSE_BIT(cost->cause));
-        int64_t alone_ns = MIN(span_ns, a->span_ns) - best_ns;
+        int64_t alone_ns = MIN(MIN(span_ns, a->span_ns) - best_ns, max_cost_ns(a, cost->cause));
         cost->masked = is_large(a, alone_ns) && alone_ns > MASKED_FACTOR * cost->cost_ns;
         cost->cost_ns = cost->masked ? alone_ns : cost->cost_ns;
     }
@@ -100,8 +136,8 @@ void rank_causes(Analysis *a, Explanation *e) {
     for (int c = 0; c < CAUSE_COUNT; c++) {
         if (!(on_chain & CAUSE_BIT(c)))
             continue;
-        int64_t cost_ns = a->span_ns - replay(a, CAUSE_BIT(c));
-        if (c == CAUSE_LAUNCH_RATE && LAUNCH_RATE_PART * cost_ns < a->span_ns)
+        int64_t cost_ns = MIN(a->span_ns - replay(a, CAUSE_BIT(c)), max_cost_ns(a, (Cause)c));
+        if (c == CAUSE_LAUNCH_RATE && LAUNCH_RATE_PART * cost_ns < a->judged_ns)
             cost_ns = 0;
         e->costs[e->cost_count++] = (Cost){.cause = (Cause)c, .cost_ns = cost_ns};
         any_large |= is_large(a, cost_ns);
@@ -110,8 +146,9 @@ void rank_causes(Analysis *a, Explanation *e) {
         unmask(a, e, on_chain);
     qsort(e->costs, (size_t)e->cost_count, sizeof *e->costs, by_cost);
     while (e->cost_count > 0 &&
-           LISTED_PART * e->costs[e->cost_count - 1].cost_ns < MAX(a->span_ns, 1))
+           LISTED_PART * e->costs[e->cost_count - 1].cost_ns < MAX(a->judged_ns, 1))
         e->cost_count--;
+    put_call_first(a, e);
     for (int c = 0; c < e->cost_count; c++)
         a->listed |= CAUSE_BIT(e->costs[c].cause);
 }

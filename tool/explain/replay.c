@@ -9,20 +9,25 @@ typedef struct {
     ReplayedTimes *times;
 } Replay;
 
-static bool stays(const Replay *r, unsigned cause) {
-    return cause == CAUSE_NONE || !(r->without & CAUSE_BIT(cause));
+static bool stays(const Replay *r, int32_t row, unsigned cause) {
+    return cause == CAUSE_NONE || !(r->without & CAUSE_BIT(cause)) || r->a->states[row].outside;
+}
+
+static bool dep_stays(const Replay *r, int32_t row, const Dependency *dep) {
+    bool is_fork_or_join = dep->by_event && dep->cause == CAUSE_NONE;
+    return is_fork_or_join ? !(r->without & CAUSE_BIT(CAUSE_NONE)) : stays(r, row, dep->cause);
 }
 
 static int64_t new_length_ns(const Replay *r, int32_t row) {
     const RowState *state = &r->a->states[row];
-    if (r->a->ops[row].kind == OP_CALLBACK && !stays(r, CAUSE_HOST_CALLBACK))
+    if (r->a->ops[row].kind == OP_CALLBACK && !stays(r, row, CAUSE_HOST_CALLBACK))
         return 0;
     return duration_of(&r->a->ops[row]) -
-           (stays(r, state->slowdown_cause) ? 0 : state->slowdown_ns);
+           (stays(r, row, state->slowdown_cause) ? 0 : state->slowdown_ns);
 }
 
 static int64_t new_own_part_ns(const Replay *r, int32_t call) {
-    return stays(r, CAUSE_LAUNCH_RATE) ? own_part_ns(r->a, call) : 0;
+    return stays(r, call, CAUSE_LAUNCH_RATE) ? own_part_ns(r->a, call) : 0;
 }
 
 static int64_t new_return_ns(const Replay *r, int32_t call) {
@@ -31,8 +36,8 @@ static int64_t new_return_ns(const Replay *r, int32_t call) {
     const RowState *state = &a->states[call];
     int64_t start_ns = r->times[call].call_start_ns;
     int64_t at_ns = start_ns + new_own_part_ns(r, call);
-    if (state->blocking_cause == CAUSE_NONE || !stays(r, state->blocking_cause))
-        return at_ns;
+    if (state->blocking_cause == CAUSE_NONE || !stays(r, call, state->blocking_cause))
+        return a->by_profiler ? MAX(at_ns, MIN(op->call_end_ns, a->fixed_until_ns)) : at_ns;
     if (state->awaited == NO_ROW || r->times[state->awaited].end_ns == UNKNOWN)
         at_ns += call_length_of(op) - own_part_ns(a, call);
     else
@@ -59,16 +64,16 @@ static int64_t new_previous_return_ns(const Replay *r, int32_t call) {
     at_ns +=
         a->ops[previous].call_end_ns - (seen == NO_ROW ? a->origin_ns : a->ops[seen].call_end_ns);
     for (unsigned c = 0; c < CAUSE_COUNT; c++)
-        at_ns -= stays(r, c) ? 0 : unseen_ns(a, call, (Cause)c);
+        at_ns -= stays(r, call, c) ? 0 : unseen_ns(a, call, (Cause)c);
     return at_ns;
 }
 
 static int64_t new_call_start_ns(const Replay *r, int32_t call) {
-    if (r->a->ops[call].call_start_ns < r->a->from_ns)
+    if (r->a->ops[call].call_start_ns < r->a->fixed_until_ns)
         return r->a->ops[call].call_start_ns;
     int64_t gap_ns = gap_before_ns(r->a, call);
-    return new_previous_return_ns(r, call) +
-           (stays(r, gap_cause(r->a, call)) ? gap_ns : MIN(gap_ns, 0));
+    bool goes = r->without & CAUSE_BIT(gap_cause(r->a, call));
+    return new_previous_return_ns(r, call) + gap_ns - (goes ? judged_gap_ns(r->a, call) : 0);
 }
 
 /* UNKNOWN if the clocks put its call after its start. */
@@ -108,8 +113,9 @@ static int64_t new_start_ns(const Replay *r, int32_t row) {
     const RowState *state = &a->states[row];
     const Dependency *last_dep = last_dep_of(a, row);
     bool blocked = state->delay_cause != CAUSE_NONE && state->blocker != NO_ROW;
-    bool keeps_delay = !blocked && stays(r, state->delay_cause);
-    int64_t at_ns = blocked && stays(r, state->delay_cause) ? after_blocker_ns(r, row) : UNKNOWN;
+    bool keeps_delay = !blocked && stays(r, row, state->delay_cause);
+    int64_t at_ns =
+        blocked && stays(r, row, state->delay_cause) ? after_blocker_ns(r, row) : UNKNOWN;
 
     int64_t was_ns = state->call == NO_ROW ? a->first_ns : issued_ns(a, row);
     int64_t is_ns = state->call == NO_ROW ? a->first_ns : new_issued_ns(r, row);
@@ -124,7 +130,7 @@ static int64_t new_start_ns(const Replay *r, int32_t row) {
             delay_ns = MIN(delay_ns, handoff_ns(from, op));
         /* Without that dependency, the stream still has its own order. */
         if (r->times[dep->row].end_ns != UNKNOWN &&
-            (stays(r, dep->cause) || a->states[dep->row].stream == state->stream))
+            (dep_stays(r, row, dep) || a->states[dep->row].stream == state->stream))
             at_ns = MAX(at_ns, r->times[dep->row].end_ns + delay_ns);
     }
     return known_or(at_ns, op->start_ns);
@@ -134,8 +140,8 @@ int64_t replay(const Analysis *a, CauseSet without) {
     Replay r = {a, without, a->replayed};
     for (size_t i = 0; i < a->rows.count; i++) {
         int32_t row = a->rows.rows[i];
-        bool is_past =
-            a->from_ns > INT64_MIN && a->states[row].runs && a->ops[row].start_ns < a->from_ns;
+        bool is_past = a->running.count < a->all_running.count && a->states[row].runs &&
+                       a->ops[row].start_ns < a->from_ns;
         r.times[row] = (ReplayedTimes){UNKNOWN, is_past ? a->ops[row].end_ns : UNKNOWN};
     }
     int64_t first_ns = INT64_MAX;
@@ -159,6 +165,6 @@ int64_t replay(const Analysis *a, CauseSet without) {
     }
     int64_t span_ns = last_ns - first_ns;
     for (unsigned c = 0; c < CAUSE_COUNT; c++)
-        span_ns = MAX(span_ns, stays(&r, c) ? a->floor_ns[c] : 0);
+        span_ns = MAX(span_ns, without & CAUSE_BIT(c) ? 0 : a->floor_ns[c]);
     return span_ns;
 }

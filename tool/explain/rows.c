@@ -76,33 +76,61 @@ static int32_t audience_of(const Analysis *a, int32_t row, bool has_owner) {
         ((has_owner || has_device(op)) && a->index.devices.count > MAX_COUPLED_DEVICES))
         return NO_OTHER;
     if (may_wait_for_work(a, row) || op->host_memory == MEMORY_PAGEABLE ||
-        (op->kind == OP_EVENT_WAIT && (op->event == UNKNOWN || op->stream == UNKNOWN)))
+        a->states[row].unlinked_wait)
         return process_audience(a, op);
     return is_slow_launch(a, row) ? WITH_FULL_QUEUE : NO_OTHER;
 }
 
-/* Work needs its graph's launch, and a replay starts from each thread's last call before it. */
-static void mark_needed_calls(Analysis *a, int32_t row) {
+/* On the trace's clock. Work that starts as the last of a loop ends is no part of it. */
+static Window bounds_of(const Analysis *a, const Device *device) {
+    Window work = device->window.work;
+    int64_t origin_ns = a->overview->origin_ns;
+    if (device->window.kind == WINDOW_WHOLE)
+        return (Window){origin_ns + (a->by_profiler ? device->work.from_ns : 0), INT64_MAX};
+    return (Window){origin_ns + work.from_ns, origin_ns + MAX(work.to_ns, work.from_ns + 1)};
+}
+
+/* Work needs its graph's launch, and a replay starts from each thread's last call before it.
+ * `starts` covers the first nanosecond of each device's window. */
+static void mark_needed_calls(Analysis *a, int32_t row, const Coverage *starts) {
     int32_t call = a->states[row].call;
     int32_t previous = a->states[row].previous;
     if (call != NO_ROW && call != row &&
         (a->ops[call].device != a->ops[row].device || !has_device(&a->ops[call])))
         a->states[call].for_all_devices = true;
-    if (previous != NO_ROW && a->ops[previous].call_start_ns < a->from_ns &&
-        a->ops[row].call_start_ns >= a->from_ns)
+    if (previous != NO_ROW &&
+        covered_ns(starts, a->ops[previous].call_start_ns + 1, a->ops[row].call_start_ns + 1) > 0)
         a->states[previous].for_all_devices = true;
+}
+
+static int by_time(const void *left, const void *right) {
+    return ORDER_OF(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+static bool find_window_starts(const Analysis *a, Coverage *starts) {
+    int64_t times[MAX_DEVICES];
+    int count = a->overview->device_count;
+    for (int d = 0; d < count; d++)
+        times[d] = bounds_of(a, &a->overview->devices[d]).from_ns;
+    array_sort(times, (size_t)count, sizeof *times, by_time);
+    for (int d = 0; d < count; d++)
+        if (!coverage_add(starts, times[d], times[d] + 1))
+            return false;
+    return true;
 }
 
 bool index_devices(Analysis *a) {
     DeviceIndex *index = &a->index;
     size_t capacities[MAX_DEVICES] = {0};
-    bool ok = true;
+    Coverage starts = {0};
+    bool ok = find_window_starts(a, &starts);
     for (int32_t row = 0; ok && (size_t)row < a->rows.count; row++) {
         const Op *op = &a->ops[row];
-        mark_needed_calls(a, row);
+        mark_needed_calls(a, row, &starts);
         ok = !op_is_work(op) || (id_map_add(&index->devices, (IdKey){{op->device}}) >= 0 &&
                                  id_map_add(&index->processes, (IdKey){{op->process}}) >= 0);
     }
+    coverage_free(&starts);
     for (int32_t row = 0; ok && (size_t)row < a->rows.count; row++) {
         int32_t d = owner_of(a, row);
         SharedRow shared = {row, audience_of(a, row, d >= 0)};
@@ -166,15 +194,16 @@ static bool find_span(Analysis *a, Rows own, OverlapMetrics *metrics, Error *err
     a->first_ns = INT64_MAX;
     for (size_t i = 0; i < own.count; i++) {
         const Op *op = &a->ops[own.rows[i]];
-        if (!is_within(a, op))
-            continue;
-        within.rows[within.count++] = own.rows[i];
-        if (counts_as_work(a, op)) {
+        if (is_within(a, op) || !a->overview->cropped)
+            within.rows[within.count++] = own.rows[i];
+        if (is_within(a, op) && counts_as_work(a, op)) {
             a->first_ns = MIN(a->first_ns, op->start_ns);
             last_ns = MAX(last_ns, op->end_ns);
         }
     }
     a->span_ns = a->first_ns <= last_ns ? last_ns - a->first_ns : UNKNOWN;
+    a->fixed_until_ns = a->by_profiler ? a->first_ns : a->from_ns;
+    a->judged_ns = a->named ? a->result->window.length_ns : a->span_ns;
     bool ok = overlap_of_rows(a->trace, a->device, within.rows, within.count, metrics, error);
     free(within.rows);
     return ok &&
@@ -184,23 +213,35 @@ static bool find_span(Analysis *a, Rows own, OverlapMetrics *metrics, Error *err
 
 static bool find_streams(Analysis *a) {
     IdMap streams = {0};
+    IdMap contexts = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < a->rows.count; i++) {
         const Op *op = &a->ops[a->rows.rows[i]];
         RowState *state = &a->states[a->rows.rows[i]];
+        int64_t issued = state->call == NO_ROW ? op->start_ns : a->ops[state->call].call_start_ns;
+        state->outside =
+            a->named && (issued == UNKNOWN || !covered_ns(a->named, issued, issued + 1));
         if (has_device(op) && op->device != a->device)
             continue;
         state->runs = counts_as_work(a, op) || is_timed_callback(op);
-        a->lacks_calls |= state->runs && state->call == NO_ROW;
+        a->without_calls +=
+            state->runs && state->call == NO_ROW && !state->before_trace && is_within(a, op);
         if (!state->runs && op->stream == UNKNOWN)
             continue;
         state->stream = id_map_add(&streams, (IdKey){{op->process, op->context, op->stream}});
-        ok = state->stream >= 0 &&
-             (streams.count == a->stream_count ||
-              APPEND(a->streams, a->stream_count, a->stream_capacity, (StreamState){.name = ""}));
-        if (ok && op->kind == OP_STREAM_CREATE)
-            a->streams[state->stream] = (StreamState){op->name, .type = op->stream_type};
+        ok = state->stream >= 0;
+        if (streams.count > a->stream_count) {
+            StreamState added = {
+                "", .context = id_map_add(&contexts, (IdKey){{op->process, op->context}})};
+            ok = added.context >= 0 &&
+                 APPEND(a->streams, a->stream_count, a->stream_capacity, added);
+        }
+        if (ok && op->kind == OP_STREAM_CREATE) {
+            a->streams[state->stream].name = op->name;
+            a->streams[state->stream].type = op->stream_type;
+        }
     }
+    id_map_free(&contexts);
     id_map_free(&streams);
     return ok;
 }
@@ -209,13 +250,25 @@ int64_t work_start(const Analysis *a, int32_t row) {
     return a->states[row].runs ? a->ops[row].start_ns : UNKNOWN;
 }
 
-bool open_device(Analysis *a, OverlapMetrics *metrics, Error *error) {
+static bool list_running(Analysis *a) {
+    bool ok = sort_rows(a, work_start, a->rows, &a->all_running);
+    a->running = a->all_running;
+    for (size_t i = 0; ok && i < a->running.count; i++) {
+        const Op *op = &a->ops[nth_running(a, i)];
+        ok = op->kind == OP_CALLBACK || coverage_add(&a->busy, op->start_ns, op->end_ns);
+    }
+    return ok;
+}
+
+bool open_device(Analysis *a, Error *error) {
     int32_t d = id_map_find(&a->index.devices, (IdKey){{a->device}});
     Rows own = d < 0 ? a->rows : a->index.by_device[d];
-    if (!find_span(a, own, metrics, error))
+    Window bounds = bounds_of(a, a->result);
+    a->from_ns = bounds.from_ns;
+    a->to_ns = bounds.to_ns;
+    if (!find_span(a, own, &a->result->metrics, error))
         return false;
-    return ((d < 0 || narrow_to(a, own)) && find_streams(a) &&
-            sort_rows(a, work_start, a->rows, &a->running)) ||
+    return ((d < 0 || narrow_to(a, own)) && find_streams(a) && list_running(a)) ||
            OUT_OF_MEMORY(error);
 }
 
@@ -227,7 +280,8 @@ void close_device(Analysis *a) {
         free(a->calls.rows);
     }
     free(a->saved);
-    free(a->running.rows);
+    free(a->all_running.rows);
+    coverage_free(&a->busy);
     free(a->deps);
     free(a->streams);
 }

@@ -17,6 +17,14 @@ static int64_t stretch_ns(const Analysis *a, int32_t previous, int32_t row) {
                : 0;
 }
 
+/* No other process had the GPU while other work of this one ran. */
+static int64_t stall_before_ns(const Analysis *a, int32_t row) {
+    int64_t ns =
+        a->states[row].call == NO_ROW || a->states[row].unlinked_wait ? 0 : unexplained_ns(a, row);
+    int64_t start_ns = a->ops[row].start_ns;
+    return ns >= MIN_STALL_NS && 2 * covered_ns(&a->busy, start_ns - ns, start_ns) < ns ? ns : 0;
+}
+
 /* Whether there are several stalls, and most are as long as the one before and a slice after it. */
 static bool follow_stalls(Analysis *a, bool marks) {
     size_t stalls = 0;
@@ -27,7 +35,7 @@ static bool follow_stalls(Analysis *a, bool marks) {
         int32_t row = nth_running(a, i);
         StreamStalls *stream = &a->streams[a->states[row].stream].stalls;
         int64_t stretch = stretch_ns(a, stream->previous, row);
-        int64_t ns = MAX(stretch, a->states[row].call == NO_ROW ? 0 : unexplained_ns(a, row));
+        int64_t ns = MAX(stretch, stall_before_ns(a, row));
         stream->previous = row;
         if (ns < MIN_STALL_NS)
             continue;

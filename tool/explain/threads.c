@@ -13,7 +13,9 @@ bool link_seen_calls(Analysis *a) {
     bool ok = true;
     for (size_t i = 0; ok && i < a->calls.count; i++) {
         int32_t row = a->calls.rows[i];
-        IdKey thread = {{a->ops[row].process, a->ops[row].thread}};
+        IdKey thread = thread_of(&a->ops[row]);
+        int32_t other = id_map_get(&a->joined_threads, thread);
+        thread = other == NO_ROW ? thread : thread_of(&a->ops[other]);
         a->states[row].previous_seen = id_map_get(&latest, thread);
         ok = id_map_put(&latest, thread, row);
     }
@@ -38,6 +40,27 @@ static bool link_launches(Analysis *a) {
             a->states[row].call = id_map_get(&launches, (IdKey){{op->process, op->correlation}});
     }
     id_map_free(&launches);
+    return ok;
+}
+
+/* A process numbers its calls in order, so work that was launched before its first has no call. */
+static bool find_earlier_work(Analysis *a) {
+    IdMap first_calls = {0}; /* by process */
+    bool ok = true;
+    for (size_t i = a->calls.count; ok && a->by_profiler && i-- > 0;)
+        ok =
+            a->ops[a->calls.rows[i]].correlation == UNKNOWN ||
+            id_map_put(&first_calls, (IdKey){{a->ops[a->calls.rows[i]].process}}, a->calls.rows[i]);
+    for (size_t row = 0; ok && first_calls.count > 0 && row < a->rows.count; row++) {
+        const Op *op = &a->ops[row];
+        if (a->states[row].call != NO_ROW || op->correlation == UNKNOWN || is_migration(op))
+            continue;
+        int32_t first = id_map_get(&first_calls, (IdKey){{op->process}});
+        a->states[row].before_trace =
+            first != NO_ROW && op->correlation < a->ops[first].correlation;
+        a->begins_mid_run |= a->states[row].before_trace;
+    }
+    id_map_free(&first_calls);
     return ok;
 }
 
@@ -76,21 +99,25 @@ bool find_threads(Analysis *a) {
                                     .awaited = NO_ROW,
                                     .origin = NO_ROW};
     }
-    if (!sort_rows(a, call_start, a->rows, &a->calls) || !link_seen_calls(a))
+    if (!sort_rows(a, call_start, a->rows, &a->calls) || !join_threads(a) || !link_seen_calls(a))
         return false;
     a->all_calls = a->calls;
     a->origin_ns = a->calls.count > 0 ? a->ops[a->calls.rows[0]].call_start_ns : 0;
-    a->after_longest_gap = NO_ROW;
-    int64_t longest_ns = 0;
     for (size_t i = 0; i < a->calls.count; i++) {
         int32_t call = a->calls.rows[i];
         a->states[call].previous = a->states[call].previous_seen;
         a->call_lengths[i] = call_length_of(&a->ops[call]);
-        a->after_longest_gap = gap_before_ns(a, call) > longest_ns ? call : a->after_longest_gap;
-        longest_ns = MAX(longest_ns, gap_before_ns(a, call));
     }
     find_contention(a);
-    return link_launches(a);
+    return link_launches(a) && find_earlier_work(a);
+}
+
+/* A thread that goes on just as the GPU drains was probably in a sync that the trace lacks. */
+bool may_hide_call(const Analysis *a, int32_t call) {
+    int64_t at_ns = a->ops[call].call_start_ns;
+    int64_t gap_ns = gap_before_ns(a, call);
+    int64_t idle_ns = gap_ns - covered_ns(&a->busy, at_ns - gap_ns, at_ns);
+    return idle_ns > 0 && idle_ns < MIN(gap_ns / RETURN_PART, 2 * ORDINARY_DELAY_NS);
 }
 
 /* Of a call and the gap before it. */

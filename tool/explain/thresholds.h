@@ -14,7 +14,7 @@
 #define CLOCK_ERROR_NS US           /* between host and GPU, besides a timer tick at each end */
 #define MAX_TICK_NS MS              /* a trace that claims a coarser timer is not believed */
 
-/* ---- What a cause must cost, as a part of the span ---- */
+/* ---- What a cause must cost, as a part of the window ---- */
 #define MAIN_CAUSE_PART 10   /* less is not what one would mend first */
 #define LISTED_PART 100      /* less is within the spread between two runs */
 #define LAUNCH_RATE_PART 20  /* any work takes some launching, so this cause needs more */
@@ -79,6 +79,53 @@
 #define MIN_REGULAR_STALLS 3 /* fewer could be chance */
 #define REGULAR_STALL_PART 2 /* of all stalls, so that the odd ones are the exception */
 
+/* ---- Loops, and the window that is explained ---- */
+#define MIN_ITERATIONS 3    /* two ranges of one name are no loop */
+#define MIN_RUN_LAUNCHES 4  /* fewer may come twice by chance */
+#define MAX_BURST 64        /* launches of one kernel in a row, that are taken for one iteration */
+#define BURSTS_SAMPLED 256  /* which is enough for their quartiles */
+#define EVEN_SHARE 0.7      /* of the mean: a lower median is that of the steps within a burst */
+#define MANY_ITERATIONS 8   /* so many make a loop matter, however little work it has */
+#define HELD_SHARE 0.5      /* of the launches from the first range to the last, in them */
+#define ANNOTATED_SHARE 0.2 /* of all launches: fewer are a detail that was annotated */
+#define NAMED_STEP_FACTOR 1.25    /* in favour of ranges that call themselves a step */
+#define SEGMENT_LENGTH_PART 5     /* by which the launches of two iterations differ in number */
+#define SHARED_LAUNCHES_SHARE 0.7 /* that two iterations have in common, though shapes change */
+#define BRIDGED_SEGMENTS 3        /* a longer stretch of other launches ends a loop */
+#define ODD_SEGMENTS 2            /* a loop's first and last iteration may differ from the rest */
+#define RIVAL_LOOP_SHARE 0.8      /* of the launches that the longest run covers */
+#define MIN_WARM_UP_NS (200 * US) /* a shorter stall is the host's jitter */
+#define STALL_FACTOR 3 /* times the worst in a loop's middle: it is no part of the loop */
+#define LOOP_LAUNCHES_PART                                                                         \
+    4                          /* fewer of all launches, with little of the work, repeat by chance \
+                                */
+#define MIN_PHASE_NS (10 * MS) /* shorter loops in a row are the layers of one model */
+#define PHASE_PART 20          /* of the main loop's length: a shorter one gets no line */
+#define COPY_LOOP_PART 20      /* by which a loop without kernels counts for less */
+#define ANNOTATED_LOOP_FACTOR 4 /* by which one that its author marked counts for more */
+#define LEAD_WORK_SHARE 0.1     /* at most so much of the work is set-up, or the result's copy */
+#define LEAD_GAP_PART 4         /* of the rest: a shorter idle time does not set it apart */
+#define TYPICAL_ITERATIONS 3    /* that are drawn, so that one is seen with both neighbours */
+#define TYPICAL_LAUNCHES 16     /* or as many iterations as have these */
+#define CROWDED_ITERATION 200   /* launches, from which one fewer is drawn */
+#define FEW_LAUNCHES 32         /* a loop of no more is drawn whole */
+
+/* ---- Places, verdicts and advice ---- */
+#define BROAD_RANGE_SHARE 0.9 /* of an iteration's launches */
+#define DETAIL_SHARE 0.6      /* of a range's lost time: the operator is then named too */
+#define PLACE_PART 50         /* of a cause's cost: a place that lost less is not listed */
+#define IDLE_COST_PART 2      /* a cause with less idle time than this cost overlap instead */
+#define SAME_GAIN_SHARE 0.8   /* two costs this near are the same gain */
+#define GPU_BOUND_SHARE 0.66  /* of the window with a large grid running: any has small ones too */
+#define MANY_BLOCKS 128       /* about one per SM, where the trace lacks the GPU's limits */
+#define LONG_KERNEL_NS (100 * US)   /* counts as a large grid, where the trace has no shapes */
+#define SMALL_COPY_BYTES (64 * KIB) /* a value or a few, whose copy takes no time of its own */
+#define DISPATCH_GAP_NS (250 * US)  /* an interpreter needs no longer from one call to the next */
+#define TRACING_NS (3 * US)         /* that CUPTI adds to a launch: see docs/metrics.md */
+#define FEW_CALLS_MISSING_PART 20   /* so few were launched before the profiler started */
+#define BUSY_WAIT_SHARE 0.8         /* of a wait for the SMs, in which other work must have run */
+#define HANDOVER_LAUNCHES 3         /* per turn, of threads that wait for each other */
+
 /* ---- Bounds on searches, which keep the time linear in the trace's length ---- */
 #define MAX_DEPENDENCIES 8      /* streams that one operation waits for: those that end last */
 #define GRAPH_NODES_SEARCHED 64 /* for a node's parent */
@@ -87,6 +134,11 @@
 #define BLOCKERS_SEARCHED 64    /* for one that a replay has reached */
 #define MAX_RUNNING_GRIDS 256   /* twice the resident kernels of any GPU */
 #define ENGINE_PAUSES_KEPT 32   /* that a waiting copy is set against */
+#define LATEST_KEPT 3           /* of each stream's operations, as what an event stood for */
+#define STREAMS_SEARCHED 64     /* for those */
+#define MARKERS_TRIED 16        /* kernels that might come once per iteration */
+#define ANNOTATIONS_TRIED 16    /* that nest, for one that holds nearly all the work */
+#define RANGES_CLIMBED 128      /* deeper than a Python stack of a model */
 #define CACHED_CALL_NAMES 1021  /* a prime, and far more than the calls that a program uses */
 #define PREFETCH_DISTANCE 16    /* rows, which is about the memory's latency */
 /* A call for one GPU may wait for another. With more GPUs than a host has, that is not examined. */

@@ -66,13 +66,28 @@ static void blame_host(const WaitCollector *list, Wait *wait) {
             wait->cause = (uint8_t)c;
     wait->blocker = wait->cause == CAUSE_LAUNCH_RATE ? NO_ROW : calls[wait->cause];
     wait->proved = causes[wait->cause].is_plain_to_see || a->states[wait->blocker].blocking_proved;
+    wait->proved &= wait->cause != CAUSE_HOST_WORK || !may_hide_call(a, wait->blocker);
 }
 
 static bool add(WaitCollector *list, Wait wait) {
     Explanation *e = list->explanation;
+    wait.proved &= !causes[wait.cause].is_plain_to_see || !lacks_calls(list->a);
     int64_t min_ns = wait.cause == CAUSE_LAUNCH_RATE ? list->min_launch_ns : HANDOFF_NS;
     return wait.to_ns - wait.from_ns <= min_ns ||
            APPEND(e->waits, e->wait_count, list->capacity, wait);
+}
+
+/* A real program has streams with nothing to do for most of the time. Such a stream waits for its
+ * launch only from the launch before that, whichever stream that was for. */
+static int64_t wanted_since_ns(const Analysis *a, int32_t row, int64_t idle_ns) {
+    int32_t call = a->by_profiler ? a->states[row].call : NO_ROW;
+    for (int n = 0; call != NO_ROW && n < CALLS_SEARCHED && a->ops[call].call_start_ns > idle_ns;
+         n++) {
+        call = a->states[call].previous_seen;
+        if (call != NO_ROW && op_kinds[a->ops[call].kind].starts_work)
+            return MAX(idle_ns, a->ops[call].call_start_ns);
+    }
+    return idle_ns;
 }
 
 /* In turn it waited for its call, for the work that it was told to, and for whatever came after.
@@ -90,15 +105,22 @@ static bool add_waits(WaitCollector *list, int32_t row, int64_t idle_ns) {
         ready.dep || state->call == NO_ROW ? MAX(issued_ns(a, row), idle_ns) : ready_ns;
 
     bool on_chain = state->on_chain && !is_delayed;
-    Wait wait = {idle_ns, MIN(called_ns, ready_ns), row, NO_ROW, CAUSE_NONE,
-                 true,    on_chain && !ready.dep};
+    bool call_on_chain =
+        !ready.dep && state->call != NO_ROW && a->states[state->call].call_on_chain;
+    Wait wait = {wanted_since_ns(a, row, idle_ns),
+                 MIN(called_ns, ready_ns),
+                 row,
+                 NO_ROW,
+                 CAUSE_NONE,
+                 true,
+                 call_on_chain};
     if (wait.to_ns - wait.from_ns > HANDOFF_NS)
         blame_host(list, &wait);
     if (!add(list, wait))
         return false;
-    if (by_other &&
-        !add(list, (Wait){wait.to_ns, ready_ns, row, ready.dep->row,
-                          by_callback ? CAUSE_HOST_CALLBACK : ready.dep->cause, true, on_chain}))
+    if (by_other && !add(list, (Wait){wait.to_ns, ready_ns, row, ready.dep->row,
+                                      by_callback ? CAUSE_HOST_CALLBACK : ready.dep->cause,
+                                      !ready.dep->inferred, on_chain}))
         return false;
     return !is_delayed ||
            add(list, (Wait){ready_ns, start_ns, row, state->blocker, state->delay_cause,
@@ -106,13 +128,15 @@ static bool add_waits(WaitCollector *list, int32_t row, int64_t idle_ns) {
 }
 
 bool list_waits(Analysis *a, Explanation *explanation) {
-    int64_t min_ns = a->listed & CAUSE_BIT(CAUSE_LAUNCH_RATE) ? 0 : a->span_ns / LAUNCH_RATE_PART;
+    int64_t min_ns = a->listed & CAUSE_BIT(CAUSE_LAUNCH_RATE) ? 0 : a->judged_ns / LAUNCH_RATE_PART;
     WaitCollector list = {a, explanation, 0, MAX(min_ns, HANDOFF_NS), find_delayed_calls(a)};
     bool ok = list.delayed != NULL;
+    bool cropped = a->overview->cropped;
+    Rows rows = cropped ? a->running : a->all_running;
     for (size_t s = 0; s < a->stream_count; s++)
-        a->streams[s].idle_since_ns = a->first_ns;
-    for (size_t i = 0; ok && i < a->running.count; i++) {
-        int32_t row = nth_running(a, i);
+        a->streams[s].idle_since_ns = cropped ? a->first_ns : a->busy.items[0].from_ns;
+    for (size_t i = 0; ok && i < rows.count; i++) {
+        int32_t row = nth_row(a, rows, i);
         const Op *op = &a->ops[row];
         StreamState *stream = &a->streams[a->states[row].stream];
         if (op->kind == OP_CALLBACK)
@@ -123,7 +147,6 @@ bool list_waits(Analysis *a, Explanation *explanation) {
             if (dep->own && a->ops[dep->row].kind != OP_CALLBACK)
                 idle_ns = MAX(idle_ns, a->ops[dep->row].end_ns);
         ok = add_waits(&list, row, idle_ns);
-        stream->busy_ns += MAX(op->end_ns - MAX(stream->idle_since_ns, op->start_ns), 0);
         stream->idle_since_ns = MAX(stream->idle_since_ns, op->end_ns);
     }
     free(list.delayed);

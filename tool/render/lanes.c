@@ -6,7 +6,9 @@
 
 static Track *place_track(Lanes *lanes, Track track, int32_t *number) {
     size_t count = lanes->track_ids.count;
-    *number = id_map_add(&lanes->track_ids, (IdKey){{track.device, track.process, track.id}});
+    *number = id_map_add(
+        &lanes->track_ids,
+        (IdKey){{track.device + (track.collectives ? MAX_DEVICES : 0), track.process, track.id}});
     if (lanes->track_ids.count > count) {
         if (!RESERVE(lanes->tracks, lanes->track_capacity, count + 1))
             return NULL;
@@ -56,8 +58,10 @@ static bool add_row(Lanes *lanes, int32_t row, bool adopt, int32_t **last_links)
     int d = (int)(device - overview->devices);
     *last_links[d] = row;
     last_links[d] = &lanes->next_row[row];
-    return add_to_track(lanes, (Track){d, .process = op->process, .id = op->stream}, op->start_ns,
-                        op->end_ns, &lanes->of_work[row]);
+    return add_to_track(lanes,
+                        (Track){d, .process = op->process, .id = op->stream,
+                                .collectives = is_collective(overview, row)},
+                        op->start_ns, op->end_ns, &lanes->of_work[row]);
 }
 
 /* A window can hold a stream's wait and not its work. */
@@ -113,6 +117,8 @@ void lanes_free(Lanes *lanes) {
 }
 
 Text stream_name(const Track *stream) {
+    if (stream->collectives && stream->id != UNKNOWN)
+        return text("comm %lld", (long long)stream->id);
     if (stream->name && stream->name[0])
         return plain_cut(stream->name, 40);
     if (stream->id == UNKNOWN || stream->id == 0)
@@ -131,6 +137,8 @@ static Text thread_name(int64_t thread) {
 static int by_process_and_id(const void *left, const void *right) {
     const Track *a = *(const Track *const *)left;
     const Track *b = *(const Track *const *)right;
+    if (a->collectives != b->collectives)
+        return a->collectives ? 1 : -1;
     return a->process != b->process ? ORDER_OF(a->process, b->process) : ORDER_OF(a->id, b->id);
 }
 
@@ -184,7 +192,8 @@ bool lanes_choose(Lanes *lanes, int device, int max_streams, Error *error) {
         t->lane = NO_LANE;
         ok = t->device != device || id_map_add(&processes, (IdKey){{t->process}}) >= 0;
     }
-    ok = ok && add_lanes(lanes, ON_HOST, &processes, MAX_HOST_LANES);
+    ok = ok && add_range_lanes(lanes, &processes) &&
+         add_lanes(lanes, ON_HOST, &processes, MAX_HOST_LANES);
     lanes->host_count = lanes->count;
     ok = ok && add_lanes(lanes, device, &processes, (size_t)max_streams);
     id_map_free(&processes);

@@ -7,7 +7,8 @@
 #include "explain/explain.h"
 #include "id_map.h"
 
-enum { NO_TRACK = -1, ON_HOST = -1, NO_LANE = -1, MAX_HOST_LANES = 8 };
+enum { NO_TRACK = -1, ON_HOST = -1, NO_LANE = -1, MAX_HOST_LANES = 8, MAX_RANGE_LANES = 3 };
+enum { RANGE_SHOWN_PART = 50 };  /* of the window: a shorter range has no space for a name */
 enum { MAX_STREAM_LANES = 160 }; /* no GPU runs more than 128 kernels at once */
 
 /* A host thread with a call in the window, or a stream with work on one device. */
@@ -17,6 +18,7 @@ typedef struct {
     int64_t process, id;
     const char *name; /* from a stream's creation, or NULL */
     int32_t rank;     /* from 1, by what comes first in the window. 0 if it has nothing there */
+    bool collectives; /* it has only the stream's collectives, which are drawn apart */
     bool ends_last;   /* the chain of waits leads to it, so it matters however little it does */
     double busy_ns;
 } Track;
@@ -25,6 +27,13 @@ typedef struct {
     Text name;
     bool shared;
 } Lane;
+
+typedef struct {
+    const char *name;
+    Window part;
+    int lane;
+    uint8_t kind;
+} ShownRange;
 
 /* What a column of a lane holds. Each is a mean number, so 0.5 is one for half of the time. */
 enum {
@@ -47,8 +56,11 @@ typedef struct {
     int32_t first_row[MAX_DEVICES], *next_row; /* each device's work, in order, up to NO_ROW */
 
     int device; /* from lanes_choose, like these */
-    Lane items[MAX_HOST_LANES + MAX_STREAM_LANES];
-    int count, host_count;
+    Lane items[MAX_RANGE_LANES + MAX_HOST_LANES + MAX_STREAM_LANES];
+    int count, host_count,
+        range_lane_count; /* the host's lanes come first, and of those the ranges' */
+    ShownRange ranges[MAX_RANGE_LANES * (RANGE_SHOWN_PART + 1)];
+    int range_count;
 
     int columns; /* from lanes_fold */
     double (*sums)[FOLD_SUMS];
@@ -62,7 +74,8 @@ Text stream_name(const Track *stream);
 /* The device's host threads and then its streams, each by id. Only those with something in the
  * window get a lane, and if they are too many the least busy share one. */
 bool lanes_choose(Lanes *lanes, int device, int max_streams, Error *error);
-int lane_of_work(const Lanes *lanes, int32_t row); /* even if it is outside the window */
+bool add_range_lanes(Lanes *lanes, const IdMap *processes); /* its step in range_lanes.c */
+int lane_of_work(const Lanes *lanes, int32_t row);          /* even if it is outside the window */
 
 /* The part of a call, of work or of a wait that is in the window. */
 typedef struct {

@@ -1,6 +1,7 @@
 /* A trace in Chrome's trace-event JSON, for ui.perfetto.dev. docs/formats.md describes it. */
 #include "trace_view.h"
 
+#include "explain/range_index.h"
 #include "json.h"
 #include "lanes.h"
 #include "words.h"
@@ -22,6 +23,7 @@ typedef struct {
     JsonWriter json;
     const Overview *overview;
     Lanes lanes;
+    RangeIndex ranges;
     const Device *device; /* NULL while the host is written */
     int pid;
     int32_t last_tid;
@@ -220,12 +222,49 @@ static void put_group(PerfettoWriter *out, const char *name) {
     out->count = 0;
 }
 
+static void put_range(PerfettoWriter *out, const Range *range, int32_t tid) {
+    static const char *const categories[] = {"", "annotation", "operator", "frame"};
+    begin_event(out, "X", HOST_PID, tid, range->start_ns);
+    json_put_scaled(&out->json, "dur", range->end_ns - range->start_ns, 3);
+    json_put_string(&out->json, "cat", categories[range->kind]);
+    json_put_string(&out->json, "name", range->name);
+    json_end(&out->json);
+}
+
+/* A thread's ranges nest in one track. One that outlasts the range around it gets its own. */
+static void put_ranges(PerfettoWriter *out, size_t thread) {
+    const Trace *trace = out->overview->trace;
+    const int64_t *ids = trace->range_threads.keys[thread].parts;
+    Text name = ids[1] == UNKNOWN
+                    ? text("ranges")
+                    : text("p%lld host %lld: ranges", (long long)ids[0], (long long)ids[1]);
+    int64_t open_until[REUSED_LEVELS] = {INT64_MAX};
+    int depth = 0;
+    int32_t tid = 0;
+    for (int32_t i = out->ranges.first[thread]; i < out->ranges.first[thread + 1]; i++) {
+        const Range *range = &trace->ranges[out->ranges.order[i]];
+        if (!in_window(out->overview, out->lanes.window, range->start_ns, range->end_ns))
+            continue;
+        while (depth > 0 && open_until[depth] <= range->start_ns)
+            depth--;
+        bool nests = range->end_ns <= open_until[depth];
+        if (!nests || tid == 0)
+            put_name(out, ++out->last_tid, name.s);
+        tid = tid ? tid : out->last_tid;
+        put_range(out, range, nests ? tid : out->last_tid);
+        if (nests && depth + 1 < REUSED_LEVELS)
+            open_until[++depth] = range->end_ns;
+    }
+}
+
 static void put_events(PerfettoWriter *out) {
     const Trace *trace = out->overview->trace;
     const Op *ops = trace->ops;
     begin_metadata(out, 0, "process_labels");
     json_put_string(&out->json, "labels", pairs_get(&trace->meta, "label"));
     end_arguments_and_event(&out->json);
+    for (size_t thread = 0; thread < trace->range_threads.count; thread++)
+        put_ranges(out, thread);
     for (int32_t row = 0; (size_t)row < trace->op_count; row++)
         add_slice(out, row, false, ops[row].call_start_ns, ops[row].call_end_ns);
     put_group(out, "host");
@@ -281,13 +320,16 @@ bool perfetto_write(FILE *file, const Overview *overview, Window window, Error *
                           .last_tid = FIRST_TID - 1,
                           .slices = calloc(rows + max_waits, sizeof(PerfettoSlice)),
                           .call_tids = calloc(rows, sizeof(int32_t))};
-    bool ok = ((out.slices && out.call_tids && find_launches(&out)) || OUT_OF_MEMORY(error)) &&
+    bool ok = ((out.slices && out.call_tids && find_launches(&out) &&
+                range_index_open(&out.ranges, overview->trace)) ||
+               OUT_OF_MEMORY(error)) &&
               lanes_open(&out.lanes, overview, window, true, error);
     if (ok)
         put_file(file, &out);
     free(out.slices);
     free(out.call_tids);
     id_map_free(&out.launches);
+    range_index_free(&out.ranges);
     lanes_free(&out.lanes);
     return ok;
 }

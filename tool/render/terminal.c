@@ -1,4 +1,5 @@
-/* A TraceView as text: each device's source, timeline, metrics and causes. */
+/* A TraceView as text: each device's source, timeline and metrics. explanation_text.c has the rest.
+ */
 #include "trace_view.h"
 
 #include "lanes.h"
@@ -7,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { COLUMNS = 64, NAME_WIDTH = 12, SHOWN_STREAMS = 40, INDENT = 3, NAME_LETTERS = 40 };
+enum { COLUMNS = 64, NAME_WIDTH = 12, SHOWN_STREAMS = 40, MIN_RANGE_CELLS = 6 };
 enum { CROWD = 3 };      /* operations in one cell, from which it is folded */
 enum { MAX_HIDDEN = 8 }; /* cells whose work hides a wait, from which waits get their own line */
 
@@ -26,6 +27,7 @@ typedef struct {
 
 static const char *const signs[] = {
     "# % kernel",
+    "@ collective",
     "> H2D copy",
     "< D2H copy",
     "= device copy",
@@ -51,7 +53,10 @@ static int cells_of(Window window, Window part, int *end) {
     return first;
 }
 
-static char work_sign(const Op *op, TerminalLine *line) {
+static char work_sign(const Lanes *lanes, int32_t row, TerminalLine *line) {
+    const Op *op = &lanes->ops[row];
+    if (is_collective(lanes->overview, row))
+        return '@';
     if (op->kind == OP_KERNEL)
         return "#%"[line->kernels++ % 2];
     if (op->kind == OP_COPY)
@@ -79,7 +84,7 @@ static LastCalls *find_last_calls(const Lanes *lanes) {
 
 /* The last row also wins among the threads that share a lane. */
 static void draw_calls(const Lanes *lanes, LastCalls *last, TerminalLine *lines) {
-    LastCalls rows[MAX_HOST_LANES] = {0};
+    LastCalls rows[MAX_RANGE_LANES + MAX_HOST_LANES] = {0};
     for (size_t n = 0; n < lanes->track_ids.count; n++) {
         int lane = lanes->tracks[n].lane;
         for (int c = 0; lane != NO_LANE && lane < lanes->host_count && c < COLUMNS; c++) {
@@ -99,7 +104,7 @@ static void draw_work(const Lanes *lanes, TerminalLine *lines) {
             continue;
         int end = 0;
         int first = cells_of(lanes->window, work.part, &end);
-        char sign = work_sign(&lanes->ops[row], &lines[work.lane]);
+        char sign = work_sign(lanes, row, &lines[work.lane]);
         memset(lines[work.lane].cells + first, sign, (size_t)(end - first));
     }
 }
@@ -162,6 +167,29 @@ static void print_lane(FILE *file, const Lanes *lanes, int lane, TerminalLine *l
         fprintf(file, "%*s  %s\n", NAME_WIDTH, "", waits.cells);
 }
 
+/* As much of each name as fits between its ends. It is cut to ASCII, at a byte per cell. */
+static void print_range_lane(FILE *file, const Lanes *lanes, int lane) {
+    char cells[COLUMNS];
+    memset(cells, ' ', COLUMNS);
+    for (const ShownRange *range = lanes->ranges; range < lanes->ranges + lanes->range_count;
+         range++) {
+        int end = 0;
+        int first = cells_of(lanes->window, range->part, &end);
+        if (range->lane != lane || end - first < MIN_RANGE_CELLS)
+            continue;
+        memset(cells + first, '_', (size_t)(end - first));
+        Text name = plain_text(range->name);
+        char *at = cells + first + 1;
+        for (const char *letter = name.s; *letter && at < cells + end - 1;
+             letter += MAX(utf8_length(letter), 1))
+            *at++ = (char)(*letter & 0x80 ? '?' : *letter);
+        cells[first] = '(';
+        cells[end - 1] = ')';
+    }
+    if (memchr(cells, '(', COLUMNS))
+        fprintf(file, "%*s  %.*s\n", NAME_WIDTH, lanes->items[lane].name.s, COLUMNS, cells);
+}
+
 static void print_entry(FILE *file, const char *entry, int *column) {
     if (*column > 0 && *column + 2 + (int)strlen(entry) > NAME_WIDTH + COLUMNS + 3) {
         fputc('\n', file);
@@ -207,105 +235,47 @@ static void print_heading(FILE *file, const Overview *overview, const Device *de
 static void print_metrics(FILE *file, const Device *device, Window window,
                           const TerminalLegend *legend) {
     const OverlapMetrics *metrics = &device->metrics;
-    Window work = device->work;
-    if (window.from_ns > work.from_ns || window.to_ns < work.to_ns)
-        fputs("The metrics and causes are of the whole trace, not only of this window.\n", file);
+    Window work = device->window.work;
+    bool is_part = window.from_ns > work.from_ns || window.to_ns < work.to_ns;
+    bool is_whole = device->window.kind <= WINDOW_CROPPED;
+    if (!is_whole && memcmp(&window, &device->window.typical, sizeof window) == 0 && is_part)
+        fputs("These are typical iterations: see any other part with --from and --to.\n", file);
+    else if (is_part && device->window.kind != WINDOW_CROPPED)
+        fprintf(file, "The %s, not only of this window.\n",
+                is_whole ? "metrics and causes are of the whole trace"
+                         : "causes are of the part named below");
     else if (length_of(work) < length_of(window) / 8)
         fprintf(file, "The work is from %s to %s: look closer with --from and --to.\n",
                 moment_text(work.from_ns, length_of(work) / 100).s,
                 moment_text(work.to_ns, length_of(work) / 100).s);
     else if (legend->folded_in_time)
         fputs("Work that is too small to see is folded: look closer with --from and --to.\n", file);
-    fprintf(file, "span %s, busy %s, overlap %s, peak %lld\n\n",
-            time_text((double)metrics->span_ns).s, time_text((double)metrics->busy_ns).s,
-            time_text((double)metrics->overlap_ns).s, (long long)metrics->peak);
+    fprintf(file, "%sspan %s, busy %s, overlap %s, peak %lld\n\n",
+            is_whole ? "" : "Whole trace: ", time_text((double)metrics->span_ns).s,
+            time_text((double)metrics->busy_ns).s, time_text((double)metrics->overlap_ns).s,
+            (long long)metrics->peak);
 }
 
 static void print_timeline(FILE *file, const Lanes *lanes, LastCalls *last_calls) {
     const Device *device = &lanes->overview->devices[lanes->device];
-    TerminalLine lines[MAX_HOST_LANES + SHOWN_STREAMS] = {0};
+    TerminalLine lines[MAX_RANGE_LANES + MAX_HOST_LANES + SHOWN_STREAMS] = {0};
     TerminalLegend legend = {0};
     for (int lane = 0; lane < lanes->count; lane++)
         memset(lines[lane].cells, ' ', COLUMNS);
     draw_calls(lanes, last_calls, lines);
     draw_work(lanes, lines);
     print_heading(file, lanes->overview, device);
-    for (int lane = 0; lane < lanes->count; lane++)
-        print_lane(file, lanes, lane, &lines[lane], &legend);
+    for (int lane = 0; lane < lanes->count; lane++) {
+        if (lane < lanes->range_lane_count)
+            print_range_lane(file, lanes, lane);
+        else
+            print_lane(file, lanes, lane, &lines[lane], &legend);
+    }
     print_axis(file, lanes->window);
     print_legend(file, &legend);
     print_metrics(file, device, lanes->window, &legend);
+    write_window(file, lanes->overview, device);
     fprintf(file, "Main cause: %s\n", causes[device->explanation.main_cause].id);
-}
-
-static void print_advice(FILE *file, Cause cause) {
-    if (causes[cause].fix[0])
-        write_wrapped(file, "   Fix: ", INDENT, causes[cause].fix);
-    if (causes[cause].experiment[0])
-        fprintf(file, "   Experiment: %s\n", causes[cause].experiment);
-}
-
-static void print_cost(FILE *file, const Cost *cost, int rank, int64_t span_ns) {
-    Text amount = text("about %s, %.0f%% of the span", time_text((double)cost->cost_ns).s,
-                       100 * (double)cost->cost_ns / (double)MAX(span_ns, 1));
-    Text heading = text("%s %s %s%s. The trace %s.", causes[cost->cause].id,
-                        cost->masked ? "would cost" : "costs", amount.s,
-                        cost->masked ? ", if other causes did not hide it" : "",
-                        cost->proved ? "proves it" : "only suggests it");
-    if (cost->cause == CAUSE_UNKNOWN)
-        heading = text("unknown: the trace does not show the cause of %s.", amount.s);
-    write_wrapped(file, text("%d. ", rank).s, INDENT, heading.s);
-    write_wrapped(file, "   ", INDENT, cost->evidence.s);
-    print_advice(file, cost->cause);
-}
-
-static void print_causes(FILE *file, const Device *device) {
-    const Explanation *explanation = &device->explanation;
-    if (explanation->remark.s[0]) {
-        write_wrapped(file, "   ", INDENT, explanation->remark.s);
-        print_advice(file, explanation->main_cause);
-        if (explanation->cost_count > 0)
-            fputs("Other waits:\n", file);
-    }
-    for (int c = 0; c < explanation->cost_count; c++)
-        print_cost(file, &explanation->costs[c], c + 1, device->metrics.span_ns);
-    for (int m = 0; m < explanation->missing_count; m++)
-        write_wrapped(file, "Missing: ", INDENT, explanation->missing[m]);
-}
-
-static Text row_text(const Op *op) {
-    return text("%s #%lld", plain_cut(short_kernel_name(op_name(op)).s, NAME_LETTERS).s,
-                (long long)op->id);
-}
-
-static void print_wait(FILE *file, const Overview *overview, const Wait *wait) {
-    const Op *ops = overview->trace->ops;
-    int64_t length_ns = wait->to_ns - wait->from_ns;
-    Text from = moment_text(wait->from_ns - overview->origin_ns, length_ns / 100);
-    Text length = time_text((double)length_ns);
-    Text cause = text("%s%s", causes[wait->cause].id, wait->proved ? "" : "?");
-    fprintf(file, "%*s%s %*s%s  %-20s %s", MAX(13 - letter_count(from.s), 0), "", from.s,
-            MAX(8 - letter_count(length.s), 0), "", length.s, cause.s, row_text(&ops[wait->row]).s);
-    if (wait->blocker != NO_ROW)
-        fprintf(file, ", for %s", row_text(&ops[wait->blocker]).s);
-    fputc('\n', file);
-}
-
-static void print_chain(FILE *file, const Overview *overview, const Device *device, Window window) {
-    WaitList chain = chain_waits(overview, device, &window);
-    if (chain.count < 1) {
-        fputs("The chain that leads to the last operation has no waits here.\n\n", file);
-        return;
-    }
-    fputs("The chain of waits that leads to the last operation (? is only suggested):\n", file);
-    fprintf(file, "%13s %8s  %-20s %s\n", "from", "length", "cause", "what waited");
-    for (int i = 0; i < chain.count; i++)
-        print_wait(file, overview, chain.waits[i]);
-    if (chain.total > (size_t)chain.count)
-        fprintf(file, "%zu more follow: go on with --from %lldns.\n",
-                chain.total - (size_t)chain.count,
-                (long long)(chain.waits[chain.count - 1]->from_ns - overview->origin_ns));
-    fputc('\n', file);
 }
 
 static bool print_overview(FILE *file, const TraceView *view, const Overview *overview,
@@ -321,10 +291,10 @@ static bool print_overview(FILE *file, const TraceView *view, const Overview *ov
         if (ok)
             print_timeline(file, &lanes, last_calls);
         if (overview == view->main)
-            print_causes(file, &overview->devices[d]);
+            write_explanation(file, overview, &overview->devices[d]);
         fputc('\n', file);
         if (overview == view->main && view->chain)
-            print_chain(file, overview, &overview->devices[d], view->window);
+            write_chain(file, overview, &overview->devices[d], view->window);
     }
     free(last_calls);
     lanes_free(&lanes);

@@ -16,6 +16,8 @@ enum {
     LEGEND_LETTERS = 125,
     LETTER_PIXELS = 10,
     HEIGHTS = 20,
+    MIN_NAME_LETTERS = 4,
+    MAX_NAME_LETTERS = 60,
 };
 
 typedef struct {
@@ -139,6 +141,14 @@ static Window unfolded_axis(const Lanes *lanes, int64_t end_ns) {
     return window;
 }
 
+/* As much of a name as fits on its bar, or "". */
+static Text fitted(const char *name, Window bar, Window axis) {
+    double pixels = (double)length_of(bar) / (double)MAX(length_of(axis), 1) * (double)AXIS_PIXELS;
+    int letters = (int)MIN((pixels - 6) / (double)LETTER_PIXELS, MAX_NAME_LETTERS);
+    return letters >= MIN(letter_count(name), MIN_NAME_LETTERS) ? gnuplot_cell(name, letters)
+                                                                : text("%s", "");
+}
+
 static void write_marks(FILE *file, const Lanes *lanes) {
     const Device *device = &lanes->overview->devices[lanes->device];
     MarksWriter marks = {.writer = {.file = file},
@@ -146,7 +156,9 @@ static void write_marks(FILE *file, const Lanes *lanes) {
                                              : unfolded_axis(lanes, device->work.to_ns)};
     fputs("kind,name,letter,process,lane,from_ns,to_ns,value\n", file);
     put(&marks, (TimelineMark){.kind = "axis", .part = marks.axis});
-    put(&marks, (TimelineMark){.kind = "span", .part = device->work});
+    put(&marks, (TimelineMark){.kind = "span",
+                               .part = device->window.work,
+                               .value = device->window.kind > WINDOW_CROPPED});
     for (int lane = 0; lane < lanes->count; lane++) {
         Text name = gnuplot_cell(lanes->items[lane].name.s, 14);
         put(&marks,
@@ -154,6 +166,10 @@ static void write_marks(FILE *file, const Lanes *lanes) {
                            .name = strcmp(name.s, "default") == 0 ? "default stream" : name.s,
                            .lane = lane});
     }
+    for (const ShownRange *range = lanes->ranges; range < lanes->ranges + lanes->range_count;
+         range++)
+        put(&marks, (TimelineMark){"range", fitted(range->name, range->part, marks.axis).s,
+                                   .lane = range->lane, .part = range->part});
     if (lanes->sums)
         put_folds(&marks, lanes);
     else
@@ -197,12 +213,33 @@ static int64_t folding_limit(const Lanes *lanes) {
     return limit;
 }
 
+/* A real program's reader knows its kernels by name, and a row's number tells nothing. */
+static bool shows_names(const TimelinePanel *panel) {
+    return trace_work(panel->overview->trace, 0)->timing == TIMED_BY_PROFILER;
+}
+
+/* Queues take the place of the streams' colours, which is worth it only where they are the fault.
+ */
+static bool shows_queues(const TimelinePanel *panel) {
+    return !shows_names(panel) ||
+           panel->overview->devices[panel->device].explanation.main_cause == CAUSE_HARDWARE_QUEUE;
+}
+
+static Text bar_name(const Op *op) {
+    static const char *const directions[] = {"copy", "H2D", "D2H", "D2D", "H2H", "peer"};
+    if (op->kind == OP_COPY && op->bytes != UNKNOWN)
+        return text("%s %s", directions[op->direction], size_text((double)op->bytes).s);
+    return op->kind == OP_COPY ? text("%s", directions[op->direction])
+                               : short_kernel_name(op_name(op));
+}
+
 static void put_header(CsvWriter *writer, const TimelinePanel *panel, bool folded) {
     static const char *const numbers[] = {"timer_tick_ns", "clock_uncertainty_ns"};
     const Pairs *meta = &panel->overview->trace->meta;
     Text title = overview_title(panel->overview, &panel->overview->devices[panel->device]);
     csv_put_meta(writer, "format", "streamscope-trace");
-    csv_put_meta(writer, "marks", panel->counts_launches && !folded ? "launches" : "ids");
+    const char *numbers_by = panel->counts_launches && !folded ? "launches" : "ids";
+    csv_put_meta(writer, "marks", shows_names(panel) ? "names" : numbers_by);
     csv_put_meta(writer, "source", source_word(meta));
     csv_put_meta(writer, "gpu", gnuplot_text(pairs_get(meta, "gpu"), 60).s);
     csv_put_meta(writer, "label", gnuplot_text(title.s, 120).s);
@@ -228,8 +265,14 @@ static void put_if(CsvWriter *writer, bool known, int64_t value) {
     csv_put(writer, known ? text("%lld", (long long)value).s : "");
 }
 
+typedef struct {
+    int64_t below_ns; /* what is shorter is folded */
+    bool names, queues;
+} RowStyle;
+
 /* Its thread and its stream become lanes, from 1. */
-static void put_row(CsvWriter *writer, const Lanes *lanes, int32_t row, int64_t below_ns) {
+static void put_row(CsvWriter *writer, const Lanes *lanes, RowStyle style, int32_t row) {
+    int64_t below_ns = style.below_ns;
     const Op *op = &lanes->ops[row];
     const Stretch boxes[] = {call_stretch(lanes, row), work_stretch(lanes, row)};
     const bool drawn[] = {is_drawn(lanes, boxes[0], below_ns), is_drawn(lanes, boxes[1], below_ns)};
@@ -237,14 +280,22 @@ static void put_row(CsvWriter *writer, const Lanes *lanes, int32_t row, int64_t 
         return;
     put_if(writer, op->id != UNKNOWN, op->id);
     csv_put(writer, ""); /* the lanes tell processes apart */
-    put_if(writer, op->queue >= 0 && op->queue <= INT16_MAX, op->queue);
+    put_if(writer, style.queues && op->queue >= 0 && op->queue <= INT16_MAX, op->queue);
     put_if(writer, lane_of_work(lanes, row) != NO_LANE, lane_of_work(lanes, row) + 1);
     put_if(writer, drawn[0], boxes[0].lane + 1);
     for (int i = 0; i < COUNT_OF(boxes); i++) {
         put_if(writer, drawn[i], boxes[i].part.from_ns);
         put_if(writer, drawn[i], boxes[i].part.to_ns);
     }
-    csv_put(writer, gnuplot_cell(short_kernel_name(op->name).s, 60).s);
+    if (style.names) {
+        Text name = bar_name(op);
+        name = style.queues && op->queue != UNKNOWN
+                   ? text("queue %lld: %s", (long long)op->queue, name.s)
+                   : name;
+        csv_put(writer, fitted(name.s, boxes[drawn[1]].part, lanes->window).s);
+    } else {
+        csv_put(writer, gnuplot_cell(short_kernel_name(op->name).s, MAX_NAME_LETTERS).s);
+    }
     csv_put(writer, direction_word(op));
     csv_put(writer, op_kinds[op->kind].file_word);
     csv_end_row(writer);
@@ -263,8 +314,9 @@ bool timeline_data_write(FILE *rows, FILE *marks, const TimelinePanel *panel, Er
     if (ok) {
         CsvWriter writer = {.file = rows};
         put_header(&writer, panel, below_ns > 0);
+        RowStyle style = {below_ns, shows_names(panel), shows_queues(panel)};
         for (int32_t row = 0; (size_t)row < overview->trace->op_count; row++)
-            put_row(&writer, &lanes, row, below_ns);
+            put_row(&writer, &lanes, style, row);
         write_marks(marks, &lanes);
     }
     lanes_free(&lanes);

@@ -24,6 +24,11 @@ bool trace_view_write_text(FILE *file, const TraceView *view, Error *error);
 void trace_view_write_json(FILE *file, const TraceView *view);
 void trace_view_write_warnings(FILE *file, const TraceView *view);
 
+/* The parts of that text which follow a device's timeline. */
+void write_window(FILE *file, const Overview *overview, const Device *device);
+void write_explanation(FILE *file, const Overview *overview, const Device *device);
+void write_chain(FILE *file, const Overview *overview, const Device *device, Window window);
+
 /* Writes all that reaches into the window, at its whole length. */
 bool perfetto_write(FILE *file, const Overview *overview, Window window, Error *error);
 

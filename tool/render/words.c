@@ -83,6 +83,14 @@ Text device_text(int64_t device) {
     return device == UNKNOWN ? text("device not given") : text("device %lld", (long long)device);
 }
 
+Text loop_text(const Phase *loop) {
+    Text median = time_text((double)loop->median_ns);
+    if (loop->iterations == 1)
+        return text("1 iteration of %s", median.s);
+    return text("%lld iterations of %s (median; quartiles %s and %s)", (long long)loop->iterations,
+                median.s, time_text((double)loop->q1_ns).s, time_text((double)loop->q3_ns).s);
+}
+
 const char *op_name(const Op *op) {
     return op->name[0] ? op->name : op_kinds[op->kind].display_word;
 }

@@ -15,6 +15,7 @@ const char *source_word(const Pairs *meta); /* measured, imported, predicted or 
 Text source_text(const Pairs *meta);        /* "measured on NVIDIA H200" */
 Text device_text(int64_t device);
 Text overview_title(const Overview *overview, const Device *device); /* names it where needed */
+Text loop_text(const Phase *loop); /* "30 iterations of 43.8 ms (quartiles ...)" */
 const char *op_name(const Op *op); /* its kind, if it has no name */
 const char *direction_word(const Op *op);
 

@@ -137,15 +137,11 @@ static bool start_flusher(Error *error) {
 
 static bool start(Error *error) {
     /* The kind KERNEL would run the kernels one at a time. */
-    static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                               CUPTI_ACTIVITY_KIND_MEMCPY,
-                                               CUPTI_ACTIVITY_KIND_MEMCPY2,
-                                               CUPTI_ACTIVITY_KIND_MEMSET,
-                                               CUPTI_ACTIVITY_KIND_RUNTIME,
-                                               CUPTI_ACTIVITY_KIND_DRIVER,
-                                               CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
-                                               CUPTI_ACTIVITY_KIND_CUDA_EVENT,
-                                               CUPTI_ACTIVITY_KIND_STREAM};
+    static const CUpti_ActivityKind kinds[] = {
+        CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+        CUPTI_ACTIVITY_KIND_MEMCPY2,           CUPTI_ACTIVITY_KIND_MEMSET,
+        CUPTI_ACTIVITY_KIND_RUNTIME,           CUPTI_ACTIVITY_KIND_DRIVER,
+        CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,   CUPTI_ACTIVITY_KIND_STREAM};
     CUpti_SubscriberHandle subscriber = NULL;
     sem_init(&wake, 0, 0);
     sem_init(&ended, 0, 0);
@@ -157,6 +153,8 @@ static bool start(Error *error) {
         lib.time_events(0);
     for (int k = 0; ok && k < COUNT_OF(kinds); k++)
         ok = succeeds(lib.cuptiActivityEnable(kinds[k]), error);
+    if (ok) /* up to 12.8 CUPTI refuses this kind, and gives its records with the syncs' */
+        lib.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CUDA_EVENT);
     if (ok)
         choose_calls(subscriber, was_forked_without_exec());
     return ok && start_flusher(error);

@@ -1,0 +1,270 @@
+/* The fix that fits the evidence and the kind of program. It is never what the trace shows to be
+ * done already. Where no row here fits, the cause's own in causes.c stands. */
+#include "analysis.h"
+
+#include "cuda_calls.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* What is true of the program, or of the calls and work that one cause is about. */
+enum {
+    PYTORCH = 1 << 0,
+    COMPILED = 1 << 1,     /* by torch.compile */
+    GRAPHS = 1 << 2,       /* launch most of the work */
+    ASYNC_MALLOC = 1 << 3, /* is in use */
+    HAS_CALLS = 1 << 4,
+    LAUNCHES_BLOCK = 1 << 5,
+    MAX_QUEUES = 1 << 6,
+    LONG_QUEUES = 1 << 7,
+    EAGER_LOADING = 1 << 8,
+    ONE_STREAM = 1 << 9,
+    /* Of a cause. Each holds for most of its time. */
+    SHORT_GAPS = 1 << 10,
+    SMALL_D2H = 1 << 11,
+    SMALL_H2D = 1 << 12,
+    PINNED_COPY = 1 << 13,
+    PAGEABLE_COPY = 1 << 14,
+    HOST_ALLOCATION = 1 << 15,
+    OWN_STREAM = 1 << 16, /* the collectives have a stream of their own */
+    FEW_SMS = 1 << 17,    /* a grid is slowed by a much smaller one */
+    TRAIT_COUNT = 18
+};
+
+/* The first row that fits counts. `place` is a part of the name of the cause's costliest place. */
+static const struct {
+    Cause cause;
+    unsigned traits;
+    const char *place, *fix;
+} advice[] = {
+    {CAUSE_HOST_WORK, 0, "_SingleProcessDataLoader",
+     "Give the DataLoader workers (num_workers), so that it prepares the next batch while the GPU "
+     "runs."},
+    {CAUSE_HOST_WORK, 0, "DataLoader",
+     "The DataLoader's workers do not keep up: raise num_workers, set persistent_workers=True, or "
+     "do less per sample."},
+    {CAUSE_HOST_WORK, SHORT_GAPS | GRAPHS, "",
+     "Most work is in graphs already. Capture the calls that remain between them too, or do more "
+     "work per graph."},
+    {CAUSE_HOST_WORK, SHORT_GAPS | COMPILED, "",
+     "Dispatch is slower than the kernels. Replay them as CUDA graphs, with torch.compile's "
+     "mode=\"reduce-overhead\", or use a larger batch."},
+    {CAUSE_HOST_WORK, SHORT_GAPS | PYTORCH, "",
+     "Eager dispatch is slower than the kernels. Capture the step as a CUDA graph "
+     "(torch.cuda.graph, or torch.compile with mode=\"reduce-overhead\"), or use a larger batch."},
+    {CAUSE_LAUNCH_RATE, GRAPHS, "",
+     "Most work is in graphs already. Put more into each graph, such as several iterations."},
+    {CAUSE_LAUNCH_RATE, COMPILED, "",
+     "Replay the kernels as CUDA graphs, with torch.compile's mode=\"reduce-overhead\", or use a "
+     "larger batch."},
+    {CAUSE_LAUNCH_RATE, PYTORCH, "",
+     "Launch fewer kernels: capture the step as a CUDA graph (torch.cuda.graph), fuse it with "
+     "torch.compile, or use a larger batch."},
+    {CAUSE_DRIVER_LOCK, GRAPHS, "", "Launch from one thread, and put more work into each graph."},
+
+    {CAUSE_HOST_SYNC, LAUNCHES_BLOCK, "",
+     "Unset CUDA_LAUNCH_BLOCKING, which makes each launch wait for its kernel."},
+    {CAUSE_HOST_SYNC, 0, "aten::nonzero",
+     "The shape of that result depends on the data, so the host waits for it. Use a mask with "
+     "torch.where, which keeps the shape."},
+    {CAUSE_HOST_SYNC, SMALL_D2H | PYTORCH, "",
+     "Take .item(), .cpu() and tests of a tensor's value out of the loop: sum on the GPU, and read "
+     "the result only now and then."},
+    {CAUSE_HOST_SYNC, SMALL_D2H, "",
+     "Keep that value on the GPU, or read it only every so many iterations."},
+    {CAUSE_HOST_SYNC, SMALL_H2D | PYTORCH, "",
+     "Each small tensor that goes to the GPU waits for its stream. Make it once before the loop or "
+     "on the GPU, or copy it with non_blocking=True."},
+    {CAUSE_HOST_SYNC, PINNED_COPY | PYTORCH, "",
+     "The memory is pinned already. Copy with non_blocking=True, and wait only where the host "
+     "needs the data."},
+    {CAUSE_HOST_SYNC, PINNED_COPY, "",
+     "The memory is pinned already. Copy with cudaMemcpyAsync, and wait only where the host needs "
+     "the data."},
+    {CAUSE_HOST_SYNC, PAGEABLE_COPY | PYTORCH, "",
+     "Pin the tensor (pin_memory) and copy it with non_blocking=True, so that the host does not "
+     "wait for the stream."},
+    {CAUSE_HOST_SYNC, PAGEABLE_COPY, "",
+     "Pin the host's buffer and copy with cudaMemcpyAsync. Wait only where the host needs the "
+     "data."},
+    {CAUSE_HOST_SYNC, ONE_STREAM, "",
+     "Take the sync out of the loop. A stream keeps its work in order without one."},
+
+    {CAUSE_PAGEABLE_COPY, PYTORCH, "",
+     "Pin the tensor (pin_memory=True in a DataLoader), and copy it with non_blocking=True. To "
+     "hide the copy, make it one batch ahead in a stream of its own."},
+
+    {CAUSE_IMPLICIT_SYNC, HOST_ALLOCATION, "",
+     "Allocate the pinned memory once, before the loop, and reuse it."},
+    {CAUSE_IMPLICIT_SYNC, PYTORCH, "cudaFree",
+     "PyTorch gives memory back on torch.cuda.empty_cache(), or when it runs out. Take that call "
+     "out of the loop, or use less memory."},
+    {CAUSE_IMPLICIT_SYNC, PYTORCH, "cudaMalloc",
+     "PyTorch's cache lacks these blocks. Take any torch.cuda.empty_cache() out of the loop, and "
+     "keep the shapes the same from step to step."},
+    {CAUSE_IMPLICIT_SYNC, ASYNC_MALLOC, "",
+     "Move the calls that still wait for the device out of the loop."},
+
+    {CAUSE_SLOW_CALL, 0, "Async",
+     "The memory pool maps memory anew. Raise its cudaMemPoolAttrReleaseThreshold, so that a sync "
+     "does not give memory back."},
+    {CAUSE_SLOW_CALL, 0, "Load",
+     "Code is loaded again and again. Make the module, or the library's plan or handle, once "
+     "before the loop."},
+    {CAUSE_SLOW_CALL, 0, "Instantiate",
+     "Instantiate the graph once. Where its parameters change, use cudaGraphExecUpdate."},
+    {CAUSE_SLOW_CALL, 0, "HostRegister", "Register the host's buffer once, before the loop."},
+
+    {CAUSE_LAZY_LOADING, EAGER_LOADING, "", "Load the code once, before the work that it delays."},
+    {CAUSE_HARDWARE_QUEUE, MAX_QUEUES, "", "Launch breadth-first, or use fewer streams."},
+    {CAUSE_LAUNCH_QUEUE_FULL, LONG_QUEUES, "",
+     "Feed the streams in turn, or launch less far ahead."},
+    {CAUSE_GPU_FULL, FEW_SMS, "",
+     "A small grid holds some SMs, so the last blocks of a large one need a wave of their own. "
+     "Size the large grid to the SMs that remain."},
+    {CAUSE_EXPOSED_COMMUNICATION, OWN_STREAM, "",
+     "The collectives have a stream of their own, but no kernel runs beside them. Wait for each "
+     "later, or start it earlier. A collective also waits for the slowest rank."},
+    {CAUSE_EXPOSED_COMMUNICATION, PYTORCH, "",
+     "Start the collective with async_op=True, and wait for it only where its result is needed. A "
+     "collective also waits for the slowest rank."},
+    {CAUSE_UNKNOWN, HAS_CALLS, "",
+     "Look at that moment in a trace of the whole system, with all devices and processes."},
+};
+
+static unsigned traits_of_names(const Analysis *a) {
+    unsigned traits = 0;
+    for (size_t n = 0; a->by_profiler && n < a->trace->names.count; n++) {
+        const char *name = a->trace->names.strings[n];
+        traits |= starts_with(name, "aten::") || strstr(name, "at::native::") ? PYTORCH : 0;
+        traits |= starts_with(name, "triton_") && strstr(name, "_fused") ? PYTORCH | COMPILED : 0;
+        traits |= starts_with(name, "cu") && cuda_call_info(name)->is_stream_ordered_allocation
+                      ? ASYNC_MALLOC
+                      : 0;
+    }
+    return traits;
+}
+
+static unsigned traits_of_program(const Analysis *a) {
+    size_t in_graphs = 0;
+    for (size_t i = 0; i < a->running.count; i++) {
+        int32_t call = a->states[a->running.rows[i]].call;
+        in_graphs +=
+            call != NO_ROW && call != a->running.rows[i] && a->ops[call].kind == OP_GRAPH_LAUNCH;
+    }
+    int streams = 0;
+    for (size_t s = 0; s < a->stream_count; s++)
+        streams += a->streams[s].busy.ns > 0;
+    const Pairs *meta = &a->trace->meta;
+    return traits_of_names(a) | (2 * in_graphs > a->running.count ? GRAPHS : 0) |
+           (lacks_calls(a) ? 0 : HAS_CALLS) | (a->launches_block ? LAUNCHES_BLOCK : 0) |
+           (a->connections == MAX_HARDWARE_QUEUES ? MAX_QUEUES : 0) |
+           (a->full_queue >= (size_t)NEARLY_FULL_QUEUE * MAX_QUEUE_SCALE ? LONG_QUEUES : 0) |
+           (strcmp(pairs_get(meta, "CUDA_MODULE_LOADING"), "EAGER") == 0 ? EAGER_LOADING : 0) |
+           (streams == 1 ? ONE_STREAM : 0);
+}
+
+/* For each cause, how much it has of each trait, and in the last place how much there is of it. */
+typedef double TraitWeights[CAUSE_COUNT][TRAIT_COUNT + 1];
+
+static void weigh(TraitWeights weights, Cause cause, unsigned traits, double weight) {
+    weights[cause][TRAIT_COUNT] += weight;
+    for (; traits; traits &= traits - 1)
+        weights[cause][__builtin_ctz(traits)] += weight;
+}
+
+/* A sync that follows a copy is part of a blocking copy. */
+static unsigned traits_of_call(const Analysis *a, int32_t call) {
+    int32_t previous = a->states[call].previous;
+    const Op *op = &a->ops[call];
+    if (op_kinds[op->kind].allocates)
+        return strstr(op->name, "Host") ? HOST_ALLOCATION : 0;
+    if (op->kind == OP_SYNC && previous != NO_ROW && a->by_profiler &&
+        gap_cause(a, call) != CAUSE_HOST_WORK)
+        op = &a->ops[previous];
+    if (op->kind != OP_COPY || (op->direction != COPY_H2D && op->direction != COPY_D2H))
+        return 0;
+    unsigned pageable = op->host_memory == MEMORY_PAGEABLE ? PAGEABLE_COPY : 0;
+    if (op->bytes != UNKNOWN && op->bytes <= SMALL_COPY_BYTES)
+        return pageable | (op->direction == COPY_D2H ? SMALL_D2H : SMALL_H2D);
+    if (op->host_memory == MEMORY_PINNED)
+        return op == &a->ops[call] || a->trace->range_count > 0 ? PINNED_COPY : 0;
+    return pageable;
+}
+
+/* Returns the number of launches on the chain. */
+static int64_t weigh_calls(const Analysis *a, TraitWeights weights) {
+    int64_t launches = 0;
+    for (size_t i = 0; i < a->calls.count; i++) {
+        int32_t call = a->calls.rows[i];
+        const RowState *state = &a->states[call];
+        if (!state->call_on_chain || state->outside)
+            continue;
+        launches += op_kinds[a->ops[call].kind].starts_work;
+        if (gap_cause(a, call) == CAUSE_HOST_WORK)
+            weigh(weights, CAUSE_HOST_WORK,
+                  gap_before_ns(a, call) < DISPATCH_GAP_NS ? SHORT_GAPS : 0,
+                  (double)idle_between(a, a->ops[call].call_start_ns - judged_gap_ns(a, call),
+                                       a->ops[call].call_start_ns) +
+                      1);
+        if (causes[state->blocking_cause].blocks_host)
+            weigh(weights, (Cause)state->blocking_cause, traits_of_call(a, call),
+                  a->ops[call].kind == OP_SYNC || op_is_work(&a->ops[call])
+                      ? 1
+                      : (double)call_length_of(&a->ops[call]));
+    }
+    return launches;
+}
+
+static void weigh_work(const Analysis *a, TraitWeights weights) {
+    for (size_t i = 0; i < a->running.count; i++) {
+        int32_t row = a->running.rows[i];
+        const RowState *state = &a->states[row];
+        if (state->delay_cause == CAUSE_GPU_FULL)
+            weigh(weights, CAUSE_GPU_FULL, 0,
+                  (double)(a->ops[row].start_ns - ready_time(a, row).due_ns));
+        if (state->slowdown_cause == CAUSE_GPU_FULL)
+            weigh(weights, CAUSE_GPU_FULL,
+                  state->blocker != NO_ROW && 2 * a->ops[state->blocker].blocks < a->gpu.sm_count
+                      ? FEW_SMS
+                      : 0,
+                  (double)state->slowdown_ns);
+        if (state->slowdown_cause != CAUSE_EXPOSED_COMMUNICATION)
+            continue;
+        bool follows_compute = false;
+        for (const Dependency *dep = deps_of(a, row); dep < deps_end(a, row); dep++)
+            follows_compute |= dep->own && a->ops[dep->row].kind == OP_KERNEL &&
+                               !is_collective(a->overview, dep->row);
+        weigh(weights, CAUSE_EXPOSED_COMMUNICATION, follows_compute ? 0 : OWN_STREAM,
+              (double)state->slowdown_ns);
+    }
+}
+
+static const char *fix_for(const Cost *cost, unsigned traits) {
+    const char *place = cost->where_count > 0 ? cost->where[0].name.s : "";
+    for (int r = 0; r < COUNT_OF(advice); r++)
+        if (advice[r].cause == cost->cause && (traits & advice[r].traits) == advice[r].traits &&
+            strstr(place, advice[r].place))
+            return advice[r].fix;
+    return causes[cost->cause].fix;
+}
+
+void give_advice(const Analysis *a, Explanation *e) {
+    e->fix = causes[e->main_cause].fix;
+    if (e->cost_count == 0)
+        return;
+    TraitWeights weights = {{0}};
+    unsigned of_program = traits_of_program(a);
+    int64_t launches = weigh_calls(a, weights);
+    if (a->listed & (CAUSE_BIT(CAUSE_GPU_FULL) | CAUSE_BIT(CAUSE_EXPOSED_COMMUNICATION)))
+        weigh_work(a, weights);
+    for (Cost *cost = e->costs; cost < e->costs + e->cost_count; cost++) {
+        unsigned traits = of_program;
+        for (int t = 0; t < TRAIT_COUNT; t++)
+            traits |= 2 * weights[cost->cause][t] > weights[cost->cause][TRAIT_COUNT] ? 1U << t : 0;
+        cost->fix = fix_for(cost, traits);
+        e->fix = cost->cause == e->main_cause ? cost->fix : e->fix;
+        if (a->by_profiler && (cost->cause == CAUSE_LAUNCH_RATE || traits & SHORT_GAPS))
+            cost->tracing_ns = MIN(launches * TRACING_NS, cost->cost_ns);
+    }
+}

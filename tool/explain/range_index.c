@@ -1,0 +1,129 @@
+#include "range_index.h"
+
+#include "explain.h"
+#include "thresholds.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+Text range_stem(const char *name) {
+    Text stem;
+    size_t length = 0;
+    for (; *name && length < sizeof stem.s - 1; name++)
+        if (!isdigit((unsigned char)*name))
+            stem.s[length++] = *name;
+    while (length > 0 && strchr(" #_-:=", stem.s[length - 1]))
+        length--;
+    stem.s[length] = '\0';
+    return stem;
+}
+
+typedef struct {
+    int64_t start_ns, end_ns;
+    int32_t range;
+} RangeKey;
+
+static int outer_first(const void *left, const void *right) {
+    const RangeKey *a = left;
+    const RangeKey *b = right;
+    if (a->start_ns != b->start_ns)
+        return ORDER_OF(a->start_ns, b->start_ns);
+    return a->end_ns != b->end_ns ? ORDER_OF(b->end_ns, a->end_ns) : ORDER_OF(a->range, b->range);
+}
+
+/* Sorts one thread's ranges, and gives each its parent. */
+static bool nest(RangeIndex *index, int32_t *order, size_t count) {
+    const Range *ranges = index->trace->ranges;
+    RangeKey *keys = calloc(count + 1, sizeof *keys);
+    if (!keys)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        keys[i] = (RangeKey){ranges[order[i]].start_ns, ranges[order[i]].end_ns, order[i]};
+    array_sort(keys, count, sizeof *keys, outer_first);
+    int32_t open = -1;
+    for (size_t i = 0; i < count; i++) {
+        while (open >= 0 && ranges[open].end_ns <= keys[i].start_ns)
+            open = index->parents[open];
+        index->parents[keys[i].range] = open;
+        order[i] = open = keys[i].range;
+    }
+    free(keys);
+    return true;
+}
+
+bool range_index_open(RangeIndex *index, const Trace *trace) {
+    size_t count = trace->range_count;
+    size_t threads = trace->range_threads.count;
+    *index = (RangeIndex){trace, calloc(count + 1, sizeof(int32_t)),
+                          calloc(threads + 2, sizeof(int32_t)), calloc(count + 1, sizeof(int32_t)),
+                          calloc(count + 1, sizeof(bool))};
+    if (!index->order || !index->first || !index->parents || !index->is_broad)
+        return false;
+    for (size_t r = 0; r < count; r++)
+        index->first[trace->ranges[r].thread + 2]++;
+    for (size_t t = 2; t <= threads; t++)
+        index->first[t] += index->first[t - 1];
+    for (size_t r = 0; r < count; r++)
+        index->order[index->first[trace->ranges[r].thread + 1]++] = (int32_t)r;
+    bool ok = true;
+    for (size_t t = 0; ok && t < threads; t++)
+        ok = nest(index, index->order + index->first[t],
+                  (size_t)(index->first[t + 1] - index->first[t]));
+    return ok;
+}
+
+void range_index_free(RangeIndex *index) {
+    free(index->order);
+    free(index->first);
+    free(index->parents);
+    free(index->is_broad);
+}
+
+/* A frame of Python or PyTorch, whose lines their user does not change. */
+static bool is_library_frame(const char *name) {
+    static const char *const starts[] = {
+        "torch/",       "<",         "nn.Module: ",  "cupy/",  "contextlib.py", "threading.py",
+        "functools.py", "typing.py", "collections/", "enum.py"};
+    for (int s = 0; s < COUNT_OF(starts); s++)
+        if (name[0] == starts[s][0] && starts_with(name, starts[s]))
+            return true;
+    return false;
+}
+
+RangePlace range_place(const RangeIndex *index, const Op *call, int64_t at_ns) {
+    RangePlace place = {.until_ns = INT64_MAX};
+    const Range *ranges = index->trace->ranges;
+    int32_t t = id_map_find(&index->trace->range_threads, (IdKey){{call->process, call->thread}});
+    if (t < 0)
+        return place;
+    int32_t low = index->first[t];
+    for (int32_t high = index->first[t + 1]; low < high;) {
+        int32_t middle = low + (high - low) / 2;
+        if (ranges[index->order[middle]].start_ns <= at_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low < index->first[t + 1])
+        place.until_ns = ranges[index->order[low]].start_ns;
+    int32_t r = low > index->first[t] ? index->order[low - 1] : -1;
+    for (int depth = 0; r >= 0 && depth < RANGES_CLIMBED; depth++, r = index->parents[r]) {
+        const Range *range = &ranges[r];
+        if (range->end_ns <= at_ns)
+            continue;
+        place.until_ns = MIN(place.until_ns, range->end_ns);
+        if (index->is_broad[r])
+            break;
+        if (range->kind == RANGE_OPERATOR && !starts_with(range->name, "autograd::engine::")) {
+            place.detail = range->name;
+        } else if (range->kind == RANGE_OPERATOR ||
+                   (range->kind == RANGE_FRAME && is_library_frame(range->name))) {
+            place.detail = place.detail ? place.detail : range->name;
+        } else {
+            place.context = range->name;
+            break;
+        }
+    }
+    return place;
+}

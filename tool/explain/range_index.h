@@ -1,0 +1,24 @@
+/* Which ranges a host thread was in at a given moment, and which of them say where that is in the
+ * program. A RangeIndex borrows its trace, and owns the rest until range_index_free. */
+#pragma once
+
+#include "trace.h"
+
+typedef struct {
+    const Trace *trace;
+    int32_t *order;   /* the ranges by thread and start, the outer one first */
+    int32_t *first;   /* by thread: its first place in `order`. One more ends the last */
+    int32_t *parents; /* by range, or -1 */
+    bool *is_broad;   /* by range: it holds a whole iteration, and so names no place in it */
+} RangeIndex;
+
+/* Either name may be NULL. */
+typedef struct {
+    const char *context; /* the innermost annotation, or frame of the program's own */
+    const char *detail;  /* the outermost operator in that, or else a library's innermost frame */
+    int64_t until_ns;    /* when the thread next enters or leaves a range */
+} RangePlace;
+
+bool range_index_open(RangeIndex *index, const Trace *trace); /* false when memory runs out */
+void range_index_free(RangeIndex *index);
+RangePlace range_place(const RangeIndex *index, const Op *call, int64_t at_ns); /* in its thread */

@@ -1,0 +1,158 @@
+/* The main cause, what is said when no wait is large enough to be one, and what the trace lacks. */
+#include "analysis.h"
+
+#include <string.h>
+
+#define TIME(ns) time_text((double)(ns)).s
+
+typedef struct {
+    int64_t large_ns; /* with a grid that fills the GPU running */
+    size_t kernels;
+    int32_t busiest; /* an operation of the busiest stream */
+    double busiest_share;
+} StreamUse;
+
+static bool fills_gpu(const Analysis *a, int32_t row) {
+    const Op *op = &a->ops[row];
+    if (a->has_limits && op->blocks > 0 && op->threads > 0)
+        return is_large_grid(a, row);
+    if (op->blocks > 0)
+        return op->blocks >= MANY_BLOCKS;
+    return a->by_profiler && duration_of(op) >= LONG_KERNEL_NS;
+}
+
+static StreamUse stream_use(const Analysis *a) {
+    StreamUse use = {.busiest = NO_ROW};
+    int64_t end_ns = INT64_MIN;
+    int64_t busiest_ns = -1;
+    for (size_t i = 0; i < a->running.count; i++) {
+        int32_t row = nth_running(a, i);
+        const Op *op = &a->ops[row];
+        if (op->kind == OP_CALLBACK || a->states[row].outside)
+            continue;
+        use.busiest = a->streams[a->states[row].stream].busy.ns > busiest_ns ? row : use.busiest;
+        busiest_ns = MAX(busiest_ns, a->streams[a->states[row].stream].busy.ns);
+        use.kernels += op->kind == OP_KERNEL;
+        if (op->kind == OP_KERNEL && op->end_ns > end_ns && fills_gpu(a, row)) {
+            use.large_ns += op->end_ns - MAX(op->start_ns, end_ns);
+            end_ns = op->end_ns;
+        }
+    }
+    double all_ns = 0;
+    for (size_t s = 0; s < a->stream_count; s++)
+        all_ns += (double)a->streams[s].busy.ns;
+    use.busiest_share = all_ns > 0 ? (double)busiest_ns / all_ns : 1;
+    return use;
+}
+
+static Text top_kernel_text(const Analysis *a) {
+    const KernelTotal *top = &a->result->window_breakdown.top_kernels[0];
+    return top->name[0] && strcmp(top->name, "kernel") != 0
+               ? text(" The most time goes to '%s'.",
+                      plain_cut(short_kernel_name(top->name).s, 60).s)
+               : text("%s", "");
+}
+
+/* A fork or a join is no fault, but its reader may know that it is needless. */
+static Text fork_text(const Analysis *a) {
+    bool any = false;
+    for (size_t e = 0; e < a->dep_count; e++)
+        any |= a->deps[e].by_event && a->deps[e].cause == CAUSE_NONE;
+    int64_t cost_ns = any ? a->span_ns - replay(a, CAUSE_BIT(CAUSE_NONE)) : 0;
+    return is_large(a, cost_ns) ? text(" Its forks and joins cost about %s: drop any event wait "
+                                       "that the data does not need.",
+                                       TIME(cost_ns))
+                                : text("%s", "");
+}
+
+/* Copies that no kernel hides are what a second stream could still gain. */
+static void judge_streams(const Analysis *a, Explanation *e) {
+    StreamUse use = stream_use(a);
+    const Breakdown *time = &a->result->window_breakdown;
+    double large_share = (double)use.large_ns / (double)MAX(a->judged_ns, 1);
+    bool only_kernels = use.kernels > 0 && !is_large(a, time->exposed_copy_ns);
+    e->remark = text("The streams overlap about as well as their own order allows.");
+    if (only_kernels && large_share >= GPU_BOUND_SHARE) {
+        e->main_cause = CAUSE_GPU_BOUND;
+        e->remark = text("Grids that fill the GPU run for %.0f%% of the time.%s",
+                         100 * MIN(large_share, 1), top_kernel_text(a).s);
+    } else if (only_kernels && use.kernels == 1) {
+        e->main_cause = CAUSE_GPU_BOUND;
+        e->remark = text("There is only one kernel, so nothing could overlap with it. Its grid "
+                         "leaves much of the GPU free.");
+    } else if (use.busiest != NO_ROW && use.busiest_share >= ONE_STREAM_SHARE) {
+        e->main_cause = CAUSE_SINGLE_STREAM;
+        e->remark = text("%.0f%% of the work is in %s, which runs one operation at a time.",
+                         100 * use.busiest_share, stream_text(a, use.busiest).s);
+    }
+    e->remark = text("%s%s%s", e->remark.s, fork_text(a).s, harmless_wait_text(a, e).s);
+}
+
+/* A profiler that names a wait's stream but not its event was already asked for the events. */
+static const char *missing_events_text(const Analysis *a) {
+    for (size_t i = 0; i < a->calls.count; i++) {
+        const Op *op = &a->ops[a->calls.rows[i]];
+        if (!a->states[a->calls.rows[i]].unlinked_wait || a->states[a->calls.rows[i]].runs)
+            continue;
+        if (op->kind != OP_EVENT_WAIT)
+            return "What the waits for a value in memory or a semaphore were for. No profiler sees "
+                   "that.";
+        if (op->stream == UNKNOWN && a->imported)
+            return "Which stream waited for which event. Nsight Systems needs "
+                   "--cuda-event-trace=true "
+                   "for that, and PyTorch enable_cuda_sync_events, which does not give it with "
+                   "CUDA 12.9 or 13.";
+    }
+    return "Which work some events stood for. They were recorded before the trace began, or the "
+           "profiler does not link them with this version of CUDA.";
+}
+
+static void list_missing(const Analysis *a, Explanation *e) {
+    bool lacks_types = false;
+    bool lacks_shapes = false;
+    bool inferred = false;
+    bool graphs = false;
+    for (size_t i = 0; i < a->running.count; i++) {
+        const Op *op = &a->ops[nth_running(a, i)];
+        lacks_types |= a->streams[a->states[a->running.rows[i]].stream].type == 0;
+        lacks_shapes |= op->kind == OP_KERNEL && (op->blocks == UNKNOWN || op->threads == UNKNOWN);
+        int32_t call = a->states[a->running.rows[i]].call;
+        graphs |= call != NO_ROW && a->ops[call].kind == OP_GRAPH_LAUNCH;
+        inferred |= op->timing == TIMED_BY_EVENTS;
+    }
+    bool several = a->stream_count > 1;
+    bool unknown = a->listed & CAUSE_BIT(CAUSE_UNKNOWN);
+    Text calls =
+        text("The host's calls%s: without them, a late launch looks like a wait on the GPU.",
+             a->without_calls >= a->running.count
+                 ? ""
+                 : text(" for %zu of %zu operations", a->without_calls, a->running.count).s);
+    const struct {
+        bool applies;
+        const char *sentence;
+    } notes[] = {
+        {lacks_calls(a) || (unknown && a->without_calls > 0), calls.s},
+        {several && lacks_types, "The streams' flags, which show waits for the default stream."},
+        /* A wait that is captured into a graph names no event, and needs none. */
+        {a->lacks_events && (unknown || !graphs), a->lacks_events ? missing_events_text(a) : ""},
+        {(several || e->main_cause == CAUSE_GPU_BOUND) && (!a->has_limits || lacks_shapes),
+         "The GPU's limits or the grids' shapes, which show a full GPU."},
+        {several && a->is_partitioned, "How many SMs each green context has."},
+        {graphs && several,
+         "The edges of graphs: a node that waited may pass for one that had to follow."},
+        {unknown && inferred, "When copies really started: only their ends were measured."},
+        {unknown, "What other processes and the driver did meanwhile."},
+    };
+    _Static_assert(COUNT_OF(notes) <= MAX_MISSING, "each note has a place");
+    for (int n = 0; n < COUNT_OF(notes); n++)
+        if (notes[n].applies)
+            e->missing[e->missing_count++] = text("%s", notes[n].sentence);
+}
+
+void give_verdict(const Analysis *a, Explanation *e) {
+    if (e->cost_count > 0 && is_large(a, e->costs[0].cost_ns))
+        e->main_cause = e->costs[0].cause;
+    else
+        judge_streams(a, e);
+    list_missing(a, e);
+}

@@ -1,0 +1,265 @@
+/* Where in the program each cause lost its time. A place is a range that the host was in (its
+ * context), with the operator, call or kernel within it (the detail). Each is weighed by the GPU's
+ * idle time that followed from it, or where the cause cost overlap and not idle time, by its
+ * length. */
+#include "analysis.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { DETAIL_NAME, DETAIL_CALL, DETAIL_KERNEL, DETAIL_BEFORE_CALL } DetailForm;
+
+typedef struct {
+    Cause cause;
+    DetailForm form;
+    const char *context, *detail;
+    double idle_ns, length_ns;
+} PlaceTotal;
+
+typedef struct {
+    const Analysis *a;
+    CauseSet masked; /* which are not on the chain */
+    IdMap numbers;
+    PlaceTotal *totals;
+    size_t count, capacity;
+    bool out_of_memory;
+} PlaceTotals;
+
+static void add_total(PlaceTotals *all, PlaceTotal added) {
+    if (added.length_ns <= 0 && added.idle_ns <= 0)
+        return;
+    int32_t n = id_map_add(
+        &all->numbers,
+        (IdKey){{added.cause << 8 | added.form, (intptr_t)added.context, (intptr_t)added.detail}});
+    if (n >= 0 && (size_t)n < all->count) {
+        all->totals[n].idle_ns += added.idle_ns;
+        all->totals[n].length_ns += added.length_ns;
+    } else {
+        all->out_of_memory |= n < 0 || !APPEND(all->totals, all->count, all->capacity, added);
+    }
+}
+
+static const char *own_name(const Op *op) {
+    if (op->kind == OP_KERNEL || (op->name[0] && op->kind != OP_MEMSET))
+        return op->name[0] ? op->name : "kernel";
+    return kind_word(op);
+}
+
+/* The place of a call, or of the work that it started. */
+static PlaceTotal place_of(const Analysis *a, int32_t row, Cause cause) {
+    const Op *op = &a->ops[row];
+    const Op *call = a->states[row].call == NO_ROW ? NULL : &a->ops[a->states[row].call];
+    RangePlace place =
+        call && a->trace->range_count > 0
+            ? range_place(&a->ranges, call, call->call_start_ns + call_length_of(call) / 2)
+            : (RangePlace){0};
+    bool names_call = !op_is_work(op) && cause != CAUSE_LAUNCH_RATE;
+    if (place.detail && (place.context || !names_call))
+        return (PlaceTotal){
+            cause, names_call ? DETAIL_CALL : DETAIL_NAME, place.context, place.detail, 0, 0};
+    return (PlaceTotal){cause,
+                        op->kind == OP_KERNEL ? DETAIL_KERNEL : DETAIL_CALL,
+                        place.context ? place.context : place.detail,
+                        own_name(op),
+                        0,
+                        0};
+}
+
+/* Piece by piece, as the thread enters and leaves ranges. Where another thread made the call
+ * before, the time is that one's until this one is in a range. */
+static void add_gap(PlaceTotals *all, int32_t call) {
+    const Analysis *a = all->a;
+    const Op *op = &a->ops[call];
+    int32_t previous = a->states[call].previous;
+    int64_t from_ns = MAX(op->call_start_ns - gap_before_ns(a, call), a->first_ns);
+    while (from_ns < op->call_start_ns) {
+        RangePlace place = range_place(&a->ranges, op, from_ns);
+        int64_t to_ns = MIN(place.until_ns, op->call_start_ns);
+        if (!place.context && !place.detail && previous != NO_ROW &&
+            a->ops[previous].thread != op->thread) {
+            place = range_place(&a->ranges, &a->ops[previous], from_ns);
+            to_ns = MIN(to_ns, place.until_ns);
+        }
+        PlaceTotal total = {CAUSE_HOST_WORK, DETAIL_NAME, place.context, place.detail, 0, 0};
+        if (!place.context && !place.detail) {
+            total = place_of(a, call, CAUSE_HOST_WORK);
+            total = (PlaceTotal){CAUSE_HOST_WORK,
+                                 DETAIL_BEFORE_CALL,
+                                 NULL,
+                                 total.context ? total.context : total.detail,
+                                 0,
+                                 0};
+        }
+        total.idle_ns = (double)idle_between(a, from_ns, to_ns);
+        total.length_ns = (double)(to_ns - from_ns);
+        if (!a->named || covered_ns(a->named, from_ns, to_ns) > 0)
+            add_total(all, total);
+        from_ns = to_ns;
+    }
+}
+
+static bool counts(const PlaceTotals *all, Cause cause, bool on_chain) {
+    return (on_chain ? all->a->listed : all->masked) & CAUSE_BIT(cause);
+}
+
+/* Backwards, since a call that drains the GPU is to blame for the idle time up to the next one. */
+static void add_calls(PlaceTotals *all) {
+    const Analysis *a = all->a;
+    int64_t next_drain_ns = a->to_ns;
+    for (size_t i = a->calls.count; i-- > 0;) {
+        int32_t call = a->calls.rows[i];
+        const RowState *state = &a->states[call];
+        if (!(state->call_on_chain || all->masked) || a->ops[call].call_end_ns <= a->first_ns ||
+            a->ops[call].call_start_ns >= a->to_ns)
+            continue;
+        const Op *op = &a->ops[call];
+        Cause gap = gap_cause(a, call);
+        if (gap == CAUSE_HOST_WORK && counts(all, gap, state->call_on_chain))
+            add_gap(all, call);
+        if (!state->outside && counts(all, CAUSE_LAUNCH_RATE, state->call_on_chain)) {
+            PlaceTotal total = place_of(a, call, CAUSE_LAUNCH_RATE);
+            total.length_ns = (double)(own_part_ns(a, call) +
+                                       (gap == CAUSE_LAUNCH_RATE ? judged_gap_ns(a, call) : 0));
+            add_total(all, total);
+        }
+        bool drains = state->call_on_chain && state->awaited != NO_ROW;
+        if (!state->outside && counts(all, (Cause)state->blocking_cause, state->call_on_chain)) {
+            PlaceTotal total = place_of(a, call, (Cause)state->blocking_cause);
+            total.idle_ns = (double)idle_between(a, op->call_start_ns,
+                                                 drains ? next_drain_ns : op->call_end_ns);
+            total.length_ns = (double)call_length_of(op);
+            add_total(all, total);
+        }
+        if (drains || (state->call_on_chain && causes[state->blocking_cause].blocks_host))
+            next_drain_ns = op->call_start_ns;
+    }
+}
+
+static void add_work(PlaceTotals *all, int32_t row, Cause cause, int64_t lost_ns) {
+    PlaceTotal total = place_of(all->a, row, cause);
+    total.length_ns = (double)lost_ns;
+    total.idle_ns = causes[cause].blocks_host ? total.length_ns : 0;
+    add_total(all, total);
+}
+
+/* A collective is named for its own time, and not the work that waited for it. */
+static void add_waits_on_gpu(PlaceTotals *all, const Explanation *e) {
+    const Analysis *a = all->a;
+    for (const Wait *wait = e->waits; wait < e->waits + e->wait_count; wait++)
+        if (counts(all, (Cause)wait->cause, wait->on_chain) &&
+            wait->cause != CAUSE_EXPOSED_COMMUNICATION && is_judged(a, wait->row) &&
+            wait->to_ns > issued_ns(a, wait->row) + ARRIVAL_NS &&
+            wait->from_ns >= issued_ns(a, wait->row) - ARRIVAL_NS)
+            add_work(all, wait->row, (Cause)wait->cause, wait->to_ns - wait->from_ns);
+    for (size_t i = 0; i < a->running.count; i++) {
+        const RowState *state = &a->states[a->running.rows[i]];
+        if (!state->outside && counts(all, (Cause)state->slowdown_cause, state->on_chain))
+            add_work(all, a->running.rows[i], (Cause)state->slowdown_cause, state->slowdown_ns);
+    }
+}
+
+/* ---- From the totals to a cause's list ---- */
+
+static Text name_text(const char *name) {
+    return plain_cut(name, 120);
+}
+
+static Text place_text(const PlaceTotal *total) {
+    if (!total->detail)
+        return name_text(total->context);
+    Text detail =
+        total->form == DETAIL_KERNEL || total->form == DETAIL_BEFORE_CALL
+            ? name_text(starts_with(total->detail, "void ") || ends_with(total->detail, ")")
+                            ? short_kernel_name(total->detail).s
+                            : total->detail)
+            : name_text(total->detail);
+    if (total->form == DETAIL_BEFORE_CALL)
+        return text("before %s", detail.s);
+    return total->context ? text("%s in %s", detail.s, name_text(total->context).s) : detail;
+}
+
+static void add_place(Cost *cost, const PlaceTotal *total, double ns) {
+    int n = cost->where_count;
+    if (PLACE_PART * ns < (double)cost->cost_ns || ns < 1 ||
+        (n == MAX_PLACES && ns <= (double)cost->where[n - 1].ns))
+        return;
+    cost->where_count = MIN(n + 1, MAX_PLACES);
+    for (n = cost->where_count - 1; n > 0 && (double)cost->where[n - 1].ns < ns; n--)
+        cost->where[n] = cost->where[n - 1];
+    cost->where[n] = (Place){place_text(total), (int64_t)ns};
+}
+
+static int by_context(const void *left, const void *right) {
+    const PlaceTotal *a = left;
+    const PlaceTotal *b = right;
+    if (a->context == b->context)
+        return strcmp(a->detail ? a->detail : "", b->detail ? b->detail : "");
+    return !a->context || !b->context ? ORDER_OF(!a->context, !b->context)
+                                      : strcmp(a->context, b->context);
+}
+
+typedef struct {
+    Cause cause;
+    bool by_idle;
+    double scale;
+} PlaceWeights;
+
+static double weight_of(const PlaceTotal *total, PlaceWeights weights) {
+    return total->cause != weights.cause
+               ? 0
+               : weights.scale * (weights.by_idle ? total->idle_ns : total->length_ns);
+}
+
+/* A context stands alone for all its details, but for the calls and one that has most of its time.
+ */
+static void add_context(Cost *cost, const PlaceTotal *first, const PlaceTotal *end,
+                        PlaceWeights weights) {
+    double all_ns = 0;
+    for (const PlaceTotal *total = first; total < end; total++)
+        all_ns += weight_of(total, weights);
+    double rest_ns = all_ns;
+    for (const PlaceTotal *total = first; total < end; total++) {
+        double ns = weight_of(total, weights);
+        if (total->detail &&
+            (!total->context || total->form == DETAIL_CALL || ns >= DETAIL_SHARE * all_ns)) {
+            add_place(cost, total, ns);
+            rest_ns -= ns;
+        }
+    }
+    if (first->context)
+        add_place(cost, &(PlaceTotal){.context = first->context}, rest_ns);
+}
+
+static void list_places(const PlaceTotals *all, Cost *cost) {
+    const PlaceTotal *end = all->totals + all->count;
+    double idle_ns = 0;
+    double length_ns = 0;
+    for (const PlaceTotal *total = all->totals; total < end; total++) {
+        idle_ns += weight_of(total, (PlaceWeights){cost->cause, true, 1});
+        length_ns += weight_of(total, (PlaceWeights){cost->cause, false, 1});
+    }
+    bool by_idle = IDLE_COST_PART * idle_ns >= (double)cost->cost_ns;
+    double sum_ns = by_idle ? idle_ns : length_ns;
+    PlaceWeights weights = {cost->cause, by_idle, MIN((double)cost->cost_ns / MAX(sum_ns, 1), 1)};
+    for (const PlaceTotal *first = all->totals, *next = first; first < end; first = next) {
+        while (next < end && next->context == first->context)
+            next++;
+        add_context(cost, first, next, weights);
+    }
+}
+
+bool find_places(const Analysis *a, Explanation *e) {
+    PlaceTotals all = {.a = a};
+    if (e->cost_count == 0)
+        return true;
+    for (int c = 0; c < e->cost_count; c++)
+        all.masked |= e->costs[c].masked ? CAUSE_BIT(e->costs[c].cause) : 0;
+    add_calls(&all);
+    add_waits_on_gpu(&all, e);
+    array_sort(all.totals, all.count, sizeof(PlaceTotal), by_context);
+    for (int c = 0; all.count > 0 && c < e->cost_count; c++)
+        list_places(&all, &e->costs[c]);
+    id_map_free(&all.numbers);
+    free(all.totals);
+    return !all.out_of_memory;
+}
