@@ -216,6 +216,10 @@ static int64_t weigh_calls(const Analysis *a, TraitWeights weights) {
     return launches;
 }
 
+static bool holds_few_sms(const Analysis *a, int32_t row) {
+    return a->ops[row].blocks > 0 && a->ops[row].blocks < a->gpu.sm_count / 2;
+}
+
 static void weigh_work(const Analysis *a, TraitWeights weights) {
     for (size_t i = 0; i < a->running.count; i++) {
         int32_t row = a->running.rows[i];
@@ -225,9 +229,7 @@ static void weigh_work(const Analysis *a, TraitWeights weights) {
                   (double)(a->ops[row].start_ns - ready_time(a, row).due_ns));
         if (state->slowdown_cause == CAUSE_GPU_FULL)
             weigh(weights, CAUSE_GPU_FULL,
-                  state->blocker != NO_ROW && 2 * a->ops[state->blocker].blocks < a->gpu.sm_count
-                      ? FEW_SMS
-                      : 0,
+                  state->blocker != NO_ROW && holds_few_sms(a, state->blocker) ? FEW_SMS : 0,
                   (double)state->slowdown_ns);
         if (state->slowdown_cause != CAUSE_EXPOSED_COMMUNICATION)
             continue;

@@ -24,7 +24,7 @@ static int64_t guessed_launch_time(const Analysis *a, int32_t row) {
 static int64_t launch_time(const Analysis *a, int32_t row) {
     const Op *op = &a->ops[row];
     int32_t call = a->states[row].call;
-    if (op->kind != OP_SYNC && !op_is_work(op))
+    if (!op_is_work(op) && (op->kind != OP_SYNC || call == NO_ROW))
         return UNKNOWN;
     return call == NO_ROW ? guessed_launch_time(a, row) : a->ops[call].call_start_ns;
 }

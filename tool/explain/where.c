@@ -148,8 +148,8 @@ static void add_waits_on_gpu(PlaceTotals *all, const Explanation *e) {
     for (const Wait *wait = e->waits; wait < e->waits + e->wait_count; wait++)
         if (counts(all, (Cause)wait->cause, wait->on_chain) &&
             wait->cause != CAUSE_EXPOSED_COMMUNICATION && is_judged(a, wait->row) &&
-            wait->to_ns > issued_ns(a, wait->row) + ARRIVAL_NS &&
-            wait->from_ns >= issued_ns(a, wait->row) - ARRIVAL_NS)
+            wait->to_ns - ARRIVAL_NS > issued_ns(a, wait->row) &&
+            wait->from_ns + ARRIVAL_NS >= issued_ns(a, wait->row))
             add_work(all, wait->row, (Cause)wait->cause, wait->to_ns - wait->from_ns);
     for (size_t i = 0; i < a->running.count; i++) {
         const RowState *state = &a->states[a->running.rows[i]];
