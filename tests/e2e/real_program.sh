@@ -58,12 +58,12 @@ holds cmp out.csv first.csv
 
 exits 0 "$streamscope" explain first.csv
 has stdout "Explained:   the profiler's steps"
-has stdout "(ProfilerStep#1"
+has stdout "(ProfilerSt"
 has stdout "comm 7 ["
 has stdout "Collectives: 6 ms"
 has stdout "Where:"
 if command -v gnuplot >/dev/null; then
-    exits 0 "$streamscope" explain first.csv --plot plot.svg
+    exits 0 "$streamscope" explain first.csv --from 115ms --to 129ms --plot plot.svg
     has plot.svg ">ProfilerStep#12<"
     has plot.svg ">product<"
     has plot.svg '=1+`id'

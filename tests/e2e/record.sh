@@ -11,7 +11,7 @@ done
 
 exits 0 "$bin/streamscope" explain "$root/docs/causes/host-work-broken.csv" --from 500us --crop --json
 json_is stdout cropped true
-json_is stdout devices.0.main_cause single-stream
+json_is stdout devices.0.main_cause gpu-bound # one kernel is left
 exits 2 "$bin/streamscope" explain "$root/docs/causes/host-work-broken.csv" --from 200us --to 300us --crop
 has stderr "no work starts"
 

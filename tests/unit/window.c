@@ -179,6 +179,18 @@ static void a_first_run_is_a_warm_up(void) {
     EXPECT_TEXT(main_cause_of(explained()), "gpu-bound");
 }
 
+static void a_half_empty_last_wave_leaves_room(void) {
+    const int64_t wave = 1056; /* 8 blocks on each of 132 SMs */
+    const int64_t blocks[] = {wave + wave / 2, wave + wave * 3 / 4, 9 * wave + 1};
+    const char *expected[] = {"single-stream", "gpu-bound", "gpu-bound"};
+    for (int i = 0; i < COUNT_OF(blocks); i++) {
+        begin_program();
+        kernel(0, "first", MS, blocks[i]);
+        kernel(0, "second", MS, blocks[i]);
+        EXPECT_TEXT(main_cause_of(explained()), expected[i]);
+    }
+}
+
 static void a_burst_of_one_kernel_is_one_iteration(void) {
     begin_program();
     for (int i = 0; i < 40; i++) {
@@ -197,6 +209,7 @@ int main(void) {
     named_ranges_have_their_own_causes();
     an_idle_lead_and_tail_hide_no_cause();
     a_first_run_is_a_warm_up();
+    a_half_empty_last_wave_leaves_room();
     a_burst_of_one_kernel_is_one_iteration();
     return 0;
 }

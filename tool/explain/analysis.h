@@ -356,6 +356,8 @@ bool infer_event_waits(Analysis *a);
 bool find_loading(Analysis *a, bool only_if_plain);
 void find_occupancy(Analysis *a);
 bool is_large_grid(const Analysis *a, int32_t row); /* two of them do not fit side by side */
+/* Of a kernel's time: all but a last wave that leaves space for another like it. */
+double full_gpu_share(const Analysis *a, int32_t row);
 void find_engines(Analysis *a);
 void find_queues(Analysis *a);
 void find_slices(Analysis *a);

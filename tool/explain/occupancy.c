@@ -66,6 +66,12 @@ bool is_large_grid(const Analysis *a, int32_t row) {
     return waves_of(&grid) > LARGE_GRID_WAVES;
 }
 
+double full_gpu_share(const Analysis *a, int32_t row) {
+    Grid grid = grid_of(a, row);
+    double waves = waves_of(&grid);
+    return waves > LARGE_GRID_WAVES ? ceil(waves - LARGE_GRID_WAVES) / ceil(waves) : 0;
+}
+
 /* Once a later grid has started, an earlier one has only its last wave left. */
 static void add_usage(const Analysis *a, SmUsage *usage, const Grid *grid, bool last_wave) {
     double blocks = MIN(grid->blocks, grid->wave);

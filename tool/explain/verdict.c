@@ -12,10 +12,11 @@ typedef struct {
     double busiest_share;
 } StreamUse;
 
-static bool fills_gpu(const Analysis *a, int32_t row) {
+/* The share of the kernel's time in which it does. */
+static double fills_gpu(const Analysis *a, int32_t row) {
     const Op *op = &a->ops[row];
     if (a->has_limits && op->blocks > 0 && op->threads > 0)
-        return is_large_grid(a, row);
+        return full_gpu_share(a, row);
     if (op->blocks > 0)
         return op->blocks >= MANY_BLOCKS;
     return a->by_profiler && duration_of(op) >= LONG_KERNEL_NS;
@@ -33,9 +34,13 @@ static StreamUse stream_use(const Analysis *a) {
         use.busiest = a->streams[a->states[row].stream].busy.ns > busiest_ns ? row : use.busiest;
         busiest_ns = MAX(busiest_ns, a->streams[a->states[row].stream].busy.ns);
         use.kernels += op->kind == OP_KERNEL;
-        if (op->kind == OP_KERNEL && op->end_ns > end_ns && fills_gpu(a, row)) {
-            use.large_ns += op->end_ns - MAX(op->start_ns, end_ns);
-            end_ns = op->end_ns;
+        if (op->kind != OP_KERNEL)
+            continue;
+        int64_t from_ns = MAX(op->start_ns, end_ns);
+        int64_t to_ns = op->start_ns + (int64_t)(fills_gpu(a, row) * (double)duration_of(op));
+        if (to_ns > from_ns) {
+            use.large_ns += to_ns - from_ns;
+            end_ns = to_ns;
         }
     }
     double all_ns = 0;
@@ -71,16 +76,17 @@ static void judge_streams(const Analysis *a, Explanation *e) {
     const Breakdown *time = &a->result->window_breakdown;
     double large_share = (double)use.large_ns / (double)MAX(a->judged_ns, 1);
     bool only_kernels = use.kernels > 0 && !is_large(a, time->exposed_copy_ns);
+    bool one_stream = use.busiest != NO_ROW && use.busiest_share >= ONE_STREAM_SHARE;
     e->remark = text("The streams overlap about as well as their own order allows.");
     if (only_kernels && large_share >= GPU_BOUND_SHARE) {
         e->main_cause = CAUSE_GPU_BOUND;
         e->remark = text("Grids that fill the GPU run for %.0f%% of the time.%s",
                          100 * MIN(large_share, 1), top_kernel_text(a).s);
-    } else if (only_kernels && use.kernels == 1) {
+    } else if (only_kernels && one_stream && use.kernels == 1) {
         e->main_cause = CAUSE_GPU_BOUND;
         e->remark = text("There is only one kernel, so nothing could overlap with it. Its grid "
                          "leaves much of the GPU free.");
-    } else if (use.busiest != NO_ROW && use.busiest_share >= ONE_STREAM_SHARE) {
+    } else if (one_stream) {
         e->main_cause = CAUSE_SINGLE_STREAM;
         e->remark = text("%.0f%% of the work is in %s, which runs one operation at a time.",
                          100 * use.busiest_share, stream_text(a, use.busiest).s);
@@ -99,12 +105,13 @@ static const char *missing_events_text(const Analysis *a) {
                    "that.";
         if (op->stream == UNKNOWN && a->imported)
             return "Which stream waited for which event. Nsight Systems needs "
-                   "--cuda-event-trace=true "
-                   "for that, and PyTorch enable_cuda_sync_events, which does not give it with "
-                   "CUDA 12.9 or 13.";
+                   "--cuda-event-trace=true for that, and PyTorch enable_cuda_sync_events, which "
+                   "does not give it with CUDA 12.9 or 13.";
     }
-    return "Which work some events stood for. They were recorded before the trace began, or the "
-           "profiler does not link them with this version of CUDA.";
+    return a->imported ? "Which work some events stood for. They were recorded before the trace "
+                         "began, or are not linked: Nsight Systems needs --cuda-event-trace=true "
+                         "for that, and PyTorch lacks it with CUDA 12.9 or 13."
+                       : "Which work some events stood for. CUPTI did not link them.";
 }
 
 static void list_missing(const Analysis *a, Explanation *e) {
