@@ -16,7 +16,8 @@ static const char *take_digits(const char *at, const char *end, uint64_t *sum) {
 static bool read_exponent(const char *at, const char *end, int *exponent) {
     if (*at != 'e' && *at != 'E')
         return false;
-    bool negative = ++at < end && *at == '-';
+    at++;
+    bool negative = at < end && *at == '-';
     at += at < end && (*at == '-' || *at == '+');
     uint64_t size = 0;
     bool ok = at < end && end - at <= 3 && take_digits(at, end, &size) == end;

@@ -52,9 +52,10 @@ typedef struct {
 } Block;
 
 typedef enum {
-    RANGE_ANNOTATION = 1, /* an NVTX range, a profiler's step, or PyTorch's record_function */
-    RANGE_OPERATOR,       /* of a framework or a library, such as aten::item */
-    RANGE_FRAME           /* a function, with its file and line where they are known */
+    RANGE_NONE,
+    RANGE_ANNOTATION, /* an NVTX range, a profiler's step, or PyTorch's record_function */
+    RANGE_OPERATOR,   /* of a framework or a library, such as aten::item */
+    RANGE_FRAME       /* a function, with its file and line where they are known */
 } RangeKind;
 
 /* A named interval of a host thread. Those of one thread usually nest. */

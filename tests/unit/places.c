@@ -86,7 +86,9 @@ static void item_is_named_with_its_line(void) {
     const Cost *cost = main_cost("host-sync");
     EXPECT_TEXT(cost->where[0].name.s, "aten::item in train.py(20): log_loss");
     EXPECT_CONTAINS(cost->fix, ".item()");
-    EXPECT_TEXT(cost_of(explained(), CAUSE_HOST_WORK)->where[0].name.s, "train.py(20): log_loss");
+    const Cost *exposed = cost_of(explained(), CAUSE_HOST_WORK);
+    EXPECT(exposed);
+    EXPECT_TEXT(exposed->where[0].name.s, "train.py(20): log_loss");
 }
 
 static void empty_cache(void) {

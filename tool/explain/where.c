@@ -48,11 +48,11 @@ static const char *own_name(const Op *op) {
 /* The place of a call, or of the work that it started. */
 static PlaceTotal place_of(const Analysis *a, int32_t row, Cause cause) {
     const Op *op = &a->ops[row];
-    const Op *call = a->states[row].call == NO_ROW ? NULL : &a->ops[a->states[row].call];
-    RangePlace place =
-        call && a->trace->range_count > 0
-            ? range_place(&a->ranges, call, call->call_start_ns + call_length_of(call) / 2)
-            : (RangePlace){0};
+    RangePlace place = {0};
+    if (a->states[row].call != NO_ROW && a->trace->range_count > 0) {
+        const Op *call = &a->ops[a->states[row].call];
+        place = range_place(&a->ranges, call, call->call_start_ns + call_length_of(call) / 2);
+    }
     bool names_call = !op_is_work(op) && cause != CAUSE_LAUNCH_RATE;
     if (place.detail && (place.context || !names_call))
         return (PlaceTotal){

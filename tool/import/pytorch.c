@@ -12,7 +12,7 @@
 typedef struct {
     Op op;
     int64_t dur, pid, tid, operator_id, record_stream, record_correlation, grid[3], block[3];
-    RangeKind range; /* or 0 */
+    uint8_t range; /* a RangeKind */
     GpuRecord device;
 } PytorchItem;
 
@@ -270,7 +270,7 @@ static int on_string(void *context, const unsigned char *bytes, size_t length) {
     if (p->member->meaning == MEMBER_CATEGORY) {
         int meaning = find_key(categories, bytes, length)->meaning;
         p->item.op.kind = (uint8_t)(meaning < OP_KIND_COUNT ? meaning : OP_NONE);
-        p->item.range = (RangeKind)MAX(meaning - OP_KIND_COUNT, 0);
+        p->item.range = (uint8_t)MAX(meaning - OP_KIND_COUNT, RANGE_NONE);
         p->wanted = meaning != OP_NONE;
     }
     /* Old versions have ids such as "4711" and "stream 7". */
