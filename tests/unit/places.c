@@ -59,6 +59,51 @@ static void a_data_loader_is_named_and_not_the_step(void) {
     EXPECT_CONTAINS(main_cost("host-work")->fix, "raise num_workers");
 }
 
+static void load_with_stacks(void) {
+    push(RANGE_ANNOTATION, "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__");
+    host(US);
+    push(RANGE_FRAME, "data.py(7): resize");
+    host(15 * MS);
+    pop();
+    pop();
+}
+
+static void frames_within_a_data_loader_get_its_advice(void) {
+    train(load_with_stacks, 0, 200 * US);
+    const Cost *cost = main_cost("host-work");
+    EXPECT_TEXT(cost->where[0].name.s, "data.py(7): resize");
+    EXPECT_CONTAINS(cost->fix, "Give the DataLoader workers");
+}
+
+static void a_single_step_keeps_its_idle_start(void) {
+    begin_program();
+    push(RANGE_ANNOTATION, "ProfilerStep#5");
+    load_with_stacks();
+    for (int layer = 0; layer < 10; layer++)
+        run_operator("aten::linear", 0, MS);
+    pop();
+    const Device *device = explained();
+    EXPECT_WITHIN(device->lead.ns, 15 * MS, 15.1 * MS);
+    EXPECT_TEXT(device->lead.name.s, "data.py(7): resize");
+}
+
+/* Three syncs that leave the GPU idle for a moment, and one that leaves it so for long. */
+static void read_values_and_upload(void) {
+    for (int i = 0; i < 3; i++) {
+        copy(0, COPY_D2H, 4, MEMORY_PINNED);
+        sync_device();
+        run_operator("aten::add", 0, MS);
+    }
+    copy(0, COPY_H2D, 200 * KIB, MEMORY_PINNED);
+    sync_device();
+    host(4 * MS);
+}
+
+static void the_sync_that_lost_most_gives_the_advice(void) {
+    train(read_values_and_upload, 0, 200 * US);
+    EXPECT_CONTAINS(main_cost("host-sync")->fix, "non_blocking=True");
+}
+
 static void eager_dispatch_gets_a_graph(void) {
     train(NULL, 30 * US, 5 * US);
     const Cost *cost = main_cost("host-work");
@@ -150,6 +195,9 @@ static void what_is_done_already_is_not_advised(void) {
 
 int main(void) {
     a_data_loader_is_named_and_not_the_step();
+    frames_within_a_data_loader_get_its_advice();
+    a_single_step_keeps_its_idle_start();
+    the_sync_that_lost_most_gives_the_advice();
     eager_dispatch_gets_a_graph();
     item_is_named_with_its_line();
     without_ranges_the_call_is_named();

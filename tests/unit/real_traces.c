@@ -28,6 +28,8 @@ static void communication_is_exposed_or_hidden(void) {
         EXPECT_EQUAL(device->breakdown.compute_ns, 70 * MS);
         EXPECT_WITHIN(device->explanation.costs[0].cost_ns, 19.5 * MS, 20 * MS);
         EXPECT_CONTAINS(device->explanation.costs[0].where[0].name.s, "ncclDevKernel_AllReduce");
+        EXPECT_CONTAINS(device->explanation.costs[0].evidence.s,
+                        "10 such collectives, which add up to 20 ms");
         EXPECT_EQUAL(strstr(device->explanation.fix, "stream of their own") != NULL, stream);
     }
     const Device *device = data_parallel(1, true);
@@ -170,6 +172,38 @@ static void one_kernel_or_full_grids_need_no_streams(void) {
     EXPECT_TEXT(main_cause_of(explained()), "single-stream");
 }
 
+static void a_call_that_blocks_after_its_work_delays_the_next(void) {
+    begin_program();
+    kernel(0, "first", 10 * US, SMALL_GRID)->call_end_ns += 2 * MS;
+    host(2 * MS);
+    kernel(0, "second", 10 * US, SMALL_GRID);
+    EXPECT_WITHIN(explained()->explanation.costs[0].cost_ns, 1.9 * MS, 2 * MS);
+}
+
+static void a_long_wait_names_its_longest_gap(void) {
+    begin_program();
+    kernel(0, "first", MS, SMALL_GRID);
+    host(SECOND);
+    for (int i = 0; i < 100; i++) {
+        call(OP_CALL, "cudaGetDevice", US);
+        host(MS);
+    }
+    kernel(0, "second", MS, SMALL_GRID);
+    EXPECT_OK(run_explainer(true, NULL));
+    EXPECT_CONTAINS(overview.devices[0].explanation.costs[0].evidence.s,
+                    "launch, because the host spent 1 s");
+}
+
+static void opposite_copies_that_take_turns_are_said_to(void) {
+    begin_program();
+    EXPECT_OK(pairs_set(&program.trace.meta, "copy_engines", "1", &error));
+    copy(1, COPY_H2D, 100 * MIB, MEMORY_PINNED);
+    program.free_ns[2] = program.free_ns[1];
+    copy(2, COPY_D2H, 100 * MIB, MEMORY_PINNED);
+    EXPECT_TEXT(main_cause_of(explained()), "copy-engine");
+    EXPECT_CONTAINS(explained()->explanation.fix, "one copy engine");
+}
+
 static void a_sync_of_another_process_is_no_evidence(void) {
     begin_program();
     Op *other = kernel(1, "theirs", 50 * MS, SMALL_GRID);
@@ -195,6 +229,9 @@ int main(void) {
     earlier_work_keeps_its_order();
     a_side_stream_with_nothing_to_do_does_not_wait();
     one_kernel_or_full_grids_need_no_streams();
+    a_call_that_blocks_after_its_work_delays_the_next();
+    a_long_wait_names_its_longest_gap();
+    opposite_copies_that_take_turns_are_said_to();
     a_sync_of_another_process_is_no_evidence();
     return 0;
 }

@@ -168,6 +168,34 @@ static void an_idle_lead_and_tail_hide_no_cause(void) {
     EXPECT(explained()->window.kind == WINDOW_WHOLE);
 }
 
+/* The rest of the program is launch-bound, and the ranges' kernels are queued long before. */
+static void named_ranges_get_no_cause_of_the_rest(void) {
+    begin_program();
+    for (int i = 0; i < 6; i++) {
+        host(50 * MS);
+        kernel(0, "backward", 30 * MS, FULL_GRID);
+        push(RANGE_ANNOTATION, "optimizer");
+        for (int k = 0; k < 100; k++) {
+            host(30 * US);
+            kernel(0, "add", 3 * US, SMALL_GRID);
+        }
+        pop();
+    }
+    EXPECT_OK(run_explainer(false, "optimizer"));
+    EXPECT_EQUAL(overview.devices[0].explanation.cost_count, 0);
+}
+
+static void what_follows_the_loop_is_summed_up(void) {
+    begin_program();
+    for (int i = 0; i < 40; i++)
+        kernel(0, "step", MS, FULL_GRID);
+    host(SECOND);
+    kernel(0, "result", 2 * MS, FULL_GRID);
+    const Device *device = explained();
+    EXPECT_WITHIN(device->rest.length_ns, 0.95 * SECOND, SECOND);
+    EXPECT_EQUAL(device->rest.busy_ns, 2 * MS);
+}
+
 static void a_first_run_is_a_warm_up(void) {
     begin_program();
     for (int run = 0; run < 2; run++) {
@@ -208,6 +236,8 @@ int main(void) {
     ranges_come_before_the_pattern();
     named_ranges_have_their_own_causes();
     an_idle_lead_and_tail_hide_no_cause();
+    named_ranges_get_no_cause_of_the_rest();
+    what_follows_the_loop_is_summed_up();
     a_first_run_is_a_warm_up();
     a_half_empty_last_wave_leaves_room();
     a_burst_of_one_kernel_is_one_iteration();

@@ -28,10 +28,18 @@ enum {
     HOST_ALLOCATION = 1 << 15,
     OWN_STREAM = 1 << 16, /* the collectives have a stream of their own */
     FEW_SMS = 1 << 17,    /* a grid is slowed by a much smaller one */
-    TRAIT_COUNT = 18
+    BOTH_WAYS = 1 << 18,  /* a copy waits for one in the other direction */
+    IN_GRAPH = 1 << 19,
+    TRAIT_COUNT = 20
 };
 
-/* The first row that fits counts. `place` is a part of the name of the cause's costliest place. */
+#define READ_LESS_OFTEN                                                                            \
+    "Take .item(), .cpu() and tests of a tensor's value out of the loop: sum on the GPU, and "     \
+    "read "                                                                                        \
+    "the result only now and then."
+
+/* The first row that fits counts. `place` is a part of the name of the cause's costliest place, or
+ * of the annotation around that. */
 static const struct {
     Cause cause;
     unsigned traits;
@@ -67,9 +75,8 @@ static const struct {
     {CAUSE_HOST_SYNC, 0, "aten::nonzero",
      "The shape of that result depends on the data, so the host waits for it. Use a mask with "
      "torch.where, which keeps the shape."},
-    {CAUSE_HOST_SYNC, SMALL_D2H | PYTORCH, "",
-     "Take .item(), .cpu() and tests of a tensor's value out of the loop: sum on the GPU, and read "
-     "the result only now and then."},
+    {CAUSE_HOST_SYNC, 0, "aten::item", READ_LESS_OFTEN},
+    {CAUSE_HOST_SYNC, SMALL_D2H | PYTORCH, "", READ_LESS_OFTEN},
     {CAUSE_HOST_SYNC, SMALL_D2H, "",
      "Keep that value on the GPU, or read it only every so many iterations."},
     {CAUSE_HOST_SYNC, SMALL_H2D | PYTORCH, "",
@@ -119,6 +126,9 @@ static const struct {
     {CAUSE_HARDWARE_QUEUE, MAX_QUEUES, "", "Launch breadth-first, or use fewer streams."},
     {CAUSE_LAUNCH_QUEUE_FULL, LONG_QUEUES, "",
      "Feed the streams in turn, or launch less far ahead."},
+    {CAUSE_COPY_ENGINE, BOTH_WAYS, "",
+     "Uploads and downloads take turns here, as on a GPU with one copy engine (asyncEngineCount). "
+     "Only kernels can overlap with them, so more streams gain little: copy less."},
     {CAUSE_GPU_FULL, FEW_SMS, "",
      "A small grid holds some SMs, so the last blocks of a large one need a wave of their own. "
      "Size the large grid to the SMs that remain."},
@@ -128,6 +138,9 @@ static const struct {
     {CAUSE_EXPOSED_COMMUNICATION, PYTORCH, "",
      "Start the collective with async_op=True, and wait for it only where its result is needed. A "
      "collective also waits for the slowest rank."},
+    {CAUSE_UNKNOWN, IN_GRAPH, "",
+     "Trace the work without its graphs, or with Nsight Systems' --cuda-graph-trace=node, to see "
+     "what runs between these nodes."},
     {CAUSE_UNKNOWN, HAS_CALLS, "",
      "Look at that moment in a trace of the whole system, with all devices and processes."},
 };
@@ -138,6 +151,9 @@ static unsigned traits_of_names(const Analysis *a) {
         const char *name = a->trace->names.strings[n];
         traits |= starts_with(name, "aten::") || strstr(name, "at::native::") ? PYTORCH : 0;
         traits |= starts_with(name, "triton_") && strstr(name, "_fused") ? PYTORCH | COMPILED : 0;
+        traits |= starts_with(name, "CompiledFunction") || starts_with(name, "Torch-Compiled")
+                      ? PYTORCH | COMPILED
+                      : 0;
         traits |= starts_with(name, "cu") && cuda_call_info(name)->is_stream_ordered_allocation
                       ? ASYNC_MALLOC
                       : 0;
@@ -195,7 +211,8 @@ static unsigned traits_of_call(const Analysis *a, int32_t call) {
 /* Returns the number of launches on the chain. */
 static int64_t weigh_calls(const Analysis *a, TraitWeights weights) {
     int64_t launches = 0;
-    for (size_t i = 0; i < a->calls.count; i++) {
+    int64_t next_drain_ns = a->to_ns;
+    for (size_t i = a->calls.count; i-- > 0;) {
         int32_t call = a->calls.rows[i];
         const RowState *state = &a->states[call];
         if (!state->call_on_chain || state->outside)
@@ -207,25 +224,36 @@ static int64_t weigh_calls(const Analysis *a, TraitWeights weights) {
                   (double)idle_between(a, a->ops[call].call_start_ns - judged_gap_ns(a, call),
                                        a->ops[call].call_start_ns) +
                       1);
+        int64_t idle_ns = idle_after_call(a, call, &next_drain_ns);
         if (causes[state->blocking_cause].blocks_host)
             weigh(weights, (Cause)state->blocking_cause, traits_of_call(a, call),
-                  a->ops[call].kind == OP_SYNC || op_is_work(&a->ops[call])
-                      ? 1
-                      : (double)call_length_of(&a->ops[call]));
+                  (double)idle_ns + 1);
     }
     return launches;
 }
 
+/* The causes whose advice depends on the work that waited, and not on the host's calls. */
+#define ADVISED_BY_WORK                                                                            \
+    (CAUSE_BIT(CAUSE_GPU_FULL) | CAUSE_BIT(CAUSE_COPY_ENGINE) |                                    \
+     CAUSE_BIT(CAUSE_EXPOSED_COMMUNICATION) | CAUSE_BIT(CAUSE_UNKNOWN))
+
 static bool holds_few_sms(const Analysis *a, int32_t row) {
     return a->ops[row].blocks > 0 && a->ops[row].blocks < a->gpu.sm_count / 2;
+}
+
+static unsigned traits_of_delay(const Analysis *a, int32_t row) {
+    const RowState *state = &a->states[row];
+    if (state->delay_cause == CAUSE_COPY_ENGINE)
+        return a->ops[state->blocker].direction != a->ops[row].direction ? BOTH_WAYS : 0;
+    return state->call != NO_ROW && a->ops[state->call].kind == OP_GRAPH_LAUNCH ? IN_GRAPH : 0;
 }
 
 static void weigh_work(const Analysis *a, TraitWeights weights) {
     for (size_t i = 0; i < a->running.count; i++) {
         int32_t row = a->running.rows[i];
         const RowState *state = &a->states[row];
-        if (state->delay_cause == CAUSE_GPU_FULL)
-            weigh(weights, CAUSE_GPU_FULL, 0,
+        if (ADVISED_BY_WORK & CAUSE_BIT(state->delay_cause))
+            weigh(weights, (Cause)state->delay_cause, traits_of_delay(a, row),
                   (double)(a->ops[row].start_ns - ready_time(a, row).due_ns));
         if (state->slowdown_cause == CAUSE_GPU_FULL)
             weigh(weights, CAUSE_GPU_FULL,
@@ -243,10 +271,11 @@ static void weigh_work(const Analysis *a, TraitWeights weights) {
 }
 
 static const char *fix_for(const Cost *cost, unsigned traits) {
-    const char *place = cost->where_count > 0 ? cost->where[0].name.s : "";
+    Place place = cost->where_count > 0 ? cost->where[0] : (Place){.ns = 0};
     for (int r = 0; r < COUNT_OF(advice); r++)
         if (advice[r].cause == cost->cause && (traits & advice[r].traits) == advice[r].traits &&
-            strstr(place, advice[r].place))
+            (strstr(place.name.s, advice[r].place) ||
+             (place.annotation && strstr(place.annotation, advice[r].place))))
             return advice[r].fix;
     return causes[cost->cause].fix;
 }
@@ -258,7 +287,7 @@ void give_advice(const Analysis *a, Explanation *e) {
     TraitWeights weights = {{0}};
     unsigned of_program = traits_of_program(a);
     int64_t launches = weigh_calls(a, weights);
-    if (a->listed & (CAUSE_BIT(CAUSE_GPU_FULL) | CAUSE_BIT(CAUSE_EXPOSED_COMMUNICATION)))
+    if (a->listed & ADVISED_BY_WORK)
         weigh_work(a, weights);
     for (Cost *cost = e->costs; cost < e->costs + e->cost_count; cost++) {
         unsigned traits = of_program;

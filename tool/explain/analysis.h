@@ -238,15 +238,21 @@ static inline int64_t own_part_ns(const Analysis *a, int32_t call) {
     return a->states[call].polls ? 0 : MIN(ns, a->usual_call_ns);
 }
 
-/* A call that waits for its own work has issued it near its start. UNKNOWN with no call. */
+/* A call that waits for its own work, or is blocked only once that runs, has issued it near its
+ * start. UNKNOWN with no call. */
 static inline int64_t issued_ns(const Analysis *a, int32_t row) {
     int32_t call = a->states[row].call;
     if (call == NO_ROW)
         return UNKNOWN;
     int32_t awaited = a->states[call].awaited;
-    if (awaited != NO_ROW && a->states[awaited].call == call)
-        return a->ops[call].call_start_ns + own_part_ns(a, call);
-    return a->ops[call].call_end_ns;
+    if (a->states[call].blocking_cause == CAUSE_NONE && awaited == NO_ROW)
+        return a->ops[call].call_end_ns;
+    int64_t early_ns = a->ops[call].call_start_ns + own_part_ns(a, call);
+    bool ran_first = a->by_profiler && a->ops[row].start_ns <= early_ns + ORDINARY_DELAY_NS &&
+                     a->ops[row].start_ns + ORDINARY_DELAY_NS < a->ops[call].call_end_ns;
+    return ran_first || (awaited != NO_ROW && a->states[awaited].call == call)
+               ? early_ns
+               : a->ops[call].call_end_ns;
 }
 
 static inline int64_t gap_before_ns(const Analysis *a, int32_t call) {
@@ -368,9 +374,16 @@ int64_t replay(const Analysis *a, CauseSet without);
 void rank_causes(Analysis *a, Explanation *e);
 bool list_waits(Analysis *a, Explanation *explanation);
 bool split_time(const Analysis *a);
-bool find_places(const Analysis *a, Explanation *e);
+void measure_phases(const Analysis *a, Device *device); /* once its window's time is split */
 void give_advice(const Analysis *a, Explanation *e);
 void give_verdict(const Analysis *a, Explanation *e);
+
+/* ---- where.c ---- */
+bool find_places(const Analysis *a, Explanation *e);
+
+/* The GPU's idle time that a blocked call is to blame for. If it drains the GPU, that is all up to
+ * the next such call. So go through the calls backwards, with `next_drain_ns` starting at to_ns. */
+int64_t idle_after_call(const Analysis *a, int32_t call, int64_t *next_drain_ns);
 
 /* ---- evidence.c ---- */
 void give_evidence(const Analysis *a, const Explanation *explanation, Cost *cost);

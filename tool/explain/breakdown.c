@@ -80,30 +80,6 @@ static bool split_work(const Analysis *a, bool only_judged, int64_t length_ns, B
     return ok;
 }
 
-static void measure_phase(const Analysis *a, Phase *phase) {
-    int64_t origin_ns = a->overview->origin_ns;
-    phase->busy_ns =
-        covered_ns(&a->busy, origin_ns + phase->work.from_ns, origin_ns + phase->work.to_ns);
-}
-
-/* Start-up is what comes before the first loop, from the trace's first call on. */
-static void measure_phases(const Analysis *a, Device *device) {
-    Phase *window = &device->window;
-    int64_t first_ns = a->first_ns - a->overview->origin_ns;
-    window->work = (Window){first_ns, first_ns + a->span_ns};
-    window->typical = length_of(window->typical) > 0 ? window->typical : window->work;
-    window->length_ns = a->judged_ns;
-    window->busy_ns = a->judged_ns - device->window_breakdown.idle_ns;
-    for (int p = 0; p < device->phase_count; p++) {
-        measure_phase(a, &device->phases[p]);
-        first_ns = MIN(first_ns, device->phases[p].work.from_ns);
-    }
-    if (window->kind > WINDOW_NAMED && first_ns > device->work.from_ns && !a->begins_mid_run) {
-        device->start_up = (Phase){.work = {0, first_ns}, .length_ns = first_ns};
-        measure_phase(a, &device->start_up);
-    }
-}
-
 bool split_time(const Analysis *a) {
     Device *device = a->result;
     if (!split_work(a, true, a->judged_ns, &device->window_breakdown))

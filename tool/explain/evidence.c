@@ -142,10 +142,11 @@ static void count(WaitTally *tally, const Wait *wait) {
     tally->proved_ns += wait->proved ? (double)(wait->to_ns - wait->from_ns) : 0;
 }
 
-/* Time that was lost within an operation counts as a wait too. */
+/* Time that was lost within an operation counts as a wait too. A wait for a collective is that
+ * same time again. */
 static WaitTally tally_of(const Analysis *a, const Explanation *explanation, Cause cause) {
     WaitTally tally = {.count = 0};
-    for (size_t w = 0; w < explanation->wait_count; w++)
+    for (size_t w = 0; cause != CAUSE_EXPOSED_COMMUNICATION && w < explanation->wait_count; w++)
         if (explanation->waits[w].cause == cause && is_judged_wait(a, &explanation->waits[w]))
             count(&tally, &explanation->waits[w]);
     bool blocked_host = cause == CAUSE_PAGEABLE_COPY && tally.count > 0; /* which says more */
@@ -253,8 +254,13 @@ static Text wait_text(const Analysis *a, const Wait *wait) {
         a->ops[launch].kind == OP_GRAPH_LAUNCH)
         return text("%s waited %s within its graph, where the profiler may have lost nodes", work.s,
                     length.s);
-    if (!on_host)
-        return text("%s waited %s %s", work.s, length.s, gpu_reason(a, cause, wait->blocker).s);
+    if (!on_host) {
+        bool is_one_of_many =
+            cause == CAUSE_GPU_FULL && wait->blocker != NO_ROW &&
+            WHOLE_REASON_PART * duration_of(&a->ops[wait->blocker]) < wait->to_ns - wait->from_ns;
+        return text("%s waited %s %s%s", work.s, length.s, gpu_reason(a, cause, wait->blocker).s,
+                    is_one_of_many ? ", among other grids" : "");
+    }
     const Op *call = &a->ops[wait->blocker];
     int64_t part_ns =
         wait->cause == CAUSE_HOST_WORK ? gap_before_ns(a, wait->blocker) : call_length_of(call);
@@ -297,6 +303,24 @@ static Text calls_text(const Analysis *a, CallTally calls) {
     return text(" That is one of %zu such calls, which add up to %s.", calls.count, TIME(calls.ns));
 }
 
+/* Of the gap before a call. */
+static int64_t gap_within_ns(const Analysis *a, int32_t call, const Wait *wait) {
+    return MIN(gap_before_ns(a, call), a->ops[call].call_start_ns - wait->from_ns);
+}
+
+/* A wait's blocker is the longest of its last few calls. An earlier gap may say more. */
+static Wait with_longest_gap(const Analysis *a, Wait wait) {
+    if (wait.cause != CAUSE_HOST_WORK ||
+        WHOLE_REASON_PART * gap_before_ns(a, wait.blocker) >= wait.to_ns - wait.from_ns)
+        return wait;
+    for (int32_t call = wait.blocker; call != NO_ROW && a->ops[call].call_start_ns > wait.from_ns;
+         call = a->states[call].previous)
+        if (gap_cause(a, call) == CAUSE_HOST_WORK &&
+            gap_within_ns(a, call, &wait) > gap_within_ns(a, wait.blocker, &wait))
+            wait.blocker = call;
+    return wait;
+}
+
 void give_evidence(const Analysis *a, const Explanation *explanation, Cost *cost) {
     WaitTally tally = tally_of(a, explanation, cost->cause);
     bool waits_account =
@@ -318,10 +342,12 @@ void give_evidence(const Analysis *a, const Explanation *explanation, Cost *cost
                            ? !may_hide_call(a, call)
                            : cost->proved || a->states[call].blocking_proved;
     } else if (tally.count > 0) {
+        tally.best = with_longest_gap(a, tally.best);
         words = wait_text(a, &tally.best);
         if (tally.count > 1 &&
             WHOLE_REASON_PART * (tally.best.to_ns - tally.best.from_ns) < cost->cost_ns)
-            more = text(" That is one of %zu such waits, which add up to %s.", tally.count,
+            more = text(" That is one of %zu such %s, which add up to %s.", tally.count,
+                        cost->cause == CAUSE_EXPOSED_COMMUNICATION ? "collectives" : "waits",
                         TIME(tally.all_ns));
         cost->proved = tally.proved_ns > tally.all_ns - tally.proved_ns;
     } else {
@@ -355,6 +381,7 @@ Text harmless_wait_text(const Analysis *a, const Explanation *explanation) {
         int32_t call = a->all_calls.rows[i];
         const Op *op = &a->ops[call];
         if (a->call_lengths[i] <= longest_ns || op->kind == OP_SYNC ||
+            op->call_start_ns < a->first_ns - longest_ns ||
             listed & CAUSE_BIT(a->states[call].blocking_cause) || !is_judged_call(a, call))
             continue;
         longest_ns = call_length_of(op);

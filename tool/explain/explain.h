@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     Text name; /* from the trace, made plain */
     int64_t ns;
+    const char *annotation; /* that it lies in, or NULL */
 } Place;
 
 typedef struct {
@@ -122,7 +123,9 @@ typedef struct {
 
     Phase window; /* what the explanation is of */
     Breakdown window_breakdown;
-    Phase start_up;           /* its work before the first phase. length_ns is 0 if there is none */
+    Phase start_up; /* its work before the first phase. length_ns is 0 if there is none */
+    Phase rest;     /* likewise, all that follows and is in no phase. It has no bounds */
+    Place lead;     /* a long idle time in the window's first range, before its work. Or 0 ns */
     Phase phases[MAX_PHASES]; /* the other loops, in order */
     int phase_count;
     Explanation explanation;

@@ -6,11 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool has_name(const Range *range, const char *name) {
-    return range->name[0] == name[0] &&
-           (strcmp(range->name, name) == 0 || strcmp(range_stem(range->name).s, name) == 0);
-}
-
 typedef struct {
     const Range **items; /* by their start */
     size_t count, capacity;
@@ -60,7 +55,7 @@ bool find_named_ranges(const Launches *launches, const char *name, Phase *window
     NamedRanges named = {.loop = {WINDOW_NAMED, name}, .work = {INT64_MAX, INT64_MIN}};
     bool ok = true;
     for (size_t r = 0; ok && r < trace->range_count; r++)
-        if (has_name(&trace->ranges[r], name) && is_of(launches, &trace->ranges[r]))
+        if (range_has_name(&trace->ranges[r], name) && is_of(launches, &trace->ranges[r]))
             ok = APPEND(named.items, named.count, named.capacity, &trace->ranges[r]);
     array_sort((void *)named.items, named.count, sizeof(Range *), ranges_by_start);
     named.lengths = calloc(named.count + 1, sizeof(double));
@@ -92,7 +87,7 @@ bool refuse_range_name(const Trace *trace, const char *name, Error *error) {
     for (size_t r = 0; r < trace->range_count; r++) {
         const Range *range = &trace->ranges[r];
         size_t listed = stems.count;
-        if (has_name(range, name)) {
+        if (range_has_name(range, name)) {
             error_set(error, "no work is launched inside the ranges named '%s'", wanted.s);
             break;
         }

@@ -19,6 +19,11 @@ Text range_stem(const char *name) {
     return stem;
 }
 
+bool range_has_name(const Range *range, const char *name) {
+    return range->name[0] == name[0] &&
+           (strcmp(range->name, name) == 0 || strcmp(range_stem(range->name).s, name) == 0);
+}
+
 typedef struct {
     int64_t start_ns, end_ns;
     int32_t range;
@@ -91,7 +96,22 @@ static bool is_library_frame(const char *name) {
     return false;
 }
 
-RangePlace range_place(const RangeIndex *index, const Op *call, int64_t at_ns) {
+static void add_outer_range(RangePlace *place, const Range *range) {
+    if (range->kind == RANGE_ANNOTATION)
+        place->annotation = range->name;
+    if (place->context)
+        return;
+    if (range->kind == RANGE_OPERATOR && !starts_with(range->name, "autograd::engine::"))
+        place->detail = range->name;
+    else if (range->kind == RANGE_OPERATOR ||
+             (range->kind == RANGE_FRAME && is_library_frame(range->name)))
+        place->detail = place->detail ? place->detail : range->name;
+    else
+        place->context = range->name;
+}
+
+RangePlace long_range_place(const RangeIndex *index, const Op *call, int64_t at_ns,
+                            int64_t min_ns) {
     RangePlace place = {.until_ns = INT64_MAX};
     const Range *ranges = index->trace->ranges;
     int32_t t = id_map_find(&index->trace->range_threads, (IdKey){{call->process, call->thread}});
@@ -108,22 +128,19 @@ RangePlace range_place(const RangeIndex *index, const Op *call, int64_t at_ns) {
     if (low < index->first[t + 1])
         place.until_ns = ranges[index->order[low]].start_ns;
     int32_t r = low > index->first[t] ? index->order[low - 1] : -1;
-    for (int depth = 0; r >= 0 && depth < RANGES_CLIMBED; depth++, r = index->parents[r]) {
+    for (int depth = 0; r >= 0 && !place.annotation && depth < RANGES_CLIMBED;
+         depth++, r = index->parents[r]) {
         const Range *range = &ranges[r];
-        if (range->end_ns <= at_ns)
+        if (range->end_ns <= at_ns || range->end_ns - range->start_ns < min_ns)
             continue;
         place.until_ns = MIN(place.until_ns, range->end_ns);
         if (index->is_broad[r])
             break;
-        if (range->kind == RANGE_OPERATOR && !starts_with(range->name, "autograd::engine::")) {
-            place.detail = range->name;
-        } else if (range->kind == RANGE_OPERATOR ||
-                   (range->kind == RANGE_FRAME && is_library_frame(range->name))) {
-            place.detail = place.detail ? place.detail : range->name;
-        } else {
-            place.context = range->name;
-            break;
-        }
+        add_outer_range(&place, range);
     }
     return place;
+}
+
+RangePlace range_place(const RangeIndex *index, const Op *call, int64_t at_ns) {
+    return long_range_place(index, call, at_ns, 0);
 }

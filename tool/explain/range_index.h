@@ -12,13 +12,19 @@ typedef struct {
     bool *is_broad;   /* by range: it holds a whole iteration, and so names no place in it */
 } RangeIndex;
 
-/* Either name may be NULL. */
+/* Any name may be NULL. */
 typedef struct {
     const char *context; /* the innermost annotation, or frame of the program's own */
     const char *detail;  /* the outermost operator in that, or else a library's innermost frame */
-    int64_t until_ns;    /* when the thread next enters or leaves a range */
+    const char *annotation; /* the innermost one, though frames lie within it */
+    int64_t until_ns;       /* when the thread next enters or leaves a range */
 } RangePlace;
+
+bool range_has_name(const Range *range, const char *name); /* whole, or without its numbers */
 
 bool range_index_open(RangeIndex *index, const Trace *trace); /* false when memory runs out */
 void range_index_free(RangeIndex *index);
 RangePlace range_place(const RangeIndex *index, const Op *call, int64_t at_ns); /* in its thread */
+
+/* The same, passing over the ranges that are shorter than `min_ns`. */
+RangePlace long_range_place(const RangeIndex *index, const Op *call, int64_t at_ns, int64_t min_ns);

@@ -79,6 +79,22 @@ static int by_cost(const void *left, const void *right) {
                                     : ORDER_OF(b->cause, a->cause);
 }
 
+/* For which the judged work had nothing to wait for but its launch. */
+static int64_t launch_waits_ns(const Analysis *a) {
+    int64_t ns = 0;
+    for (size_t i = 0; i < a->running.count && ns < a->judged_ns; i++) {
+        int32_t row = nth_running(a, i);
+        const RowState *state = &a->states[row];
+        if (state->outside || state->call == NO_ROW || state->last_dep < state->dep_count)
+            continue;
+        int64_t free_ns = a->first_ns;
+        for (const Dependency *dep = deps_of(a, row); dep < deps_end(a, row); dep++)
+            free_ns = MAX(free_ns, a->ops[dep->row].end_ns);
+        ns += MAX(a->ops[row].start_ns - free_ns, 0);
+    }
+    return ns;
+}
+
 /* Communication can be hidden, but not cut. Of named ranges only their own time counts, and not
  * what the rest of the program would gain. */
 static int64_t max_cost_ns(const Analysis *a, Cause cause) {
@@ -90,7 +106,15 @@ static int64_t max_cost_ns(const Analysis *a, Cause cause) {
     int64_t busiest_ns = 0;
     for (size_t s = 0; s < a->stream_count; s++)
         busiest_ns = MAX(busiest_ns, a->streams[s].busy.ns);
-    return a->judged_ns - busiest_ns;
+    bool is_hosts =
+        causes[cause].blocks_host || cause == CAUSE_HOST_WORK || cause == CAUSE_LAUNCH_RATE;
+    int64_t late_ns = is_hosts ? launch_waits_ns(a) : a->judged_ns;
+    return MIN(a->judged_ns - busiest_ns, late_ns);
+}
+
+static int64_t cost_of_gain(const Analysis *a, Cause cause, int64_t gain_ns) {
+    int64_t max_ns = max_cost_ns(a, cause);
+    return MIN(gain_ns, max_ns);
 }
 
 /* A call that waits for the GPU exposes whatever the host does next. If taking away either gives
@@ -124,7 +148,7 @@ static void unmask(const Analysis *a, Explanation *e, CauseSet listed) {
             e->costs[e->cost_count++] = (Cost){.cause = (Cause)c};
     for (Cost *cost = e->costs; cost < e->costs + e->cost_count; cost++) {
         int64_t span_ns = replay(a, seen & ~CAUSE_BIT(cost->cause));
-        int64_t alone_ns = MIN(MIN(span_ns, a->span_ns) - best_ns, max_cost_ns(a, cost->cause));
+        int64_t alone_ns = cost_of_gain(a, cost->cause, MIN(span_ns, a->span_ns) - best_ns);
         cost->masked = is_large(a, alone_ns) && alone_ns > MASKED_FACTOR * cost->cost_ns;
         cost->cost_ns = cost->masked ? alone_ns : cost->cost_ns;
     }
@@ -136,7 +160,7 @@ void rank_causes(Analysis *a, Explanation *e) {
     for (int c = 0; c < CAUSE_COUNT; c++) {
         if (!(on_chain & CAUSE_BIT(c)))
             continue;
-        int64_t cost_ns = MIN(a->span_ns - replay(a, CAUSE_BIT(c)), max_cost_ns(a, (Cause)c));
+        int64_t cost_ns = cost_of_gain(a, (Cause)c, a->span_ns - replay(a, CAUSE_BIT(c)));
         if (c == CAUSE_LAUNCH_RATE && LAUNCH_RATE_PART * cost_ns < a->judged_ns)
             cost_ns = 0;
         e->costs[e->cost_count++] = (Cost){.cause = (Cause)c, .cost_ns = cost_ns};

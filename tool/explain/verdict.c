@@ -7,6 +7,7 @@
 
 typedef struct {
     int64_t large_ns; /* with a grid that fills the GPU running */
+    bool is_guess;    /* since the trace lacks the GPU's limits or some grids' shapes */
     size_t kernels;
     int32_t busiest; /* an operation of the busiest stream */
     double busiest_share;
@@ -40,6 +41,7 @@ static StreamUse stream_use(const Analysis *a) {
         int64_t to_ns = op->start_ns + (int64_t)(fills_gpu(a, row) * (double)duration_of(op));
         if (to_ns > from_ns) {
             use.large_ns += to_ns - from_ns;
+            use.is_guess |= !a->has_limits || op->blocks <= 0 || op->threads <= 0;
             end_ns = to_ns;
         }
     }
@@ -80,12 +82,13 @@ static void judge_streams(const Analysis *a, Explanation *e) {
     e->remark = text("The streams overlap about as well as their own order allows.");
     if (only_kernels && large_share >= GPU_BOUND_SHARE) {
         e->main_cause = CAUSE_GPU_BOUND;
-        e->remark = text("Grids that fill the GPU run for %.0f%% of the time.%s",
+        e->remark = text("%s run for %.0f%% of the time.%s",
+                         use.is_guess ? "Long or large kernels, which probably fill the GPU,"
+                                      : "Grids that fill the GPU",
                          100 * MIN(large_share, 1), top_kernel_text(a).s);
     } else if (only_kernels && one_stream && use.kernels == 1) {
         e->main_cause = CAUSE_GPU_BOUND;
-        e->remark = text("There is only one kernel, so nothing could overlap with it. Its grid "
-                         "leaves much of the GPU free.");
+        e->remark = text("There is only one kernel, so nothing could overlap with it.");
     } else if (one_stream) {
         e->main_cause = CAUSE_SINGLE_STREAM;
         e->remark = text("%.0f%% of the work is in %s, which runs one operation at a time.",

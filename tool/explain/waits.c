@@ -90,6 +90,14 @@ static int64_t wanted_since_ns(const Analysis *a, int32_t row, int64_t idle_ns) 
     return idle_ns;
 }
 
+/* A GPU that idles before a collective starts is not waiting for communication. */
+static int64_t blocked_since_ns(const Analysis *a, const Dependency *dep, int64_t from_ns,
+                                int64_t to_ns) {
+    bool idles = dep->cause == CAUSE_EXPOSED_COMMUNICATION &&
+                 WHOLE_REASON_PART * idle_between(a, from_ns, to_ns) > to_ns - from_ns;
+    return idles ? MAX(from_ns, a->ops[dep->row].start_ns) : from_ns;
+}
+
 /* In turn it waited for its call, for the work that it was told to, and for whatever came after.
  * Only the last of these is on the chain. */
 static bool add_waits(WaitCollector *list, int32_t row, int64_t idle_ns) {
@@ -118,9 +126,10 @@ static bool add_waits(WaitCollector *list, int32_t row, int64_t idle_ns) {
         blame_host(list, &wait);
     if (!add(list, wait))
         return false;
-    if (by_other && !add(list, (Wait){wait.to_ns, ready_ns, row, ready.dep->row,
-                                      by_callback ? CAUSE_HOST_CALLBACK : ready.dep->cause,
-                                      !ready.dep->inferred, on_chain}))
+    if (by_other &&
+        !add(list, (Wait){blocked_since_ns(a, ready.dep, wait.to_ns, ready_ns), ready_ns, row,
+                          ready.dep->row, by_callback ? CAUSE_HOST_CALLBACK : ready.dep->cause,
+                          !ready.dep->inferred, on_chain}))
         return false;
     return !is_delayed ||
            add(list, (Wait){ready_ns, start_ns, row, state->blocker, state->delay_cause,

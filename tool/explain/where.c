@@ -13,6 +13,7 @@ typedef struct {
     Cause cause;
     DetailForm form;
     const char *context, *detail;
+    const char *annotation;
     double idle_ns, length_ns;
 } PlaceTotal;
 
@@ -55,14 +56,11 @@ static PlaceTotal place_of(const Analysis *a, int32_t row, Cause cause) {
     }
     bool names_call = !op_is_work(op) && cause != CAUSE_LAUNCH_RATE;
     if (place.detail && (place.context || !names_call))
-        return (PlaceTotal){
-            cause, names_call ? DETAIL_CALL : DETAIL_NAME, place.context, place.detail, 0, 0};
-    return (PlaceTotal){cause,
-                        op->kind == OP_KERNEL ? DETAIL_KERNEL : DETAIL_CALL,
-                        place.context ? place.context : place.detail,
-                        own_name(op),
-                        0,
-                        0};
+        return (PlaceTotal){cause, names_call ? DETAIL_CALL : DETAIL_NAME, place.context,
+                            place.detail, .annotation = place.annotation};
+    return (PlaceTotal){cause, op->kind == OP_KERNEL ? DETAIL_KERNEL : DETAIL_CALL,
+                        place.context ? place.context : place.detail, own_name(op),
+                        .annotation = place.annotation};
 }
 
 /* Piece by piece, as the thread enters and leaves ranges. Where another thread made the call
@@ -80,15 +78,12 @@ static void add_gap(PlaceTotals *all, int32_t call) {
             place = range_place(&a->ranges, &a->ops[previous], from_ns);
             to_ns = MIN(to_ns, place.until_ns);
         }
-        PlaceTotal total = {CAUSE_HOST_WORK, DETAIL_NAME, place.context, place.detail, 0, 0};
+        PlaceTotal total = {CAUSE_HOST_WORK, DETAIL_NAME, place.context, place.detail,
+                            .annotation = place.annotation};
         if (!place.context && !place.detail) {
             total = place_of(a, call, CAUSE_HOST_WORK);
-            total = (PlaceTotal){CAUSE_HOST_WORK,
-                                 DETAIL_BEFORE_CALL,
-                                 NULL,
-                                 total.context ? total.context : total.detail,
-                                 0,
-                                 0};
+            total = (PlaceTotal){CAUSE_HOST_WORK, DETAIL_BEFORE_CALL,
+                                 .detail = total.context ? total.context : total.detail};
         }
         total.idle_ns = (double)idle_between(a, from_ns, to_ns);
         total.length_ns = (double)(to_ns - from_ns);
@@ -102,7 +97,18 @@ static bool counts(const PlaceTotals *all, Cause cause, bool on_chain) {
     return (on_chain ? all->a->listed : all->masked) & CAUSE_BIT(cause);
 }
 
-/* Backwards, since a call that drains the GPU is to blame for the idle time up to the next one. */
+int64_t idle_after_call(const Analysis *a, int32_t call, int64_t *next_drain_ns) {
+    const RowState *state = &a->states[call];
+    const Op *op = &a->ops[call];
+    if (state->blocking_cause == CAUSE_NONE)
+        return 0;
+    bool drains = state->call_on_chain && state->awaited != NO_ROW;
+    int64_t idle_ns = idle_between(a, op->call_start_ns, drains ? *next_drain_ns : op->call_end_ns);
+    if (drains || (state->call_on_chain && causes[state->blocking_cause].blocks_host))
+        *next_drain_ns = op->call_start_ns;
+    return idle_ns;
+}
+
 static void add_calls(PlaceTotals *all) {
     const Analysis *a = all->a;
     int64_t next_drain_ns = a->to_ns;
@@ -122,16 +128,13 @@ static void add_calls(PlaceTotals *all) {
                                        (gap == CAUSE_LAUNCH_RATE ? judged_gap_ns(a, call) : 0));
             add_total(all, total);
         }
-        bool drains = state->call_on_chain && state->awaited != NO_ROW;
+        int64_t idle_ns = idle_after_call(a, call, &next_drain_ns);
         if (!state->outside && counts(all, (Cause)state->blocking_cause, state->call_on_chain)) {
             PlaceTotal total = place_of(a, call, (Cause)state->blocking_cause);
-            total.idle_ns = (double)idle_between(a, op->call_start_ns,
-                                                 drains ? next_drain_ns : op->call_end_ns);
+            total.idle_ns = (double)idle_ns;
             total.length_ns = (double)call_length_of(op);
             add_total(all, total);
         }
-        if (drains || (state->call_on_chain && causes[state->blocking_cause].blocks_host))
-            next_drain_ns = op->call_start_ns;
     }
 }
 
@@ -186,7 +189,7 @@ static void add_place(Cost *cost, const PlaceTotal *total, double ns) {
     cost->where_count = MIN(n + 1, MAX_PLACES);
     for (n = cost->where_count - 1; n > 0 && (double)cost->where[n - 1].ns < ns; n--)
         cost->where[n] = cost->where[n - 1];
-    cost->where[n] = (Place){place_text(total), (int64_t)ns};
+    cost->where[n] = (Place){place_text(total), (int64_t)ns, total->annotation};
 }
 
 static int by_context(const void *left, const void *right) {
@@ -227,7 +230,8 @@ static void add_context(Cost *cost, const PlaceTotal *first, const PlaceTotal *e
         }
     }
     if (first->context)
-        add_place(cost, &(PlaceTotal){.context = first->context}, rest_ns);
+        add_place(cost, &(PlaceTotal){.context = first->context, .annotation = first->annotation},
+                  rest_ns);
 }
 
 static void list_places(const PlaceTotals *all, Cost *cost) {

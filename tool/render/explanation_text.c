@@ -45,6 +45,13 @@ static Text phase_text(const Phase *phase) {
 static void print_phases(FILE *file, const Device *device) {
     const Phase *start_up = &device->start_up;
     print_labelled(file, "Explained:", phase_text(&device->window).s);
+    if (device->lead.ns > 0)
+        print_labelled(file, "Idle before:",
+                       text("the first %s of that range, which the figures below leave out.%s%s%s",
+                            TIME(device->lead.ns),
+                            device->lead.name.s[0] ? " Most of it is in " : "", device->lead.name.s,
+                            device->lead.name.s[0] ? "." : "")
+                           .s);
     if (start_up->length_ns > 0)
         print_labelled(file, "Start-up:",
                        text("%s before that, with the GPU busy for %s. --whole includes it.",
@@ -55,6 +62,11 @@ static void print_phases(FILE *file, const Device *device) {
                        text("%s The GPU is busy for %.0f%% of it. To explain it, use --crop with "
                             "--from and --to.",
                             phase_text(phase).s, percent(phase->busy_ns, phase->length_ns))
+                           .s);
+    if (device->rest.length_ns > 0)
+        print_labelled(file, "The rest:",
+                       text("%s, with the GPU busy for %s. --whole includes it.",
+                            TIME(device->rest.length_ns), TIME(device->rest.busy_ns))
                            .s);
 }
 
@@ -67,8 +79,8 @@ static void print_copies(FILE *file, const Breakdown *time) {
             text(" at %.*f GB/s", total->bytes < 100 * total->ns, total->bytes / MAX(total->ns, 1));
         if (total->count > 0)
             list = joined(list.s, "; ",
-                          text("%lld %s, %s%s", (long long)total->count, directions[d],
-                               size_text(total->bytes).s,
+                          text("%lld %s%s%s", (long long)total->count, directions[d],
+                               total->bytes > 0 ? text(", %s", size_text(total->bytes).s).s : "",
                                total->bytes >= (double)total->count * 64 * KIB ? rate.s : "")
                               .s);
     }

@@ -89,6 +89,12 @@ static void put_window(JsonWriter *json, const Device *device) {
     json_begin_object(json, "window");
     json_put_string(json, "chosen_by", reasons[device->window.kind]);
     put_phase(json, &device->window);
+    if (device->lead.ns > 0) {
+        json_begin_object(json, "idle_before");
+        json_put_string(json, "name", device->lead.name.s);
+        json_put_integer(json, "ns", device->lead.ns);
+        json_end(json);
+    }
     json_put_integer(json, "compute_ns", time->compute_ns);
     json_put_integer(json, "copy_ns", time->copy_ns);
     json_put_integer(json, "exposed_copy_ns", time->exposed_copy_ns);

@@ -87,6 +87,8 @@ Text loop_text(const Phase *loop) {
     Text median = time_text((double)loop->median_ns);
     if (loop->iterations == 1)
         return text("1 iteration of %s", median.s);
+    if (loop->iterations == 2 && loop->q1_ns == loop->q3_ns)
+        return text("2 iterations, the second of %s", median.s);
     return text("%lld iterations of %s (median; quartiles %s and %s)", (long long)loop->iterations,
                 median.s, time_text((double)loop->q1_ns).s, time_text((double)loop->q3_ns).s);
 }
