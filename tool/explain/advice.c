@@ -250,7 +250,7 @@ static unsigned traits_of_delay(const Analysis *a, int32_t row) {
 
 static void weigh_work(const Analysis *a, TraitWeights weights) {
     for (size_t i = 0; i < a->running.count; i++) {
-        int32_t row = a->running.rows[i];
+        int32_t row = nth_running(a, i);
         const RowState *state = &a->states[row];
         if (ADVISED_BY_WORK & CAUSE_BIT(state->delay_cause))
             weigh(weights, (Cause)state->delay_cause, traits_of_delay(a, row),

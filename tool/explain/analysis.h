@@ -152,6 +152,7 @@ typedef struct {
     int64_t floor_ns[CAUSE_COUNT];
     CauseSet listed;      /* in the explanation */
     size_t without_calls; /* operations in the window, but for those launched before the trace */
+    bool judges_all;      /* of `all_running`, which spares a look at each row */
     bool only_migrations, lacks_events;
 } Analysis;
 
@@ -176,12 +177,15 @@ static inline int64_t duration_of(const Op *op) {
 
 /* In the order of their starts, rows lie scattered, and without fetching them ahead `explain` takes
  * a fifth longer on a million rows. */
+static inline void prefetch_row(const Analysis *a, int32_t row) {
+    __builtin_prefetch(&a->ops[row].call_start_ns);
+    __builtin_prefetch(&a->ops[row].end_ns);
+    __builtin_prefetch(&a->ops[row].kind);
+    __builtin_prefetch(&a->states[row]);
+}
+
 static inline int32_t nth_row(const Analysis *a, Rows rows, size_t n) {
-    int32_t ahead = rows.rows[MIN(n + PREFETCH_DISTANCE, rows.count - 1)];
-    __builtin_prefetch(&a->ops[ahead].call_start_ns);
-    __builtin_prefetch(&a->ops[ahead].end_ns);
-    __builtin_prefetch(&a->ops[ahead].kind);
-    __builtin_prefetch(&a->states[ahead]);
+    prefetch_row(a, rows.rows[MIN(n + PREFETCH_DISTANCE, rows.count - 1)]);
     return rows.rows[n];
 }
 
@@ -218,7 +222,7 @@ static inline bool is_within(const Analysis *a, const Op *op) {
 }
 
 static inline bool is_judged(const Analysis *a, int32_t row) {
-    return is_within(a, &a->ops[row]) && !a->states[row].outside;
+    return a->judges_all || (is_within(a, &a->ops[row]) && !a->states[row].outside);
 }
 
 /* The wait for a window's first operation lies before it. */

@@ -47,6 +47,7 @@ static void blame_the_rest(Analysis *a) {
         within += is_within(a, &a->ops[row]);
     }
     a->running = (Rows){a->running.rows + before, within};
+    a->judges_all = within == a->all_running.count && !a->named;
 }
 
 /* A wait gets the first cause that fits, so those with the plainest marks come first. */

@@ -148,16 +148,21 @@ static void add_work(PlaceTotals *all, int32_t row, Cause cause, int64_t lost_ns
 /* A collective is named for its own time, and not the work that waited for it. */
 static void add_waits_on_gpu(PlaceTotals *all, const Explanation *e) {
     const Analysis *a = all->a;
-    for (const Wait *wait = e->waits; wait < e->waits + e->wait_count; wait++)
-        if (counts(all, (Cause)wait->cause, wait->on_chain) &&
-            wait->cause != CAUSE_EXPOSED_COMMUNICATION && is_judged(a, wait->row) &&
-            wait->to_ns - ARRIVAL_NS > issued_ns(a, wait->row) &&
-            wait->from_ns + ARRIVAL_NS >= issued_ns(a, wait->row))
+    for (size_t w = 0; w < e->wait_count; w++) {
+        const Wait *wait = &e->waits[w];
+        prefetch_row(a, e->waits[MIN(w + PREFETCH_DISTANCE, e->wait_count - 1)].row);
+        if (!counts(all, (Cause)wait->cause, wait->on_chain) ||
+            wait->cause == CAUSE_EXPOSED_COMMUNICATION || !is_judged(a, wait->row))
+            continue;
+        int64_t issued = issued_ns(a, wait->row);
+        if (wait->to_ns - ARRIVAL_NS > issued && wait->from_ns + ARRIVAL_NS >= issued)
             add_work(all, wait->row, (Cause)wait->cause, wait->to_ns - wait->from_ns);
+    }
     for (size_t i = 0; i < a->running.count; i++) {
-        const RowState *state = &a->states[a->running.rows[i]];
+        int32_t row = nth_running(a, i);
+        const RowState *state = &a->states[row];
         if (!state->outside && counts(all, (Cause)state->slowdown_cause, state->on_chain))
-            add_work(all, a->running.rows[i], (Cause)state->slowdown_cause, state->slowdown_ns);
+            add_work(all, row, (Cause)state->slowdown_cause, state->slowdown_ns);
     }
 }
 
