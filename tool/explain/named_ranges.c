@@ -52,7 +52,7 @@ static bool add_ranges(const Launches *launches, NamedRanges *named, Coverage *h
 bool find_named_ranges(const Launches *launches, const char *name, Phase *window,
                        Coverage *host_time) {
     const Trace *trace = launches->trace;
-    NamedRanges named = {.loop = {WINDOW_NAMED, name}, .work = {INT64_MAX, INT64_MIN}};
+    NamedRanges named = {.loop = {WINDOW_NAMED, .range = name}, .work = {INT64_MAX, INT64_MIN}};
     bool ok = true;
     for (size_t r = 0; ok && r < trace->range_count; r++)
         if (range_has_name(&trace->ranges[r], name) && is_of(launches, &trace->ranges[r]))

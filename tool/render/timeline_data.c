@@ -144,7 +144,7 @@ static Window unfolded_axis(const Lanes *lanes, int64_t end_ns) {
 /* As much of a name as fits on its bar, or "". */
 static Text fitted(const char *name, Window bar, Window axis) {
     double pixels = (double)length_of(bar) / (double)MAX(length_of(axis), 1) * (double)AXIS_PIXELS;
-    int letters = (int)MIN((pixels - 6) / (double)LETTER_PIXELS, MAX_NAME_LETTERS);
+    int letters = (int)MIN((pixels - 6) / (double)LETTER_PIXELS, (double)MAX_NAME_LETTERS);
     return letters >= MIN(letter_count(name), MIN_NAME_LETTERS) ? gnuplot_cell(name, letters)
                                                                 : text("%s", "");
 }
