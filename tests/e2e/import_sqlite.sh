@@ -28,6 +28,7 @@ for table in "$kind"_{RUNTIME,CUDA_EVENT,SYNCHRONIZATION} TARGET_INFO_{GPU,CUDA_
 done
 export_with "DROP TABLE ${kind}_CUDA_EVENT;"
 imports run.db
+has stdout "Which work some events stood for"
 has stdout "--cuda-event-trace=true"
 export_with "DROP TABLE StringIds;"
 imports run.db

@@ -35,8 +35,7 @@ enum {
 
 #define READ_LESS_OFTEN                                                                            \
     "Take .item(), .cpu() and tests of a tensor's value out of the loop: sum on the GPU, and "     \
-    "read "                                                                                        \
-    "the result only now and then."
+    "read the result only now and then."
 
 /* The first row that fits counts. `place` is a part of the name of the cause's costliest place, or
  * of the annotation around that. */
@@ -164,9 +163,8 @@ static unsigned traits_of_names(const Analysis *a) {
 static unsigned traits_of_program(const Analysis *a) {
     size_t in_graphs = 0;
     for (size_t i = 0; i < a->running.count; i++) {
-        int32_t call = a->states[a->running.rows[i]].call;
-        in_graphs +=
-            call != NO_ROW && call != a->running.rows[i] && a->ops[call].kind == OP_GRAPH_LAUNCH;
+        int32_t row = a->running.rows[i];
+        in_graphs += is_from_graph(a, row) && a->states[row].call != row;
     }
     int streams = 0;
     for (size_t s = 0; s < a->stream_count; s++)
@@ -245,7 +243,7 @@ static unsigned traits_of_delay(const Analysis *a, int32_t row) {
     const RowState *state = &a->states[row];
     if (state->delay_cause == CAUSE_COPY_ENGINE)
         return a->ops[state->blocker].direction != a->ops[row].direction ? BOTH_WAYS : 0;
-    return state->call != NO_ROW && a->ops[state->call].kind == OP_GRAPH_LAUNCH ? IN_GRAPH : 0;
+    return is_from_graph(a, row) ? IN_GRAPH : 0;
 }
 
 static void weigh_work(const Analysis *a, TraitWeights weights) {

@@ -213,6 +213,11 @@ static inline bool is_migration(const Op *op) {
     return op->kind == OP_COPY && op->host_memory == MEMORY_MANAGED && op->call_start_ns == UNKNOWN;
 }
 
+static inline bool is_from_graph(const Analysis *a, int32_t row) {
+    int32_t call = a->states[row].call;
+    return call != NO_ROW && a->ops[call].kind == OP_GRAPH_LAUNCH;
+}
+
 static inline bool always_waits(const Op *call) {
     return call->kind == OP_SYNC || call->kind == OP_FREE;
 }
@@ -384,6 +389,7 @@ void give_verdict(const Analysis *a, Explanation *e);
 
 /* ---- where.c ---- */
 bool find_places(const Analysis *a, Explanation *e);
+Text place_name_text(const char *name);
 
 /* The GPU's idle time that a blocked call is to blame for. If it drains the GPU, that is all up to
  * the next such call. So go through the calls backwards, with `next_drain_ns` starting at to_ns. */

@@ -26,7 +26,7 @@ LaunchSpan launches_in(const Launches *launches, const Range *range) {
 }
 
 bool is_of(const Launches *launches, const Range *range) {
-    int64_t process = launches->trace->range_threads.keys[range->thread].parts[0];
+    int64_t process = range_process(launches->trace, range);
     return id_map_find(&launches->processes, (IdKey){{process}}) >= 0;
 }
 

@@ -249,9 +249,7 @@ static Text wait_text(const Analysis *a, const Wait *wait) {
                    (wait->cause == CAUSE_HOST_WORK ||
                     a->states[wait->blocker].blocking_cause == wait->cause) &&
                    wait->from_ns < issued_ns(a, wait->row);
-    int32_t launch = a->states[wait->row].call;
-    if (!on_host && cause == CAUSE_UNKNOWN && launch != NO_ROW &&
-        a->ops[launch].kind == OP_GRAPH_LAUNCH)
+    if (!on_host && cause == CAUSE_UNKNOWN && is_from_graph(a, wait->row))
         return text("%s waited %s within its graph, where the profiler may have lost nodes", work.s,
                     length.s);
     if (!on_host) {

@@ -27,7 +27,7 @@ static const Range *window_range_around(const Analysis *a, const Op *call) {
     for (const Range *range = a->trace->ranges; range < a->trace->ranges + a->trace->range_count;
          range++)
         if (range->start_ns <= call->call_start_ns && range->end_ns > call->call_start_ns &&
-            a->trace->range_threads.keys[range->thread].parts[0] == call->process &&
+            range_process(a->trace, range) == call->process &&
             (!found || range->start_ns < found->start_ns) &&
             range_has_name(range, a->result->window.range))
             found = range;
@@ -47,7 +47,7 @@ static void measure_lead(const Analysis *a, Device *device) {
     RangePlace place = long_range_place(&a->ranges, &a->ops[call], a->first_ns - ns / 2,
                                         (int64_t)(DETAIL_SHARE * (double)ns));
     const char *name = place.context ? place.context : place.detail;
-    device->lead = (Place){plain_cut(name ? name : "", 120), ns, place.annotation};
+    device->lead = (Place){place_name_text(name ? name : ""), ns, place.annotation};
 }
 
 /* Start-up is what comes before the first loop, from the trace's first call on. */

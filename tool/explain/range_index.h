@@ -20,6 +20,10 @@ typedef struct {
     int64_t until_ns;       /* when the thread next enters or leaves a range */
 } RangePlace;
 
+static inline int64_t range_process(const Trace *trace, const Range *range) {
+    return trace->range_threads.keys[range->thread].parts[0];
+}
+
 bool range_has_name(const Range *range, const char *name); /* whole, or without its numbers */
 
 bool range_index_open(RangeIndex *index, const Trace *trace); /* false when memory runs out */

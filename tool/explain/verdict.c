@@ -13,10 +13,14 @@ typedef struct {
     double busiest_share;
 } StreamUse;
 
+static bool has_known_waves(const Analysis *a, const Op *kernel) {
+    return a->has_limits && kernel->blocks > 0 && kernel->threads > 0;
+}
+
 /* The share of the kernel's time in which it does. */
 static double fills_gpu(const Analysis *a, int32_t row) {
     const Op *op = &a->ops[row];
-    if (a->has_limits && op->blocks > 0 && op->threads > 0)
+    if (has_known_waves(a, op))
         return full_gpu_share(a, row);
     if (op->blocks > 0)
         return op->blocks >= MANY_BLOCKS;
@@ -41,7 +45,7 @@ static StreamUse stream_use(const Analysis *a) {
         int64_t to_ns = op->start_ns + (int64_t)(fills_gpu(a, row) * (double)duration_of(op));
         if (to_ns > from_ns) {
             use.large_ns += to_ns - from_ns;
-            use.is_guess |= !a->has_limits || op->blocks <= 0 || op->threads <= 0;
+            use.is_guess |= !has_known_waves(a, op);
             end_ns = to_ns;
         }
     }
@@ -126,8 +130,7 @@ static void list_missing(const Analysis *a, Explanation *e) {
         const Op *op = &a->ops[nth_running(a, i)];
         lacks_types |= a->streams[a->states[a->running.rows[i]].stream].type == 0;
         lacks_shapes |= op->kind == OP_KERNEL && (op->blocks == UNKNOWN || op->threads == UNKNOWN);
-        int32_t call = a->states[a->running.rows[i]].call;
-        graphs |= call != NO_ROW && a->ops[call].kind == OP_GRAPH_LAUNCH;
+        graphs |= is_from_graph(a, a->running.rows[i]);
         inferred |= op->timing == TIMED_BY_EVENTS;
     }
     bool several = a->stream_count > 1;

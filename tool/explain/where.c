@@ -168,22 +168,22 @@ static void add_waits_on_gpu(PlaceTotals *all, const Explanation *e) {
 
 /* ---- From the totals to a cause's list ---- */
 
-static Text name_text(const char *name) {
+Text place_name_text(const char *name) {
     return plain_cut(name, 120);
 }
 
 static Text place_text(const PlaceTotal *total) {
     if (!total->detail)
-        return name_text(total->context);
+        return place_name_text(total->context);
     Text detail =
         total->form == DETAIL_KERNEL || total->form == DETAIL_BEFORE_CALL
-            ? name_text(starts_with(total->detail, "void ") || ends_with(total->detail, ")")
-                            ? short_kernel_name(total->detail).s
-                            : total->detail)
-            : name_text(total->detail);
+            ? place_name_text(starts_with(total->detail, "void ") || ends_with(total->detail, ")")
+                                  ? short_kernel_name(total->detail).s
+                                  : total->detail)
+            : place_name_text(total->detail);
     if (total->form == DETAIL_BEFORE_CALL)
         return text("before %s", detail.s);
-    return total->context ? text("%s in %s", detail.s, name_text(total->context).s) : detail;
+    return total->context ? text("%s in %s", detail.s, place_name_text(total->context).s) : detail;
 }
 
 static void add_place(Cost *cost, const PlaceTotal *total, double ns) {
