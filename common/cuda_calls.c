@@ -27,8 +27,8 @@ static const struct {
     {"StreamSynchronize", "", {OP_SYNC, .waits_for_gpu = true, .stream_argument = 1}},
     {"EventSynchronize", "", {OP_SYNC, .waits_for_gpu = true, .event_argument = 1}},
     {"", "Synchronize", {OP_SYNC, .waits_for_gpu = true}},
-    {"StreamWaitValue", "", {OP_CALL, .waits_in_stream = true}},
-    {"StreamBatchMemOp", "", {OP_CALL, .waits_in_stream = true}},
+    {"StreamWaitValue", "", {OP_CALL, .waits_in_stream = true, .stream_argument = 1}},
+    {"StreamBatchMemOp", "", {OP_CALL, .waits_in_stream = true, .stream_argument = 1}},
     {"WaitExternalSemaphores", "", {OP_CALL, .waits_in_stream = true}},
     {"GreenCtxCreate", "", {OP_CALL, .partitions_sms = true}},
     {"StreamBeginCapture", "", {OP_CALL, .captures = 1}},
@@ -47,7 +47,8 @@ static const struct {
     {"Free", "", {.kind = OP_FREE}},
     {"MemFree", "", {.kind = OP_FREE}},
 
-    {"GetDeviceProperties", "", {.kind = OP_CALL}}, /* it can take milliseconds */
+    {"GetDeviceProperties", "", {.kind = OP_CALL}},                /* it can take milliseconds */
+    {"DeviceGetAttribute", "cuda", {LOOKUP, .may_be_slow = true}}, /* for the clock rates */
 
     /* PyTorch makes several of these for each launch, and recording them would cost more than they
      * do. Some calls that have "Get" in their name load a kernel, and are not here. */

@@ -19,6 +19,7 @@ typedef struct {
     bool waits_in_stream; /* for a value in memory or a semaphore, which no trace links to work */
     bool partitions_sms;  /* it makes a green context, whose share of the SMs no trace has */
     bool is_lookup;       /* it only reads or sets some state of the thread, and is not recorded */
+    bool may_be_slow;     /* of those, one that is recorded if it takes long */
     /* The places of these from 1, or 0. Work needs none, since CUPTI's record has its stream. */
     int stream_argument, event_argument;
     int captures; /* 1 if it begins a stream capture, and -1 if it ends one */

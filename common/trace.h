@@ -32,6 +32,7 @@ typedef enum {
     TIMED_BY_PROFILER,
     TIMED_BY_MODEL
 } Timing;
+typedef enum { LAUNCH_COOPERATIVE = 1, LAUNCH_CLUSTERED, LAUNCH_DEPENDENT } LaunchMode;
 
 typedef struct {
     int64_t id;
@@ -43,6 +44,8 @@ typedef struct {
     int64_t blocks, threads, registers, shared_bytes;
     int64_t bytes, event, queue, priority;
     uint8_t kind, direction, host_memory, stream_type, timing; /* OpKind, and the enums above */
+    uint8_t launch;
+    uint16_t context_sms; /* of a kernel in a green context, and otherwise 0 */
 } Op;
 
 typedef struct {

@@ -8,8 +8,9 @@
 #include <string.h>
 #include <strings.h>
 
-/* A count is an integer that cannot be negative. */
-typedef enum { CELL_INTEGER, CELL_COUNT, CELL_WORD, CELL_TEXT } TraceCellType;
+/* A count is an integer that cannot be negative. A short one has 16 bits, and 0 is its empty cell.
+ */
+typedef enum { CELL_INTEGER, CELL_COUNT, CELL_SHORT, CELL_WORD, CELL_TEXT } TraceCellType;
 
 typedef struct {
     const char *name;
@@ -24,6 +25,7 @@ static const char *const memories[] = {"", "pinned", "pageable", "managed", NULL
 static const char *const stream_types[] = {"",           "legacy", "blocking", "nonblocking",
                                            "per_thread", NULL};
 static const char *const timings[] = {"", "in_kernel", "events", "host", "profiler", "model", NULL};
+static const char *const launches[] = {"", "cooperative", "clustered", "dependent", NULL};
 static const char *const range_kinds[] = {"", "annotation", "operator", "frame", NULL};
 
 /* A range has columns of its own, so that no reader of calls or of work takes it for one. */
@@ -32,7 +34,9 @@ typedef struct {
     int64_t range_start_ns, range_end_ns;
     uint8_t range;
 } OpRow;
-enum { RANGE_COLUMNS = 3 };
+
+/* The last of the table, in this order. They are written only if a row has them. */
+enum { LAUNCH_COLUMNS = 2, RANGE_COLUMNS = 3 };
 
 #define INTEGER(field) {#field, offsetof(Op, field), NULL, CELL_INTEGER, false}
 #define COUNT(field) {#field, offsetof(Op, field), NULL, CELL_COUNT, false}
@@ -63,6 +67,8 @@ static const TraceColumn op_columns[] = {
     INTEGER(thread),
     INTEGER(correlation),
     WORD(timing, timings),
+    WORD(launch, launches),
+    {"context_sms", offsetof(Op, context_sms), NULL, CELL_SHORT, false},
     {"range", offsetof(OpRow, range), range_kinds, CELL_WORD, false},
     {"range_start_ns", offsetof(OpRow, range_start_ns), NULL, CELL_INTEGER, false},
     {"range_end_ns", offsetof(OpRow, range_end_ns), NULL, CELL_INTEGER, false},
@@ -137,7 +143,9 @@ static const char *word_for(const TraceColumn *column, int value) {
 static void write_cell(CsvWriter *writer, const TraceColumn *column, const void *field) {
     if (column->type == CELL_TEXT) {
         csv_put(writer, *(const char *const *)field);
-    } else if (column->type != CELL_WORD && *(const int64_t *)field != UNKNOWN) {
+    } else if (column->type == CELL_SHORT && *(const uint16_t *)field > 0) {
+        csv_put_integer(writer, *(const uint16_t *)field);
+    } else if (column->type <= CELL_COUNT && *(const int64_t *)field != UNKNOWN) {
         csv_put_integer(writer, *(const int64_t *)field);
     } else {
         csv_put(writer, "");
@@ -206,6 +214,11 @@ static bool read_cell(Trace *trace, CsvReader *csv, const TraceColumn *column, i
     if (cell[0] && !parse_integer(cell, &number.value) &&
         !csv_decimal(csv, place, 0, &number, error))
         return false;
+    if (column->type == CELL_SHORT) {
+        bool fits = number.value >= 0 && number.value <= UINT16_MAX;
+        *(uint16_t *)field = fits ? (uint16_t)number.value : 0;
+        return fits || !cell[0] || trace_warn_of_cell(trace, csv, place, "is out of range", error);
+    }
     *(int64_t *)field = number.value;
     return !cell[0] || number.value >= 0 || column->type != CELL_COUNT ||
            trace_warn_of_cell(trace, csv, place, "is negative", error);
@@ -278,10 +291,22 @@ bool trace_read_content(Trace *trace, const char *file_name, char *content, size
     return read_format(&op_format, trace, file_name, content, size, error);
 }
 
+static int columns_in_use(const Trace *trace, TraceColumn *columns) {
+    enum { RANGES = COUNT_OF(op_columns) - RANGE_COLUMNS, LAUNCHES = RANGES - LAUNCH_COLUMNS };
+    bool has_launches = false;
+    for (const Op *op = trace->ops; op < trace->ops + trace->op_count; op++)
+        has_launches |= op->launch || op->context_sms;
+    int count = 0;
+    for (int c = 0; c < COUNT_OF(op_columns); c++)
+        if (c < LAUNCHES || (c < RANGES ? has_launches : trace->range_count > 0))
+            columns[count++] = op_columns[c];
+    return count;
+}
+
 void trace_print(const Trace *trace, FILE *file) {
     CsvWriter writer = {.file = file};
-    TraceFileFormat format = op_format;
-    format.column_count -= trace->range_count > 0 ? 0 : RANGE_COLUMNS;
+    TraceColumn columns[COUNT_OF(op_columns)];
+    TraceFileFormat format = {op_format.name, columns, columns_in_use(trace, columns), NULL};
     print_header(&format, &trace->meta, trace->op_count + trace->range_count, &writer);
     for (size_t i = 0; i < trace->op_count; i++)
         print_row(&format, &(OpRow){trace->ops[i], UNKNOWN, UNKNOWN, 0}, &writer);

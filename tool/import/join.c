@@ -147,7 +147,7 @@ static Op *row_of(const Assembler *assembler, int64_t process, int64_t correlati
 static void apply_sync(const Assembler *assembler, const SyncRecord *sync) {
     Op *op = row_of(assembler, sync->process, sync->correlation);
     /* CUPTI also has a sync record for a query, which waits for nothing. */
-    if (!op || !op_kinds[op->kind].names_stream)
+    if (!op || !(op_kinds[op->kind].names_stream || cuda_call_info(op->name)->waits_in_stream))
         return;
     op->device = known_or(sync->device, op->device);
     op->context = known_or(sync->context, op->context);

@@ -121,7 +121,10 @@ static void list_kernels(Frames *frames) {
 }
 
 /* `source` is "FILE:LINE", with question marks for what is not known, and perhaps more after it. */
-static void add_function(Frames *frames, const char **own, const char *function, char *source) {
+static void add_function(Frames *frames, const char **own, char *function, char *source) {
+    char *clone = strstr(function, " [clone "); /* the compiler's copy of a part of it */
+    if (clone)
+        *clone = '\0';
     if (*own || is_library_function(function, source) ||
         id_map_find_string(&frames->kernels, bare_name(function).s) >= 0)
         return;

@@ -18,13 +18,14 @@ typedef enum {
                       */
     LOG_RANGE_START, /* an NVTX range's name follows. Its end has the same `count` and `detail` */
     LOG_RANGE_END,
-    LOG_ABOUT,   /* the stream that a call was about, and in `count` its event's handle or 0 */
-    LOG_STREAM,  /* its type is in `detail` */
-    LOG_GPU,     /* a Gpu follows */
-    LOG_SETTING, /* NAME=VALUE follows */
-    LOG_PROBLEM, /* a sentence follows */
-    LOG_DROPPED, /* `count` records found no room */
-    LOG_END,     /* all was flushed */
+    LOG_ABOUT,  /* the stream that a call was about, and in `count` its event's handle or 0 */
+    LOG_STREAM, /* its type is in `detail` */
+    LOG_GREEN_CONTEXT, /* with `count` SMs */
+    LOG_GPU,           /* a Gpu follows */
+    LOG_SETTING,       /* NAME=VALUE follows */
+    LOG_PROBLEM,       /* a sentence follows */
+    LOG_DROPPED,       /* `count` records found no room */
+    LOG_END,           /* all was flushed */
 } LogKind;
 
 /* The `detail` of a LOG_ABOUT whose event may now stand for a graph's node, or for real work. */
@@ -40,9 +41,10 @@ typedef struct {
     uint32_t device, context, stream, queue; /* NOT_LOGGED where they do not apply */
     int32_t threads, registers, shared_bytes, priority;
     uint32_t name;
-    uint32_t extra_bytes;              /* that follow this entry */
-    uint8_t kind;                      /* a LogKind */
-    uint8_t work, detail, host_memory; /* an OpKind; a CopyDirection or StreamType; a HostMemory */
+    uint32_t extra_bytes;      /* that follow this entry */
+    uint8_t kind;              /* a LogKind */
+    uint8_t work, host_memory; /* an OpKind; a HostMemory */
+    uint8_t detail;            /* a CopyDirection, a LaunchMode or a StreamType */
 } LogEntry;
 
 #define NOT_LOGGED UINT32_MAX

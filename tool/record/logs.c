@@ -9,6 +9,7 @@
 typedef struct {
     Assembler assembler;
     IdMap threads, events;
+    IdMap context_sms; /* by process and context */
     int32_t event_count;
     CallSites sites;
     OpenRanges open_ranges;
@@ -61,6 +62,7 @@ static void add_record(LogReader *reader, const LogEntry *entry, OpKind kind) {
         op.threads = entry->threads;
         op.registers = entry->registers;
         op.shared_bytes = entry->shared_bytes;
+        op.launch = entry->detail <= LAUNCH_DEPENDENT ? entry->detail : 0;
     } else if (op_kinds[kind].is_work) {
         op.bytes = entry->count;
         op.direction = entry->detail;
@@ -100,6 +102,9 @@ static void add_entry(LogReader *reader, const LogEntry *entry) {
         const char *name = trace_name(assembler->trace, words);
         allocated(assembler,
                   name && APPEND(reader->names, reader->name_count, reader->name_capacity, name));
+    } else if (entry->kind == LOG_GREEN_CONTEXT) {
+        IdKey context = {{entry->process, entry->context}};
+        allocated(assembler, id_map_put(&reader->context_sms, context, (uint16_t)entry->count));
     } else if (entry->kind == LOG_GPU) {
         reader->extra.gpu.name[sizeof reader->extra.gpu.name - 1] = '\0';
         assemble_gpu(assembler, (GpuRecord){entry->device, reader->extra.gpu});
@@ -142,6 +147,14 @@ static void read_log(LogReader *reader, const char *file_name) {
     reader->unfinished += !ended;
 }
 
+/* A context's record may come after its kernels'. */
+static void give_context_sms(const IdMap *context_sms, Trace *trace) {
+    for (Op *op = trace->ops; context_sms->count > 0 && op < trace->ops + trace->op_count; op++) {
+        int32_t sms = id_map_get(context_sms, (IdKey){{op->process, op->context}});
+        op->context_sms = op->kind == OP_KERNEL && sms > 0 ? (uint16_t)sms : 0;
+    }
+}
+
 bool read_logs(const char *folder, ProgramOutput *run, Trace *trace, int *processes, Error *error) {
     *processes = 0;
     DIR *logs = opendir(folder);
@@ -159,6 +172,7 @@ bool read_logs(const char *folder, ProgramOutput *run, Trace *trace, int *proces
     closedir(logs);
     add_site_ranges(&reader.sites, assembler, run);
     call_sites_free(&reader.sites);
+    give_context_sms(&reader.context_sms, trace);
     bool ok = assemble_finish(assembler);
     if (reader.dropped > 0)
         assemble_warning(assembler, "dropped",
@@ -174,6 +188,7 @@ bool read_logs(const char *folder, ProgramOutput *run, Trace *trace, int *proces
     assembler_free(assembler);
     id_map_free(&reader.threads);
     id_map_free(&reader.events);
+    id_map_free(&reader.context_sms);
     free((void *)reader.names);
     return ok;
 }

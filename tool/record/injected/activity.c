@@ -34,6 +34,10 @@ static void add_kernel(const CUpti_ActivityKernel9 *kernel) {
     entry.threads = kernel->blockX * kernel->blockY * kernel->blockZ;
     entry.registers = kernel->registersPerThread;
     entry.shared_bytes = kernel->staticSharedMemory + kernel->dynamicSharedMemory;
+    if (kernel->launchType == CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_SINGLE_DEVICE)
+        entry.detail = LAUNCH_COOPERATIVE;
+    else if (kernel->clusterX * kernel->clusterY * kernel->clusterZ > 1)
+        entry.detail = LAUNCH_CLUSTERED;
     log_add(entry, NULL);
 }
 
@@ -66,6 +70,24 @@ static void add_stream(const CUpti_ActivityStream *stream) {
     log_add(entry, NULL);
 }
 
+/* A context's record says whether it is green from CUDA 12.4, whose header may not be this one. */
+static void add_context(const CUpti_Activity *record) {
+    enum { FIRST_GREEN_VERSION = 22 };
+    const struct {
+        uint32_t kind, context, device, api_and_null_stream, parent;
+        uint8_t is_green, padding;
+        uint16_t sms;
+    } *context = (const void *)record;
+    uint32_t version = 0;
+    lib.cuptiGetVersion(&version);
+    if (version < FIRST_GREEN_VERSION || !context->is_green)
+        return;
+    LogEntry entry = log_entry(LOG_GREEN_CONTEXT);
+    entry.context = context->context;
+    entry.count = context->sms;
+    log_add(entry, NULL);
+}
+
 static void add_record(const CUpti_Activity *record) {
     const CUpti_ActivityMemcpyPtoP4 *peer = (const void *)record;
     const CUpti_ActivityMemset4 *set = (const void *)record;
@@ -87,6 +109,9 @@ static void add_record(const CUpti_Activity *record) {
         break;
     case CUPTI_ACTIVITY_KIND_STREAM:
         add_stream((const void *)record);
+        break;
+    case CUPTI_ACTIVITY_KIND_CONTEXT:
+        add_context(record);
         break;
     default:
         break;

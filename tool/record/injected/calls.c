@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { MAX_CALL_IDS = 2048 }; /* a newer CUPTI has more of them than this header */
+#define SLOW_LOOKUP_NS (50 * US)
 
 typedef struct {
     const CudaCallInfo *info;
@@ -35,7 +36,7 @@ void choose_calls(CUpti_SubscriberHandle subscriber, bool flush_after_syncs) {
             if (lib.cuptiGetCallbackName(domain, id, &name) != CUPTI_SUCCESS || !name)
                 continue;
             const CudaCallInfo *info = cuda_call_info(name);
-            if (info->is_lookup)
+            if (info->is_lookup && !info->may_be_slow)
                 continue;
             traced[driver][id] = (TracedCall){info, log_name(name), strstr(name, "_ptsz") != NULL,
                                               flush_after_syncs && info->waits_for_gpu};
@@ -74,7 +75,7 @@ static void note_effects(const TracedCall *traits, const CUpti_CallbackData *cal
     const CudaCallInfo *info = traits->info;
     if (info->captures < 0 && open_captures > 0) /* it ends even if it fails */
         open_captures--;
-    if ((info->captures <= 0 && !op_kinds[info->kind].names_stream) ||
+    if ((info->captures <= 0 && !op_kinds[info->kind].names_stream && !info->stream_argument) ||
         *(const int *)call->functionReturnValue != 0)
         return;
     if (info->captures > 0)
@@ -83,13 +84,17 @@ static void note_effects(const TracedCall *traits, const CUpti_CallbackData *cal
         log_about(traits, call);
 }
 
+static uint64_t calling_site(void) {
+    uint64_t site = python_site();
+    return site ? site : native_site();
+}
+
 /* A driver call that shares its correlation with the runtime's call around it adds nothing. */
 static void enter_call(ThreadCall *outer, const CUpti_CallbackData *call) {
     if (outer->depth++ == 0) {
         sample_from(0);
         outer->correlation = call->correlationId;
-        outer->site = python_site();
-        outer->site = outer->site ? outer->site : native_site();
+        outer->site = calling_site();
     }
     bool is_logged = outer->depth == 1 || call->correlationId != outer->correlation;
     *call->correlationData = is_logged ? (uint64_t)time_now_ns() : 0;
@@ -117,6 +122,19 @@ static void leave_call(ThreadCall *outer, const TracedCall *traits,
         flush_soon();
 }
 
+/* A quick one costs two readings of the clock. A slow one is entered after the fact. */
+static void time_lookup(ThreadCall *outer, const TracedCall *traits,
+                        const CUpti_CallbackData *call) {
+    uint64_t start_ns = *call->correlationData;
+    if (call->callbackSite == CUPTI_API_ENTER) {
+        *call->correlationData = (uint64_t)time_now_ns();
+    } else if (outer->depth == 0 && time_now_ns() - (int64_t)start_ns >= SLOW_LOOKUP_NS) {
+        enter_call(outer, call);
+        *call->correlationData = start_ns;
+        leave_call(outer, traits, call);
+    }
+}
+
 void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                       const void *data) {
     (void)unused;
@@ -128,7 +146,9 @@ void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackI
     const TracedCall *traits = &traced[domain == CUPTI_CB_DOMAIN_DRIVER_API][id % MAX_CALL_IDS];
     if (!traits->info) /* an old CUPTI passes on calls of a newer runtime that it does not know */
         return;
-    if (call->callbackSite == CUPTI_API_ENTER)
+    if (traits->info->is_lookup)
+        time_lookup(&thread_call, traits, call);
+    else if (call->callbackSite == CUPTI_API_ENTER)
         enter_call(&thread_call, call);
     else
         leave_call(&thread_call, traits, call);

@@ -16,6 +16,7 @@
     X(cuptiEnableCallback)                                                                         \
     X(cuptiGetCallbackName)                                                                        \
     X(cuptiGetResultString)                                                                        \
+    X(cuptiGetVersion)                                                                             \
     X(cuptiGetTimestamp)                                                                           \
     X(cuptiGetContextId)                                                                           \
     X(cuptiGetStreamIdEx)                                                                          \

@@ -84,7 +84,8 @@ static Text text_of(const char *string) {
 
 /* "transformers/cache.py" for an installed file. NULL for those of Python and the frameworks. */
 static const char *own_file(const char *file) {
-    static const char *const frameworks[] = {"torch/", "cupy", "triton/", "numba", "jax/", "cuda/"};
+    static const char *const frameworks[] = {"torch/", "cupy",   "triton/", "numba",   "jax/",
+                                             "cuda/",  "numpy/", "scipy/",  "pandas/", "PIL/"};
     const char *installed = strstr(file, "-packages/");
     if (!installed)
         return strstr(file, "/lib/python3") || strstr(file, "/lib64/python3") ||

@@ -140,9 +140,12 @@ bool start_thread(void *(*function)(void *), Error *error) {
 static bool start(Error *error) {
     /* The kind KERNEL would run the kernels one at a time. Those of calls, syncs and events would
      * slow every call of the program's: see calls.c. */
-    static const CUpti_ActivityKind kinds[] = {
-        CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-        CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_STREAM};
+    static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                               CUPTI_ACTIVITY_KIND_MEMCPY,
+                                               CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                               CUPTI_ACTIVITY_KIND_MEMSET,
+                                               CUPTI_ACTIVITY_KIND_STREAM,
+                                               CUPTI_ACTIVITY_KIND_CONTEXT};
     CUpti_SubscriberHandle subscriber = NULL;
     sem_init(&wake, 0, 0);
     sem_init(&ended, 0, 0);
