@@ -142,7 +142,8 @@ if(STREAMSCOPE_CUDA AND (CMAKE_CUDA_COMPILER OR DEFINED ENV{CUDACXX}))
     list(APPEND programs ${name})
   endforeach()
 
-  file(GLOB runner_sources CONFIGURE_DEPENDS tool/runner/execute.cu tool/runner/scenario_runner.cu tool/scenario/*.c)
+  file(GLOB runner_sources CONFIGURE_DEPENDS tool/runner/execute.cu tool/runner/kernels.cu
+       tool/runner/scenario_runner.cu tool/scenario/*.c)
   add_executable(scenario_runner ${runner_sources})
   target_include_directories(scenario_runner PRIVATE tool)
   target_link_libraries(scenario_runner PRIVATE gpu)

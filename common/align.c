@@ -65,6 +65,14 @@ static void follow(IssuedEnds *ends, Op *op, int64_t stream) {
         ends->any_blocking = MAX(ends->any_blocking, done);
 }
 
+/* A graph's copy follows the node before it in its branch, or else the launch. */
+static int64_t node_ready_ns(const Op *node, int64_t launched_ns) {
+    for (const Op *op = node - 1; op->call_start_ns == UNKNOWN; op--)
+        if (op->stream == node->stream && op->kind != OP_STREAM_CREATE)
+            return op->end_ns;
+    return launched_ns;
+}
+
 static bool start_when_ready(Trace *trace, Error *error) {
     int64_t last = 0;
     for (size_t i = 0; i < trace->op_count; i++)
@@ -75,6 +83,7 @@ static bool start_when_ready(Trace *trace, Error *error) {
                        .blocking = calloc(count, sizeof(bool))};
     bool ok = ends.streams && ends.events && ends.blocking;
     int64_t called = UNKNOWN; /* a graph's kernels count for the stream that it was launched in */
+    int64_t launched_ns = 0;
     for (Op *op = trace->ops; ok && op < trace->ops + trace->op_count; op++) {
         if (op->call_start_ns != UNKNOWN)
             called = op->stream;
@@ -82,6 +91,10 @@ static bool start_when_ready(Trace *trace, Error *error) {
             ends.blocking[op->stream] = op->stream_type == STREAM_BLOCKING;
         else if (called >= 0 && called <= last && op->kind != OP_SYNC)
             follow(&ends, op, called);
+        if (op->kind == OP_GRAPH_LAUNCH && called >= 0)
+            launched_ns = ends.streams[called];
+        else if (is_inferred(op) && op->call_start_ns == UNKNOWN && called >= 0)
+            op->start_ns = MIN(node_ready_ns(op, launched_ns), op->end_ns);
     }
     free(ends.streams);
     free(ends.events);

@@ -75,6 +75,10 @@ int documented_resident_kernels(const Gpu *gpu) {
     }
 }
 
+int partition_sms(const Gpu *gpu, int wanted) {
+    return rounded_up(MAX(wanted, gpu->major == 8 ? 4 : 1), gpu->major >= 9 ? 8 : 2);
+}
+
 int blocks_in_timeline(const Gpu *gpu, int calls) {
     return calls + blocks_for_waves(gpu, gpu->blocks_per_sm, 16);
 }

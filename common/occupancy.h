@@ -38,6 +38,9 @@ bool has_shared_split(const Gpu *gpu);
 /* The most kernels that may run at once, by NVIDIA's table: no attribute reports it. */
 int documented_resident_kernels(const Gpu *gpu);
 
+/* The SMs that a green context gets if it asks for `wanted`, by the steps that NVIDIA documents. */
+int partition_sms(const Gpu *gpu, int wanted);
+
 /* The blocks that one timeline of an experiment may have. */
 int blocks_in_timeline(const Gpu *gpu, int calls);
 

@@ -77,6 +77,7 @@ static bool add_timestamps(Translation *t, const TimelineCall *call, Op *op, Err
     t->kernel = call->subject;
     op->timing = TIMED_IN_KERNEL;
     op->blocks = call->size;
+    op->launch = call->detail;
     op->threads = timestamps[0].threads;
     op->registers = t->attributes.numRegs;
     op->shared_bytes = (int64_t)t->attributes.sharedSizeBytes + timestamps[0].shared_bytes;
@@ -107,7 +108,7 @@ static bool add_copy_end(const Translation *t, const TimelineCall *call, Op *op,
     op->start_ns = op->end_ns = on_timeline(t, gpu_ns);
     op->timing = TIMED_BY_EVENTS;
     op->bytes = call->size;
-    op->direction = call->direction;
+    op->direction = call->detail;
     if (call->subject) {
         cudaPointerAttributes memory;
         TRY(cudaPointerGetAttributes(&memory, call->subject));
@@ -143,8 +144,8 @@ static bool add_row(Translation *t, const TimelineCall *call, Op *op, Error *err
     return ok && trace_add(t->trace, &named, error);
 }
 
-static bool add_graph_kernels(Translation *t, const TimelineCall *launch, int64_t correlation,
-                              Error *error) {
+static bool add_graph_nodes(Translation *t, const TimelineCall *launch, int64_t correlation,
+                            Error *error) {
     bool whole = launch->kind == OP_NONE;
     if (whole && t->replayed)
         return FAIL(error,
@@ -155,7 +156,7 @@ static bool add_graph_kernels(Translation *t, const TimelineCall *launch, int64_
          node < first + (whole ? t->log->graph_count : launch->size); node++) {
         Op op = op_on_device(t, OP_KERNEL);
         op.correlation = correlation;
-        if (node->kind == OP_KERNEL && !add_row(t, node, &op, error))
+        if (op_kinds[node->kind].runs && !add_row(t, node, &op, error))
             return false;
     }
     return true;
@@ -171,7 +172,7 @@ static bool add_call(Translation *t, int index, Error *error) {
     op.call_start_ns = call->start_ns - t->zero_ns;
     op.call_end_ns = call->end_ns - t->zero_ns;
     return add_row(t, call, &op, error) &&
-           (op.kind != OP_GRAPH_LAUNCH || add_graph_kernels(t, call, op.correlation, error));
+           (op.kind != OP_GRAPH_LAUNCH || add_graph_nodes(t, call, op.correlation, error));
 }
 
 static bool add_meta(const CallLog *log, Pairs *meta, Error *error) {

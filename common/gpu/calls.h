@@ -16,8 +16,8 @@ typedef struct {
     int place;    /* the first of those timestamps or calls, or its copy_ends or callbacks entry */
     int thread;
     cudaError_t status;
-    uint8_t kind; /* OP_NONE if the name tells it */
-    uint8_t direction;
+    uint8_t kind;   /* OP_NONE if the name tells it */
+    uint8_t detail; /* a copy's CopyDirection, or a launch's LaunchMode */
     bool has_stream;
 } TimelineCall;
 

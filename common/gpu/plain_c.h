@@ -12,6 +12,7 @@
 extern "C" {
 #include "../align.h"
 #include "../interference.h"
+#include "../load_kinds.h"
 #include "../machine.h"
 #include "../occupancy.h"
 #include "../options.h"

@@ -30,6 +30,15 @@ static __device__ __forceinline__ uint64_t gpu_now(void) {
     return ns;
 }
 
+/* gpu_now, for a kernel that lets a dependent launch behind it start at once. */
+static __device__ __forceinline__ uint64_t start_and_signal(void) {
+    uint64_t start = gpu_now();
+#if __CUDA_ARCH__ >= 900
+    cudaTriggerProgrammaticLaunchCompletion();
+#endif
+    return start;
+}
+
 /* Returns the time at which the wait ended. A read takes over a nanosecond, so the count ends the
  * loop only if the timer has stopped. */
 static __device__ __forceinline__ uint64_t wait_until(uint64_t start, int64_t ns) {

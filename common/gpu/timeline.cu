@@ -7,7 +7,8 @@ static CallLog call_log;
 static TimelineCapacity capacity;
 static Moment began;
 static BlockTimestamps *timestamps_on_gpu;
-static int graph_timestamps; /* the first ones, which the captured graph writes */
+static int graph_timestamps, graph_copies, graph_callbacks; /* the first ones are the graph's */
+static bool capturing;
 static int thread_count;
 static __thread int my_thread;
 static __thread TimelineCall *my_call;
@@ -66,7 +67,9 @@ bool timeline_open_with(TimelineCapacity wanted, const Gpu *gpu, int device, Err
 static bool forget_calls(Error *error) {
     size_t used = (size_t)MIN(call_log.timestamp_count, capacity.blocks);
     TRY(cudaMemset(timestamps_on_gpu, 0, used * sizeof(BlockTimestamps)));
-    call_log.call_count = call_log.copy_count = call_log.callback_count = 0;
+    call_log.call_count = 0;
+    call_log.copy_count = graph_copies;
+    call_log.callback_count = graph_callbacks;
     call_log.timestamp_count = graph_timestamps;
     my_thread = thread_count = 1;
     return true;
@@ -118,6 +121,11 @@ void launched(void) {
     timeline_returned(cudaSuccess);
 }
 
+void launched_as(int mode, cudaError_t status) {
+    timeline_returned(status);
+    my_call->detail = (uint8_t)mode;
+}
+
 int timeline_latest_call(void) {
     return (int)(my_call - call_log.calls);
 }
@@ -131,19 +139,31 @@ static void start_transfer(TimelineCall *call, size_t bytes) {
 static void end_transfer(TimelineCall *call, cudaError_t status) {
     timeline_returned(status);
     if (status == cudaSuccess && call->place < capacity.copies)
-        call->status = cudaEventRecord(call_log.copy_ends[call->place], call->stream);
+        call->status = cudaEventRecordWithFlags(call_log.copy_ends[call->place], call->stream,
+                                                capturing ? cudaEventRecordExternal : 0);
+}
+
+static TimelineCall *start_copy(const char *name, void *to, const void *from, size_t bytes,
+                                cudaMemcpyKind kind, cudaStream_t stream) {
+    TimelineCall *call = new_call(OP_COPY, name, NULL, &stream);
+    call->detail = COPY_D2D;
+    if (kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToHost) {
+        call->detail = kind == cudaMemcpyHostToDevice ? COPY_H2D : COPY_D2H;
+        call->subject = kind == cudaMemcpyHostToDevice ? from : to;
+    }
+    start_transfer(call, bytes);
+    return call;
 }
 
 void timed_copy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
                 cudaStream_t stream) {
-    TimelineCall *call = new_call(OP_COPY, "cudaMemcpyAsync", NULL, &stream);
-    call->direction = COPY_D2D;
-    if (kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToHost) {
-        call->direction = kind == cudaMemcpyHostToDevice ? COPY_H2D : COPY_D2H;
-        call->subject = kind == cudaMemcpyHostToDevice ? from : to;
-    }
-    start_transfer(call, bytes);
+    TimelineCall *call = start_copy("cudaMemcpyAsync", to, from, bytes, kind, stream);
     end_transfer(call, cudaMemcpyAsync(to, from, bytes, kind, stream));
+}
+
+void timed_blocking_copy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind) {
+    TimelineCall *call = start_copy("cudaMemcpy", to, from, bytes, kind, cudaStreamLegacy);
+    end_transfer(call, cudaMemcpy(to, from, bytes, kind));
 }
 
 void timed_memset(void *to, size_t bytes, cudaStream_t stream) {
@@ -228,7 +248,8 @@ bool timeline_end(Trace *trace, Error *error) {
 }
 
 bool timeline_begin_capture(Error *error) {
-    graph_timestamps = call_log.graph_count = 0;
+    graph_timestamps = graph_copies = graph_callbacks = call_log.graph_count = 0;
+    capturing = true;
     if (!forget_calls(error))
         return false;
     TRY(cudaDeviceSynchronize());
@@ -236,10 +257,13 @@ bool timeline_begin_capture(Error *error) {
 }
 
 bool timeline_end_capture(Error *error) {
+    capturing = false;
     if (!check_calls(error))
         return false;
     memcpy(call_log.graph, call_log.calls, (size_t)call_log.call_count * sizeof(TimelineCall));
     call_log.graph_count = call_log.call_count;
     graph_timestamps = call_log.timestamp_count;
+    graph_copies = call_log.copy_count;
+    graph_callbacks = call_log.callback_count;
     return true;
 }

@@ -38,6 +38,9 @@ bool timeline_end(Trace *trace, Error *error);
 Probe timeline_probe(const void *kernel, const char *name, int blocks, cudaStream_t stream);
 void launched(void);
 
+/* launched(), around a call of cudaLaunchKernelEx. `mode` is a LaunchMode, or 0. */
+void launched_as(int mode, cudaError_t status);
+
 /* Any other call is timestamped, and checked, by wrapping it: CALL(cudaFree(p)). Only its time on
  * the host is known. The longer forms also note its stream, and its event. */
 #define CALL(call) (timeline_call(#call, NULL, NULL), timeline_returned(call))
@@ -57,6 +60,10 @@ void timed_copy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind, c
 #define TIMED(call) timed_##call
 #define timed_cudaMemcpyAsync timed_copy
 
+/* cudaMemcpy. Its event follows the call, so a copy that the call waits for seems to end with it.
+ */
+void timed_blocking_copy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind);
+
 /* Without the event, only the call is on the timeline. */
 void untimed_copy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
                   cudaStream_t stream);
@@ -70,7 +77,7 @@ void timed_callback(int64_t ns, cudaStream_t stream);
 void host_work(int64_t ns);
 
 /* Put these around a stream capture, outside any timeline. A later timeline that has a
- * CALL(cudaGraphLaunch(...)) then shows the kernels that were probed in the latest capture. */
+ * CALL(cudaGraphLaunch(...)) then shows the work that was probed or timed in the latest capture. */
 bool timeline_begin_capture(Error *error);
 bool timeline_end_capture(Error *error);
 

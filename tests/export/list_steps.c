@@ -46,7 +46,7 @@ static void print_scenario(const Scenario *scenario) {
         printf("env %s=%s\n", scenario->env.items[i].key, scenario->env.items[i].value);
     for (size_t s = 1; s < scenario->streams.count; s++)
         printf("stream nonblocking=%d high=%d\n", scenario->flags[s].nonblocking,
-               scenario->flags[s].high_priority);
+               scenario->flags[s].priority < 0);
     for (int thread = 0; thread < (int)scenario->threads.count; thread++) {
         bool started = thread == 0;
         for (size_t i = 0; i < scenario->steps.count; i++) {

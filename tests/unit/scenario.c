@@ -29,7 +29,7 @@ static void every_call_is_read(void) {
     for (size_t i = 0; i < scenario.steps.count; i++)
         EXPECT(step(i)->kind == kinds[i] && step(i)->line == (int)i + 3);
     EXPECT_TEXT(pairs_get(&scenario.env, "CUDA_DEVICE_MAX_CONNECTIONS"), "2");
-    EXPECT(scenario.flags[1].nonblocking && scenario.flags[1].high_priority);
+    EXPECT(scenario.flags[1].nonblocking && scenario.flags[1].priority == HIGHEST_PRIORITY);
     EXPECT(step(0)->ns == 1500 * US && step(0)->blocks == 7 && step(0)->threads == 96);
     EXPECT(step(0)->shared_bytes == 4096 && step(0)->cold && step(0)->label == 0);
     EXPECT(step(1)->stream == DEFAULT_STREAM && step(1)->blocks == 1 && step(1)->threads == 32);

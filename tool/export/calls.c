@@ -66,7 +66,7 @@ static bool has_form(const Writer *writer, int line, int form) {
     case NONBLOCKING:
         return flags.nonblocking;
     case HIGH_PRIORITY:
-        return flags.high_priority;
+        return flags.priority < 0;
     case OF_LEAKING_ARRAY:
         return family_in(writer, line, BUFFER)->leaks &&
                family_in(writer, line, BUFFER)->dimensions > 0;

@@ -273,7 +273,7 @@ static void take_next_grids(Simulation *sim) {
 }
 
 static bool is_high(const Simulation *sim, int grid) {
-    return sim->scenario->flags[sim->steps[grid].stream].high_priority &&
+    return sim->scenario->flags[sim->steps[grid].stream].priority < 0 &&
            sim->profile->priority_levels > 1;
 }
 

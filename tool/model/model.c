@@ -108,8 +108,9 @@ int predict_with(Scenario *scenario, const Profile *profile, Trace *trace, Error
     int64_t totals[TOTAL_COUNT];
     if (!scenario_fit(scenario, &profile->gpu, FOR_PREDICT, totals, error))
         return STATUS_USAGE;
-    Origin origin = {
-        .predicted = true, .registers = UNKNOWN, .high_priority = 1 - profile->priority_levels};
+    Origin origin = {.predicted = true,
+                     .registers = UNKNOWN,
+                     .high_priority = 1 - MAX(profile->priority_levels, 1)};
     Times *times = unknown_times(scenario);
     bool ok = (times || OUT_OF_MEMORY(error)) && model_predict(scenario, profile, times, error) &&
               pairs_set(&trace->meta, "source", "predicted", error) &&

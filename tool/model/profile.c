@@ -80,7 +80,7 @@ static void find_uses(const Scenario *scenario, bool uses[USE_COUNT]) {
         uses[THREADS] |= step->thread > 0;
         uses[PAGEABLE] |= step->pageable;
         uses[COLD_KERNEL] |= step->cold;
-        uses[PRIORITY] |= step->stream != NONE && scenario->flags[step->stream].high_priority;
+        uses[PRIORITY] |= step->stream != NONE && scenario->flags[step->stream].priority < 0;
         if (step->kind == OP_COPY)
             uses[step->direction == COPY_D2D ? D2D : ACROSS_BUS] = true;
     }

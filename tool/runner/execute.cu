@@ -1,12 +1,13 @@
 #include "execute.h"
 
-#include "gpu/kernels.cuh"
+#include "kernels.h"
+
+#include "gpu/partitions.h"
 #include "gpu/threads.h"
 #include "gpu/timeline.h"
 
 /* What a step needs, and what it leaves for finding its row. */
 typedef struct {
-    SpinKernel kernel;
     cudaGraphExec_t graph;
     int first_call, last_call; /* of the graph's capture */
     int call;
@@ -14,6 +15,7 @@ typedef struct {
 
 static const Scenario *scenario;
 static Prepared *prepared;
+static StepKernel *kernels;
 static size_t *order, thread_starts[MAX_HOST_THREADS + 1]; /* the steps, thread by thread */
 static cudaStream_t streams[MAX_STREAMS + 1];
 static cudaEvent_t *events;
@@ -23,14 +25,30 @@ static Origin origin;
 static int threads;
 
 static void copy(const Step *step, cudaStream_t stream) {
+    static const cudaMemcpyKind kinds[] = {cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost,
+                                           cudaMemcpyDeviceToDevice};
     char **host = step->pageable ? pageable : pinned;
-    size_t bytes = (size_t)step->bytes;
-    if (step->direction == COPY_H2D)
-        timed_copy(on_device[0], host[0], bytes, cudaMemcpyHostToDevice, stream);
-    else if (step->direction == COPY_D2H)
-        timed_copy(host[1], on_device[1], bytes, cudaMemcpyDeviceToHost, stream);
+    void *to = step->direction == COPY_D2H ? host[1] : on_device[0];
+    void *from = step->direction == COPY_H2D ? host[0] : on_device[1];
+    if (step->blocking)
+        timed_blocking_copy(to, from, (size_t)step->bytes, kinds[step->direction - COPY_H2D]);
     else
-        timed_copy(on_device[0], on_device[1], bytes, cudaMemcpyDeviceToDevice, stream);
+        timed_copy(to, from, (size_t)step->bytes, kinds[step->direction - COPY_H2D], stream);
+}
+
+static void allocate(const Step *step, cudaStream_t stream) {
+    if (step_uses_pool(step))
+        STREAM_CALL(stream, cudaMallocAsync(&buffers[step->buffer], (size_t)step->bytes, stream));
+    else
+        CALL(cudaMalloc(&buffers[step->buffer], (size_t)step->bytes));
+}
+
+static void release(const Step *step, cudaStream_t stream) {
+    if (step_uses_pool(step))
+        STREAM_CALL(stream, cudaFreeAsync(buffers[step->buffer], stream));
+    else
+        CALL(cudaFree(buffers[step->buffer]));
+    buffers[step->buffer] = NULL;
 }
 
 static void synchronise(const Step *step, cudaStream_t stream) {
@@ -49,9 +67,7 @@ static void issue(size_t index) {
     cudaEvent_t event = step->event == NONE ? NULL : events[step->event];
     switch (step->kind) {
     case OP_KERNEL:
-        mine->kernel<<<step->blocks, step->threads, step->shared_bytes, stream>>>(
-            PROBE_AS("kernel", mine->kernel, step->blocks, stream), step->ns);
-        launched();
+        launch_step(step, &kernels[index], stream);
         break;
     case OP_COPY:
         copy(step, stream);
@@ -72,11 +88,10 @@ static void issue(size_t index) {
         timed_callback(step->ns, stream);
         break;
     case OP_MALLOC:
-        CALL(cudaMalloc(&buffers[step->buffer], (size_t)step->bytes));
+        allocate(step, stream);
         break;
     case OP_FREE:
-        CALL(cudaFree(buffers[step->buffer]));
-        buffers[step->buffer] = NULL;
+        release(step, stream);
         break;
     case OP_GRAPH_LAUNCH:
         timed_graph_launch(mine->graph, mine->first_call, mine->last_call, stream);
@@ -138,17 +153,53 @@ static bool capture_all(Error *error) {
     return ok && timeline_end_capture(error);
 }
 
+static bool create_partitions(Partition *partitions, Error *error) {
+    int count = (int)scenario->partition_names.count;
+    for (int p = 0; p < count; p++)
+        partitions[p].sms = scenario->partitions[p].wanted_sms;
+    if (count > 0 && !partitions_create(partitions, count, error))
+        return false;
+    for (int p = 0; p < count; p++)
+        if (partitions[p].sms != scenario->partitions[p].sms)
+            return FAIL(error, "%s:%d: the driver gave this partition %d SMs, and not %d",
+                        scenario->name, scenario->partitions[p].line, partitions[p].sms,
+                        scenario->partitions[p].sms);
+    return true;
+}
+
+static bool create_stream(StreamFlags flags, const Partition *partitions, cudaStream_t *stream,
+                          Error *error) {
+    int priority = (int)MAX(flags.priority, origin.high_priority);
+    if (flags.partition)
+        return partition_stream(&partitions[flags.partition - 1], priority, stream, error);
+    *stream = cudaStreamPerThread;
+    if (!flags.per_thread)
+        TRY(cudaStreamCreateWithPriority(
+            stream, flags.nonblocking ? cudaStreamNonBlocking : cudaStreamDefault, priority));
+    return true;
+}
+
+static bool set_release_threshold(Error *error) {
+    cudaMemPool_t pool = NULL;
+    uint64_t bytes = (uint64_t)scenario->pool_keep_bytes;
+    if (bytes == 0)
+        return true;
+    TRY(cudaDeviceGetDefaultMemPool(&pool, (int)origin.device));
+    TRY(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &bytes));
+    return true;
+}
+
 static bool create_streams(Error *error) {
+    Partition partitions[MAX_PARTITIONS] = {};
     int least = 0, greatest = 0;
     TRY(cudaDeviceGetStreamPriorityRange(&least, &greatest));
     origin.high_priority = greatest;
     streams[DEFAULT_STREAM] = cudaStreamLegacy;
-    for (int s = 1; s < (int)scenario->streams.count; s++) {
-        StreamFlags flags = scenario->flags[s];
-        TRY(cudaStreamCreateWithPriority(
-            &streams[s], flags.nonblocking ? cudaStreamNonBlocking : cudaStreamDefault,
-            flags.high_priority ? greatest : least));
-    }
+    if (!create_partitions(partitions, error))
+        return false;
+    for (int s = 1; s < (int)scenario->streams.count; s++)
+        if (!create_stream(scenario->flags[s], partitions, &streams[s], error))
+            return false;
     for (int e = 0; e < (int)scenario->events.count; e++)
         TRY(cudaEventCreateWithFlags(&events[e], cudaEventDisableTiming));
     return true;
@@ -188,21 +239,18 @@ bool execute_open(const Scenario *wanted, const int64_t totals[TOTAL_COUNT], con
     order = (size_t *)calloc(scenario->steps.count, sizeof *order);
     events = (cudaEvent_t *)calloc(scenario->events.count + 1, sizeof(cudaEvent_t));
     buffers = (void **)calloc(scenario->buffers.count + 1, sizeof *buffers);
-    if (!prepared || !order || !events || !buffers)
+    kernels = (StepKernel *)calloc(scenario->steps.count, sizeof *kernels);
+    if (!prepared || !kernels || !order || !events || !buffers)
         return OUT_OF_MEMORY(error);
     sort_by_thread();
-    for (size_t i = 0; i < scenario->steps.count; i++)
-        prepared[i].kernel = spin;
-
     cudaFuncAttributes attributes;
-    TRY(cudaFuncSetAttribute(spin, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             gpu->shared_bytes_per_block));
     TRY(cudaFuncGetAttributes(&attributes, spin));
     origin.registers = attributes.numRegs;
     origin.device = device;
     TimelineCapacity capacity = {(int)totals[STEPS] + 1, (int)totals[TRANSFERS],
                                  (int)totals[BLOCKS] + 1};
     return timeline_open_with(capacity, gpu, device, error) && create_streams(error) &&
+           set_release_threshold(error) && choose_kernels(scenario, streams, gpu, kernels, error) &&
            create_buffers(0, error) && create_buffers(1, error) &&
            (totals[GRAPHS] == 0 || capture_all(error));
 }
@@ -213,15 +261,15 @@ static bool choose_cold_kernels(bool warm_up, Error *error) {
     for (size_t i = 0; i < scenario->steps.count; i++) {
         if (!scenario->steps.items[i].cold)
             continue;
-        prepared[i].kernel = warm_up && module_loaded ? spin : next_cold_kernel();
+        kernels[i].function = (const void *)(warm_up && module_loaded ? spin : next_cold_kernel());
         module_loaded = true;
-        if (!prepared[i].kernel)
+        if (!kernels[i].function)
             return FAIL(error, "this process has used all of its %d cold kernels", COLD_KERNELS);
     }
     return true;
 }
 
-/* The helper's rows are in the order of the calls, with a graph's kernels behind its launch. */
+/* The helper's rows are in the order of the calls, with a graph's work behind its launch. */
 static bool find_times(const Trace *raw, Times *times, Error *error) {
     const Op **rows = (const Op **)calloc(raw->op_count + 1, sizeof(const Op *));
     if (!rows)
@@ -232,7 +280,7 @@ static bool find_times(const Trace *raw, Times *times, Error *error) {
     const Op *op = raw->ops;
     for (size_t i = 0; i < scenario->steps.count; i++) {
         const Step *step = &scenario->steps.items[i];
-        if (step->in_graph && step->kind != OP_KERNEL)
+        if (step->in_graph && !op_kinds[step->kind].runs)
             continue;
         op = step->in_graph ? op + 1 : rows[prepared[i].call];
         while (op->kind == OP_STREAM_CREATE)
@@ -243,11 +291,13 @@ static bool find_times(const Trace *raw, Times *times, Error *error) {
     return true;
 }
 
+/* The sync lets the pool give back what it does not keep. */
 static bool free_buffers(Error *error) {
     for (int b = 0; b < (int)scenario->buffers.count; b++) {
         TRY(cudaFree(buffers[b]));
         buffers[b] = NULL;
     }
+    TRY(cudaDeviceSynchronize());
     return true;
 }
 

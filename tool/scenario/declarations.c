@@ -1,4 +1,5 @@
-/* The statements that issue no call: variables, streams, threads, graphs and expectations. */
+/* The statements that issue no call: variables, streams, partitions, the pool, threads, graphs and
+ * expectations. */
 #include "reader.h"
 
 #include <stdlib.h>
@@ -44,9 +45,44 @@ bool read_env(ScenarioReader *reader) {
            pairs_set(&reader->scenario->env, variables[variable], value.s, reader->error);
 }
 
+static bool take_priority(ScenarioReader *reader, StreamFlags *flags) {
+    int64_t level = take_if(reader, "high") ? HIGHEST_PRIORITY : 0;
+    const char *word = level || take_if(reader, "low") ? NULL : take_word(reader);
+    if (word && !(parse_integer(word, &level) && level <= 0 && level >= HIGHEST_PRIORITY))
+        return UNEXPECTED(reader, "a priority (low, high, or CUDA's number: 0, -1, -2 and so on)",
+                          word,
+                          parse_integer(word, &level) ? NULL : nearer_word(word, "low", "high"));
+    flags->priority = (int8_t)level;
+    return true;
+}
+
+static bool read_stream_settings(ScenarioReader *reader, StreamFlags *flags) {
+    static const char *const settings[] = {"nonblocking", "blocking",  "per-thread",
+                                           "priority",    "partition", NULL};
+    enum { NONBLOCKING, IS_BLOCKING, PER_THREAD, PRIORITY, PARTITION };
+    bool said_blocking = false;
+    int partition = NONE;
+    for (int setting = 0; peek_word(reader)[0];) {
+        if (!take_choice(reader, "the end of the line or a setting", settings, &setting) ||
+            (setting >= PRIORITY && !take_equals(reader, settings[setting])) ||
+            (setting == PRIORITY && !take_priority(reader, flags)) ||
+            (setting == PARTITION &&
+             !take_known_name(reader, "a partition that is declared above",
+                              &reader->scenario->partition_names, &partition)))
+            return false;
+        flags->nonblocking = setting <= IS_BLOCKING ? setting == NONBLOCKING : flags->nonblocking;
+        flags->per_thread |= setting == PER_THREAD;
+        said_blocking |= setting == IS_BLOCKING;
+    }
+    flags->partition = (uint8_t)(partition + 1);
+    flags->nonblocking |= partition != NONE;
+    if (flags->per_thread && (flags->nonblocking || flags->priority))
+        return MISTAKE(reader, "a per-thread stream is CUDA's own, and takes no other setting");
+    return !said_blocking || partition == NONE ||
+           MISTAKE(reader, "a green context's streams cannot be blocking");
+}
+
 bool read_stream(ScenarioReader *reader) {
-    static const char *const settings[] = {"nonblocking", "blocking", "priority", NULL};
-    static const char *const priorities[] = {"low", "high", NULL};
     Scenario *scenario = reader->scenario;
     const char *name = NULL;
     int index = 0;
@@ -62,20 +98,62 @@ bool read_stream(ScenarioReader *reader) {
         return false;
     reader->step = (Step){
         .kind = OP_STREAM_CREATE, .stream = index, .event = NONE, .buffer = NONE, .label = NONE};
-    while (peek_word(reader)[0]) {
-        int setting = 0;
-        int priority = 0;
-        if (!take_choice(reader, "the end of the line or a setting", settings, &setting))
-            return false;
-        if (setting < 2)
-            scenario->flags[index].nonblocking = setting == 0;
-        else if (take_equals(reader, "priority") &&
-                 take_choice(reader, "a priority", priorities, &priority))
-            scenario->flags[index].high_priority = priority == 1;
-        else
-            return false;
+    return read_stream_settings(reader, &scenario->flags[index]);
+}
+
+/* A thread has one such stream, which no other thread can name. */
+bool check_per_thread_streams(ScenarioReader *reader) {
+    const Scenario *scenario = reader->scenario;
+    int own[MAX_HOST_THREADS] = {0};
+    int user[MAX_STREAMS + 1] = {0}; /* a thread, from 1 */
+    for (const Step *step = scenario->steps.items;
+         step < scenario->steps.items + scenario->steps.count; step++) {
+        if (step->stream == NONE || !scenario->flags[step->stream].per_thread)
+            continue;
+        const char *name = scenario->streams.strings[step->stream];
+        reader->line = step->line;
+        if (step->in_graph)
+            return MISTAKE(reader, "the per-thread stream '%s' cannot be part of a graph", name);
+        if (user[step->stream] && user[step->stream] != step->thread + 1)
+            return MISTAKE(reader, "'%s' is another thread's per-thread stream", name);
+        if (own[step->thread] && own[step->thread] != step->stream)
+            return MISTAKE(reader, "this thread's per-thread stream is '%s', so it cannot be '%s'",
+                           scenario->streams.strings[own[step->thread]], name);
+        user[step->stream] = step->thread + 1;
+        own[step->thread] = step->stream;
     }
     return true;
+}
+
+bool read_partition(ScenarioReader *reader) {
+    Scenario *scenario = reader->scenario;
+    int index = (int)scenario->partition_names.count;
+    const char *name = NULL;
+    if (!take_new_name(reader, "a partition's name", &name))
+        return false;
+    if (id_map_find_string(&scenario->partition_names, name) >= 0)
+        return MISTAKE(reader, "the partition '%s' is declared already", name);
+    if (index == MAX_PARTITIONS)
+        return MISTAKE(reader, "the scenario passes the limit of %d partitions", MAX_PARTITIONS);
+    if (index > 0 && scenario->partitions[index - 1].wanted_sms == 0)
+        return MISTAKE(reader, "no SMs are left: the partition with sms=rest must be the last");
+    SmPartition *partition = &scenario->partitions[index];
+    partition->line = reader->line;
+    return (take_if(reader, "sms") ||
+            UNEXPECTED(reader, "sms=N or sms=rest", peek_word(reader), NULL)) &&
+           take_equals(reader, "sms") &&
+           (take_if(reader, "rest") ||
+            take_count(reader, "'rest' or a number of SMs", 1, MAX_SMS, &partition->wanted_sms)) &&
+           take_end(reader) && add_name(reader, &scenario->partition_names, name, &index);
+}
+
+bool read_pool(ScenarioReader *reader) {
+    int64_t *keep = &reader->scenario->pool_keep_bytes;
+    *keep = KEEP_ALL;
+    return (take_if(reader, "keep") ||
+            UNEXPECTED(reader, "keep=SIZE or keep=all", peek_word(reader), NULL)) &&
+           take_equals(reader, "keep") &&
+           (take_if(reader, "all") || take_size(reader, 0, MIB * MIB, keep)) && take_end(reader);
 }
 
 bool open_thread(ScenarioReader *reader) {

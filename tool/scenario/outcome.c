@@ -13,7 +13,7 @@ Times *unknown_times(const Scenario *scenario) {
 }
 
 static bool has_row(const Step *step) {
-    return !step->in_graph || step->kind == OP_KERNEL;
+    return !step->in_graph || op_kinds[step->kind].runs;
 }
 
 static const char *name_of(const Scenario *scenario, const Step *step) {
@@ -21,6 +21,12 @@ static const char *name_of(const Scenario *scenario, const Step *step) {
         return scenario->labels.strings[step->label];
     if (step->kind == OP_SYNC && (step->stream != NONE || step->event != NONE))
         return step->stream != NONE ? "cudaStreamSynchronize" : "cudaEventSynchronize";
+    if (step_uses_pool(step))
+        return step->kind == OP_MALLOC ? "cudaMallocAsync" : "cudaFreeAsync";
+    if (step->blocking)
+        return "cudaMemcpy";
+    if (step->load)
+        return load_words[step->load];
     const OpKindInfo *kind = &op_kinds[step->kind];
     if (kind->usual_call)
         return kind->usual_call;
@@ -43,13 +49,19 @@ static Op row_of(const Scenario *scenario, const Step *step, Origin origin) {
     op.name = name_of(scenario, step);
     if (step->kind == OP_HOST_WORK && step->label != NONE)
         op.kind = (uint8_t)kind_of_host_time(op.name);
+    if (step_uses_pool(step))
+        op.kind = OP_CALL;
     op.device = origin.device;
     op.thread = known(step->thread + 1, !step->in_graph);
     op.stream = known(step->stream, step->stream != NONE);
     op.event = known(step->event, step->event != NONE);
     op.blocks = known(step->blocks, kernel);
     op.threads = known(step->threads, kernel);
-    op.registers = known(origin.registers, kernel);
+    op.registers = step->registers ? step->registers : known(origin.registers, kernel);
+    op.launch = step->launch;
+    if (kernel && scenario->flags[step->stream].partition)
+        op.context_sms =
+            (uint16_t)scenario->partitions[scenario->flags[step->stream].partition - 1].sms;
     op.shared_bytes = known(step->shared_bytes, kernel);
     op.bytes = known(step->bytes, step->bytes > 0);
     op.direction = step->direction;
@@ -73,8 +85,10 @@ static bool add_streams(const Scenario *scenario, Origin origin, Trace *trace, E
         op.name = scenario->streams.strings[s];
         op.device = origin.device;
         op.stream = s;
-        op.priority = scenario->flags[s].high_priority ? origin.high_priority : 0;
+        op.priority = MAX(scenario->flags[s].priority, origin.high_priority);
         op.stream_type = scenario->flags[s].nonblocking ? STREAM_NONBLOCKING : STREAM_BLOCKING;
+        if (scenario->flags[s].per_thread)
+            op.stream_type = STREAM_PER_THREAD;
         if (s == DEFAULT_STREAM)
             op.stream_type = STREAM_LEGACY;
         if (used[s] && !trace_add(trace, &op, error))
@@ -111,8 +125,8 @@ static bool is_row_of(const Scenario *scenario, const Step *step, const Op *op) 
            op->shared_bytes == own.shared_bytes && op->bytes == own.bytes &&
            op->direction == own.direction && op->host_memory == own.host_memory &&
            op_is_work(op) == step_is_work(step) &&
-           (op->call_start_ns == UNKNOWN) == step->in_graph &&
-           (op->kind != OP_KERNEL ||
+           (op->call_start_ns == UNKNOWN) == step->in_graph && op->launch == own.launch &&
+           (op->kind != OP_KERNEL || step->load ||
             op->end_ns - op->start_ns >= step->ns - step->ns / 100 - 2 * US);
 }
 

@@ -13,7 +13,7 @@ Times *unknown_times(const Scenario *scenario);
 
 typedef struct {
     bool predicted;
-    int64_t device, registers, high_priority; /* the last two may be UNKNOWN */
+    int64_t device, registers, high_priority; /* `registers`, of a plain kernel, may be UNKNOWN */
 } Origin;
 
 /* Adds a row for each stream that is used, and then one for each step, in the scenario's order.

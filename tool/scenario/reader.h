@@ -34,6 +34,7 @@ typedef struct {
     int line;     /* of an event's first wait */
     bool made;    /* the event is recorded, or the buffer is allocated now */
     bool by_sync; /* that wait is the host's */
+    bool in_pool;
     int thread;
     int64_t bytes;
 } NameState;
@@ -146,6 +147,7 @@ typedef struct {
     OpKind op_kind;
     unsigned settings; /* a bit for each that it takes besides name= */
     bool in_graphs;
+    ArgumentReader finish; /* once its settings are read, or NULL */
     LineKind line_kind;
     bool (*declare)(ScenarioReader *reader); /* reads all of a PLAIN one that does not */
 } Statement;
@@ -155,10 +157,20 @@ bool unknown_statement(const ScenarioReader *reader, const char *word);
 bool read_statement(ScenarioReader *reader); /* a PLAIN one */
 bool check_events(ScenarioReader *reader);
 
+bool take_stream(ScenarioReader *reader, Step *step);
+
+/* ---- settings.c ---- */
+
+enum { OF_KERNELS = 1, OF_COPIES = 2, OF_BUFFERS = 4 }; /* for Statement.settings */
+bool read_settings(ScenarioReader *reader, const Statement *statement, Step *step);
+
 /* ---- declarations.c ---- */
 
 bool read_env(ScenarioReader *reader);
 bool read_stream(ScenarioReader *reader);
+bool check_per_thread_streams(ScenarioReader *reader);
+bool read_partition(ScenarioReader *reader);
+bool read_pool(ScenarioReader *reader);
 bool read_expectation(ScenarioReader *reader);
 bool find_subjects(ScenarioReader *reader);
 bool open_thread(ScenarioReader *reader);

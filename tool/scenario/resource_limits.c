@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+const int register_steps[REGISTER_STEPS] = {32, 64, 96, 128, 168, 255};
+
 static const struct {
     int64_t max[2]; /* by LimitSet */
     Text (*show)(double value);
@@ -12,6 +14,7 @@ static const struct {
 } limits[TOTAL_COUNT] = {
     [STEPS] = {{100000, MAX_STEPS}, number_text, "operations"},
     [BLOCKS] = {{2000000, 2000000000}, number_text, "blocks"},
+    [LOADED_BLOCKS] = {{2000000, 2000000}, number_text, "blocks with a load"},
     [TRANSFERS] = {{10000, MAX_STEPS}, number_text, "copies and memsets"},
     [BYTES] = {{16384 * MIB, 16 * MIB * MIB}, size_text, "of copies and memsets in all"},
     [EVENTS] = {{1000, MAX_STEPS}, number_text, "events"},
@@ -21,8 +24,25 @@ static const struct {
     [TIME_NS] = {{10 * SECOND, MAX_TIME_NS}, time_text, "of work in all"},
 };
 
+int blocks_in_wave(const Step *kernel, const Gpu *gpu, int sms) {
+    return sms * block_occupancy(gpu, kernel->threads, kernel->registers, kernel->shared_bytes)
+                     .blocks_per_sm;
+}
+
+static bool fit_launch(Step *kernel, const Gpu *gpu, int wave, Error *error) {
+    if (kernel->launch >= LAUNCH_CLUSTERED && gpu->major < 9)
+        return FAIL(error, "%s= needs compute capability 9.0, and %s has %d.%d",
+                    kernel->cluster ? "cluster" : "dependent", gpu->name, gpu->major, gpu->minor);
+    if (kernel->cluster > 0)
+        kernel->blocks = MAX(kernel->blocks / kernel->cluster, 1) * kernel->cluster;
+    return kernel->launch != LAUNCH_COOPERATIVE || kernel->blocks <= wave ||
+           FAIL(error,
+                "a cooperative grid must fit at once, so the limit for this one is %d blocks",
+                wave);
+}
+
 /* Also gives the kernel's time on an empty GPU. */
-static bool fit_grid(Step *kernel, const Gpu *gpu, int64_t *ns, Error *error) {
+static bool fit_grid(Step *kernel, const Gpu *gpu, int sms, int64_t *ns, Error *error) {
     if (kernel->threads > gpu->threads_per_block)
         return FAIL(error, "%s allows at most %d threads per block", gpu->name,
                     gpu->threads_per_block);
@@ -30,25 +50,33 @@ static bool fit_grid(Step *kernel, const Gpu *gpu, int64_t *ns, Error *error) {
     if (kernel->shared_bytes > gpu->shared_bytes_per_block || per_sm < 1)
         return FAIL(error, "%s allows at most %s of shared memory per block", gpu->name,
                     size_text(gpu->shared_bytes_per_block).s);
-    double wave = (double)per_sm * gpu->sm_count;
+    double wave = blocks_in_wave(kernel, gpu, sms);
+    if (wave < 1)
+        return FAIL(error, "an SM of %s has too few registers for %d threads with %d each",
+                    gpu->name, kernel->threads, kernel->registers);
     if (kernel->waves * wave > (double)MAX_BLOCKS_IN_GRID)
         return FAIL(error, "these waves are past the limit of %d blocks in a grid",
                     MAX_BLOCKS_IN_GRID);
     if (kernel->waves > 0)
-        kernel->blocks = blocks_for_waves(gpu, per_sm, kernel->waves);
+        kernel->blocks = (int)fmax(floor(kernel->waves * (wave / sms) * sms), 1);
+    if (!fit_launch(kernel, gpu, (int)wave, error))
+        return false;
     *ns = (int64_t)fmin((double)kernel->ns * ceil(kernel->blocks / wave), 2.0 * MAX_TIME_NS);
     return !gpu->watchdog || *ns <= LONGEST_KERNEL_NS ||
            FAIL(error, "this GPU drives a display, so the limit for a kernel is %s",
                 time_text(LONGEST_KERNEL_NS).s);
 }
 
-static bool add_step(Step *step, const Gpu *gpu, LimitSet set, int64_t *totals, Error *error) {
+static bool add_step(const Scenario *scenario, Step *step, const Gpu *gpu, LimitSet set,
+                     int64_t *totals, Error *error) {
     int64_t ns = step->waves > 1 ? step->ns * (int64_t)ceil(step->waves) : step->ns;
-    if (step->kind == OP_KERNEL && gpu && !fit_grid(step, gpu, &ns, error))
+    if (step->kind == OP_KERNEL && gpu &&
+        !fit_grid(step, gpu, stream_sms(scenario, step->stream, gpu), &ns, error))
         return false;
     bool transfer = step->kind == OP_COPY || step->kind == OP_MEMSET;
     totals[STEPS]++;
     totals[BLOCKS] += step->blocks;
+    totals[LOADED_BLOCKS] += step->load ? step->blocks : 0;
     totals[TRANSFERS] += transfer;
     totals[BYTES] += transfer ? step->bytes : 0;
     totals[EVENTS] = MAX(totals[EVENTS], step->event + 1);
@@ -94,12 +122,28 @@ static bool fit_beside_host(const Scenario *scenario, const Gpu *gpu, Error *err
                 size_text((double)gpu->memory_bytes / 2).s);
 }
 
+static bool fit_partitions(Scenario *scenario, const Gpu *gpu, Error *error) {
+    int left = gpu->sm_count;
+    for (size_t p = 0; p < scenario->partition_names.count; p++) {
+        SmPartition *partition = &scenario->partitions[p];
+        partition->sms = partition->wanted_sms ? partition_sms(gpu, partition->wanted_sms) : left;
+        if (partition->sms > left || left == 0)
+            return FAIL(error, "%s:%d: this partition needs %d SMs, and %s has %d of its %d left",
+                        scenario->name, partition->line, MAX(partition->sms, 1), gpu->name, left,
+                        gpu->sm_count);
+        left -= partition->sms;
+    }
+    return true;
+}
+
 bool scenario_fit(Scenario *scenario, const Gpu *gpu, LimitSet set, int64_t totals[TOTAL_COUNT],
                   Error *error) {
     memset(totals, 0, TOTAL_COUNT * sizeof *totals);
+    if (gpu && !fit_partitions(scenario, gpu, error))
+        return false;
     for (size_t i = 0; i < scenario->steps.count; i++) {
         Step *step = &scenario->steps.items[i];
-        if (!add_step(step, gpu, set, totals, error))
+        if (!add_step(scenario, step, gpu, set, totals, error))
             return FAIL(error, "%s:%d: %s", scenario->name, step->line, error->message);
     }
     return !gpu || !gpu->integrated || fit_beside_host(scenario, gpu, error);

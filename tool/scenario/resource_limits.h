@@ -16,13 +16,20 @@ enum {
     MAX_NESTING = 8,
     MAX_BLOCKS_IN_GRID = 10000000,
     MAX_COLD_KERNELS = 32,
+    MAX_CLUSTER = 8, /* blocks: the size that every GPU with clusters allows */
 };
+
+/* A kernel's registers are fixed when it is compiled, so registers= is rounded up to one of these.
+ */
+enum { REGISTER_STEPS = 6 };
+extern const int register_steps[REGISTER_STEPS];
 
 /* What a scenario adds up to. Its time is that of its kernels, host work and host functions, as if
  * nothing overlapped. */
 typedef enum {
     STEPS,
     BLOCKS,
+    LOADED_BLOCKS,
     TRANSFERS,
     BYTES,
     EVENTS,
@@ -42,7 +49,10 @@ typedef struct {
 } TransferBytes;
 TransferBytes transfer_bytes(const Scenario *scenario, bool d2h);
 
-/* Sizes the grids for the GPU, checks that they can be launched, and adds the scenario up.
- * With no GPU it checks what can be known without one. */
+/* How many of its blocks fit on so many SMs at once. */
+int blocks_in_wave(const Step *kernel, const Gpu *gpu, int sms);
+
+/* Sizes the partitions and the grids for the GPU, checks that they can be launched, and adds the
+ * scenario up. With no GPU it checks what can be known without one. */
 bool scenario_fit(Scenario *scenario, const Gpu *gpu, LimitSet set, int64_t totals[TOTAL_COUNT],
                   Error *error);

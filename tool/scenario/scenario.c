@@ -167,7 +167,7 @@ static bool close_graph(ScenarioReader *reader) {
     graph->count = reader->nodes.count - graph->first;
     reader->graph = NONE;
     return has_work(&reader->nodes, graph->first) ||
-           MISTAKE(reader, "the graph that ends here has no kernel");
+           MISTAKE(reader, "the graph that ends here has no kernel, copy or memset");
 }
 
 static bool close_block(ScenarioReader *reader) {
@@ -216,6 +216,7 @@ static bool parse(ScenarioReader *reader, char *source) {
     while (ok && reader->at < reader->line_count)
         ok = read_line(reader);
     return ok && check_settings(reader) && check_events(reader) &&
+           check_per_thread_streams(reader) &&
            (has_work(&reader->scenario->steps, 0) ||
             FAIL(reader->error, "%s has no kernel, copy or memset", reader->scenario->name)) &&
            find_subjects(reader) && (!reader->outline || outline_finish(reader));
@@ -252,8 +253,8 @@ void scenario_free(Scenario *scenario) {
     free(scenario->name);
     pairs_free(&scenario->env);
     free(scenario->steps.items);
-    IdMap *lists[] = {&scenario->streams, &scenario->events, &scenario->buffers, &scenario->labels,
-                      &scenario->threads};
+    IdMap *lists[] = {&scenario->streams, &scenario->events,  &scenario->buffers,
+                      &scenario->labels,  &scenario->threads, &scenario->partition_names};
     for (int i = 0; i < COUNT_OF(lists); i++)
         id_map_free(lists[i]);
     memset(scenario, 0, sizeof *scenario);
@@ -261,6 +262,15 @@ void scenario_free(Scenario *scenario) {
 
 bool step_is_work(const Step *step) {
     return op_kinds[step->kind].is_work;
+}
+
+bool step_uses_pool(const Step *step) {
+    return op_kinds[step->kind].allocates && step->stream != NONE;
+}
+
+int stream_sms(const Scenario *scenario, int stream, const Gpu *gpu) {
+    int partition = scenario->flags[stream].partition;
+    return partition ? scenario->partitions[partition - 1].sms : gpu->sm_count;
 }
 
 bool step_matches(const Step *step, StepFilter filter, ExpectationKind kind) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "id_map.h"
+#include "load_kinds.h"
 #include "machine.h"
 #include "trace.h"
 
@@ -19,8 +20,11 @@ typedef struct {
     int thread;                       /* 0 is the main one */
     int stream, event, buffer, label; /* indexes into the scenario's names, or NONE */
     int nodes;                        /* of a graph launch: the steps that follow it */
+    int preamble_ns;                  /* of a dependent launch */
     uint8_t kind, direction;          /* OpKind, CopyDirection */
-    bool pageable, cold, in_graph;
+    uint8_t load, launch;             /* LoadKind, LaunchMode */
+    uint8_t cluster, registers;       /* blocks per cluster, and registers per thread. Or 0 */
+    bool pageable, blocking, cold, in_graph;
 } Step;
 
 typedef struct {
@@ -28,11 +32,22 @@ typedef struct {
     size_t count, capacity;
 } Steps;
 
-enum { MAX_STREAMS = 1000, MAX_HOST_THREADS = 32 };
+enum { MAX_STREAMS = 1000, MAX_HOST_THREADS = 32, MAX_PARTITIONS = 16 };
+enum { HIGHEST_PRIORITY = -100 }; /* CUDA takes a number past its range for the nearest level */
 
 typedef struct {
-    bool nonblocking, high_priority;
+    bool nonblocking, per_thread;
+    int8_t priority;   /* as in CUDA: 0 is the lowest, and the others are negative */
+    uint8_t partition; /* from 1, or 0 for the whole GPU */
 } StreamFlags;
+
+typedef struct {
+    int wanted_sms; /* 0 for the rest */
+    int sms;        /* which scenario_fit sets */
+    int line;
+} SmPartition;
+
+#define KEEP_ALL INT64_MAX
 
 typedef enum { EXPECT_OVERLAPS, EXPECT_SERIAL, EXPECT_BLOCKS, EXPECT_RETURNS } ExpectationKind;
 
@@ -55,8 +70,10 @@ typedef struct {
     char *name; /* the file's, for messages */
     Pairs env;
     Steps steps;
-    IdMap streams, events, buffers, labels, threads; /* their names, by number */
+    IdMap streams, events, buffers, labels, threads, partition_names; /* names, by number */
     StreamFlags flags[MAX_STREAMS + 1];
+    SmPartition partitions[MAX_PARTITIONS];
+    int64_t pool_keep_bytes; /* the memory pool's release threshold */
     Expectation expectations[MAX_EXPECTATIONS];
     int expectation_count;
 } Scenario;
@@ -70,5 +87,9 @@ bool scenario_parse(Scenario *scenario, const char *name, const char *source, co
                     Error *error);
 void scenario_free(Scenario *scenario);
 
-bool step_is_work(const Step *step); /* a kernel, copy or memset */
+bool step_is_work(const Step *step);   /* a kernel, copy or memset */
+bool step_uses_pool(const Step *step); /* a malloc or free with a stream */
+
+/* The SMs that a stream's kernels may use, once the scenario has been fitted to the GPU. */
+int stream_sms(const Scenario *scenario, int stream, const Gpu *gpu);
 bool step_matches(const Step *step, StepFilter filter, ExpectationKind kind);

@@ -1,6 +1,8 @@
 /* The table of statements, and the reading of those that become calls. */
 #include "reader.h"
 
+#include "occupancy.h"
+
 #include <string.h>
 
 static const char *const sync_subject = "a stream, an event that is recorded, or 'device'";
@@ -12,7 +14,7 @@ static bool append(const ScenarioReader *reader, Steps *steps, const Step *step)
            OUT_OF_MEMORY(reader->error);
 }
 
-static bool take_stream(ScenarioReader *reader, Step *step) {
+bool take_stream(ScenarioReader *reader, Step *step) {
     if (!take_if(reader, "default"))
         return take_known_name(reader, "a stream that is declared above",
                                &reader->scenario->streams, &step->stream);
@@ -119,6 +121,53 @@ static bool read_free(ScenarioReader *reader, Step *step) {
     return true;
 }
 
+static bool finish_buffer(ScenarioReader *reader, Step *step) {
+    NameState *buffer = &reader->buffers.items[step->buffer];
+    if (step->kind == OP_MALLOC)
+        buffer->in_pool = step_uses_pool(step);
+    return buffer->in_pool == step_uses_pool(step) ||
+           MISTAKE(reader, "the malloc of '%s' has %s stream=, so its free needs %s",
+                   reader->scenario->buffers.strings[step->buffer], buffer->in_pool ? "a" : "no",
+                   buffer->in_pool ? "one too" : "none either");
+}
+
+static bool finish_copy(ScenarioReader *reader, Step *step) {
+    if (step->in_graph && (step->blocking || step->pageable))
+        return MISTAKE(reader, "a copy in a graph cannot be %s",
+                       step->blocking ? "blocking" : "pageable");
+    return !step->blocking || step->stream == DEFAULT_STREAM ||
+           MISTAKE(reader,
+                   "a blocking copy is cudaMemcpy, which uses the default stream. Write 'copy "
+                   "default', or leave 'blocking' out and add the line 'sync %s'",
+                   reader->scenario->streams.strings[step->stream]);
+}
+
+/* Each of these needs a kernel of its own. */
+static bool finish_kernel(ScenarioReader *reader, Step *step) {
+    const char *const words[] = {step->cold ? "cold" : NULL, step->load ? "load" : NULL,
+                                 step->registers ? "registers" : NULL,
+                                 step->launch == LAUNCH_DEPENDENT ? "dependent" : NULL};
+    const char *first = NULL;
+    for (int w = 0; w < COUNT_OF(words); w++) {
+        if (first && words[w])
+            return MISTAKE(reader, "give %s or %s, not both", first, words[w]);
+        first = first ? first : words[w];
+    }
+    step->shared_bytes = shared_bytes_of_load((LoadKind)step->load, step->shared_bytes);
+    if (step->cold && step->shared_bytes > COLD_SHARED_BYTES)
+        return MISTAKE(
+            reader,
+            "a cold kernel has a limit of 48 KiB of shared memory: asking for more loads it");
+    if (step->load && step->ns > LONGEST_KERNEL_NS)
+        return MISTAKE(reader, "a block with a load has a limit of %s",
+                       time_text(LONGEST_KERNEL_NS).s);
+    if (step->load == LOAD_TENSOR && step->threads % 32 != 0)
+        return MISTAKE(reader, "load=tensor needs whole warps: a multiple of 32 threads");
+    return step->cluster == 0 || step->waves > 0 || step->blocks % step->cluster == 0 ||
+           MISTAKE(reader, "clusters of %d need a multiple of %d blocks, not %d", step->cluster,
+                   step->cluster, step->blocks);
+}
+
 static bool take_graph(ScenarioReader *reader, Step *step) {
     int index = 0;
     if (!take_known_name(reader, "a graph that is defined above", &reader->graph_names, &index))
@@ -133,79 +182,27 @@ static bool take_graph(ScenarioReader *reader, Step *step) {
     return true;
 }
 
-static bool take_waves(ScenarioReader *reader, Step *step) {
-    const char *word = take_word(reader);
-    return (parse_number(word, &step->waves) && step->waves > 0 && step->waves <= 10000) ||
-           UNEXPECTED(reader, "a number of waves above 0, up to the limit of 10000", word, NULL);
-}
-
-static bool take_label(ScenarioReader *reader, Step *step) {
-    const char *label = NULL;
-    return take_new_name(reader, "a name", &label) &&
-           add_name(reader, &reader->scenario->labels, label, &step->label);
-}
-
-static bool take_blocks(ScenarioReader *reader, Step *step) {
-    return take_count(reader, "a number of blocks", 1, MAX_BLOCKS_IN_GRID, &step->blocks);
-}
-
-static bool take_threads(ScenarioReader *reader, Step *step) {
-    return take_count(reader, "a number of threads", 1, 1024, &step->threads);
-}
-
-static bool take_shared_bytes(ScenarioReader *reader, Step *step) {
-    int64_t bytes = 0;
-    bool ok = take_size(reader, 0, MIB, &bytes);
-    step->shared_bytes = (int)bytes;
-    return ok;
-}
-
-static bool set_cold(ScenarioReader *reader, Step *step) {
-    step->cold = true;
-    return reader->graph == NONE ||
-           MISTAKE(reader, "a kernel in a graph cannot be cold: building the graph loads it");
-}
-
-static bool set_host_memory(ScenarioReader *reader, Step *step) {
-    step->pageable = is_keyword(reader->words[reader->next - 1], "pageable");
-    return step->direction != COPY_D2D ||
-           MISTAKE(reader, "a d2d copy uses no host memory, so it cannot be %s",
-                   step->pageable ? "pageable" : "pinned");
-}
-
-/* What may follow a call's arguments. */
-enum { OF_KERNELS = 1, OF_COPIES = 2 };
-static const struct {
-    const char *word;
-    ArgumentReader read;
-    unsigned group; /* 0 for every call */
-    bool has_value;
-    bool or_previous; /* it and the setting above it exclude each other */
-} settings[] = {
-    {"name", take_label, 0, true, false},
-    {"blocks", take_blocks, OF_KERNELS, true, false},
-    {"waves", take_waves, OF_KERNELS, true, true},
-    {"threads", take_threads, OF_KERNELS, true, false},
-    {"smem", take_shared_bytes, OF_KERNELS, true, false},
-    {"cold", set_cold, OF_KERNELS, false, false},
-    {"pageable", set_host_memory, OF_COPIES, false, false},
-    {"pinned", set_host_memory, OF_COPIES, false, true},
-};
-
 static const Statement statements[] = {
-    {"kernel", {take_stream, take_duration}, OP_KERNEL, OF_KERNELS, .in_graphs = true},
-    {"copy", {take_stream, take_direction, take_bytes}, OP_COPY, .settings = OF_COPIES},
-    {"memset", {take_stream, take_bytes}, .op_kind = OP_MEMSET},
+    {"kernel", {take_stream, take_duration}, OP_KERNEL, OF_KERNELS, true, .finish = finish_kernel},
+    {"copy",
+     {take_stream, take_direction, take_bytes},
+     OP_COPY,
+     OF_COPIES,
+     true,
+     .finish = finish_copy},
+    {"memset", {take_stream, take_bytes}, OP_MEMSET, .in_graphs = true},
     {"record", {take_stream, take_event}, OP_EVENT_RECORD, .in_graphs = true},
     {"wait", {take_stream, take_event}, OP_EVENT_WAIT, .in_graphs = true},
     {"sync", {read_sync}, .op_kind = OP_SYNC},
     {"host", {take_duration}, .op_kind = OP_HOST_WORK},
-    {"callback", {take_stream, take_duration}, .op_kind = OP_CALLBACK},
-    {"malloc", {read_malloc}, .op_kind = OP_MALLOC},
-    {"free", {read_free}, .op_kind = OP_FREE},
+    {"callback", {take_stream, take_duration}, OP_CALLBACK, .in_graphs = true},
+    {"malloc", {read_malloc}, OP_MALLOC, OF_BUFFERS, .finish = finish_buffer},
+    {"free", {read_free}, OP_FREE, OF_BUFFERS, .finish = finish_buffer},
     {"launch", {take_stream, take_graph}, .op_kind = OP_GRAPH_LAUNCH},
     {"env", .declare = read_env},
     {"stream", .declare = read_stream},
+    {"partition", .declare = read_partition},
+    {"pool", .declare = read_pool},
     {"expect", .declare = read_expectation},
     {"param", .line_kind = PARAM},
     {"repeat", .line_kind = REPEAT},
@@ -230,37 +227,6 @@ bool unknown_statement(const ScenarioReader *reader, const char *word) {
     for (int i = 0; i < COUNT_OF(statements); i++)
         guess = nearer_word(word, guess, statements[i].word);
     return UNEXPECTED(reader, "a statement such as stream, kernel or copy", word, guess);
-}
-
-static bool read_settings(ScenarioReader *reader, const Statement *statement, Step *step) {
-    const char *words[COUNT_OF(settings) + 1] = {NULL};
-    int rows[COUNT_OF(settings)] = {0};
-    for (int row = 0, count = 0; row < COUNT_OF(settings); row++) {
-        if (settings[row].group == 0 || settings[row].group & statement->settings) {
-            words[count] = settings[row].word;
-            rows[count++] = row;
-        }
-    }
-    bool given[COUNT_OF(settings)] = {false};
-    for (int choice = 0; peek_word(reader)[0];) {
-        if (!take_choice(reader, "the end of the line or a setting", words, &choice))
-            return false;
-        int row = rows[choice];
-        if (given[row])
-            return MISTAKE(reader, "%s is given twice", words[choice]);
-        given[row] = true;
-        if ((settings[row].has_value && !take_equals(reader, words[choice])) ||
-            !settings[row].read(reader, step))
-            return false;
-    }
-    for (int row = 1; row < COUNT_OF(settings); row++)
-        if (settings[row].or_previous && given[row] && given[row - 1])
-            return MISTAKE(reader, "give %s or %s, not both", settings[row - 1].word,
-                           settings[row].word);
-    return !step->cold || step->shared_bytes <= COLD_SHARED_BYTES ||
-           MISTAKE(
-               reader,
-               "a cold kernel has a limit of 48 KiB of shared memory: asking for more loads it");
 }
 
 static bool add_step(ScenarioReader *reader, const Step *step) {
@@ -293,12 +259,14 @@ bool read_statement(ScenarioReader *reader) {
                  .in_graph = reader->graph != NONE};
     step.stream = step.event = step.buffer = step.label = NONE;
     if (step.in_graph && !statement->in_graphs)
-        return MISTAKE(reader, "a graph can hold kernel, record and wait, but not %s",
-                       statement->word);
+        return MISTAKE(
+            reader, "a graph can hold kernel, copy, memset, callback, record and wait, but not %s",
+            statement->word);
     for (int i = 0; i < COUNT_OF(statement->arguments) && statement->arguments[i]; i++)
         if (!statement->arguments[i](reader, &step))
             return false;
-    return read_settings(reader, statement, &step) && add_step(reader, &step);
+    return read_settings(reader, statement, &step) &&
+           (!statement->finish || statement->finish(reader, &step)) && add_step(reader, &step);
 }
 
 /* A wait ahead of the record is legal, and orders nothing. With no record at all it is a slip. */

@@ -1,0 +1,120 @@
+#include "partitions.h"
+
+#include <cuda.h>
+
+#if CUDA_VERSION >= 12050
+
+#define DRIVER_FUNCTIONS(X)                                                                        \
+    X(cuDeviceGetDevResource)                                                                      \
+    X(cuDevSmResourceSplitByCount)                                                                 \
+    X(cuDevResourceGenerateDesc)                                                                   \
+    X(cuGreenCtxCreate)                                                                            \
+    X(cuGreenCtxGetDevResource)                                                                    \
+    X(cuGreenCtxStreamCreate)                                                                      \
+    X(cuGreenCtxDestroy)
+
+static struct {
+#define POINTER(name) __typeof__(::name) *(name);
+    DRIVER_FUNCTIONS(POINTER)
+} driver;
+
+#define DRIVER(function, ...)                                                                      \
+    (status = driver.function(__VA_ARGS__),                                                        \
+     status == CUDA_SUCCESS || FAIL(error, "%s failed with error %d", #function, (int)status))
+
+static bool find(const char *name, void **function) {
+    cudaDriverEntryPointQueryResult found = cudaDriverEntryPointSymbolNotFound;
+    cudaGetDriverEntryPointByVersion(name, function, CUDA_VERSION, cudaEnableDefault, &found);
+    return cudaGetLastError() == cudaSuccess && found == cudaDriverEntryPointSuccess;
+}
+
+const char *why_no_partitions(void) {
+    bool found = true;
+#define FIND(name) found &= driver.name || find(#name, (void **)&driver.name);
+    DRIVER_FUNCTIONS(FIND)
+    if (!found)
+        return "green contexts need a driver of CUDA 12.5 or later, and as new as the toolkit";
+    int device = 0;
+    unsigned groups = 0;
+    CUdevResource all = {};
+    bool splits =
+        cudaGetDevice(&device) == cudaSuccess &&
+        driver.cuDeviceGetDevResource(device, &all, CU_DEV_RESOURCE_TYPE_SM) == CUDA_SUCCESS &&
+        driver.cuDevSmResourceSplitByCount(NULL, &groups, &all, NULL, 0, 1) == CUDA_SUCCESS;
+    return splits && groups >= 2 ? NULL : "this GPU's SMs cannot be split into green contexts";
+}
+
+static bool create(CUdevResource *sms, int device, CUgreenCtx *context, Error *error) {
+    CUresult status = CUDA_SUCCESS;
+    CUdevResourceDesc description = NULL;
+    return DRIVER(cuDevResourceGenerateDesc, &description, sms, 1) &&
+           DRIVER(cuGreenCtxCreate, context, description, device, CU_GREEN_CTX_DEFAULT_STREAM);
+}
+
+/* What a split leaves can be split again only once it has been a context's. */
+static bool split(CUdevResource *left, bool again, int wanted, CUdevResource *part, int device,
+                  Error *error) {
+    CUresult status = CUDA_SUCCESS;
+    CUgreenCtx whole = NULL;
+    CUdevResource all = *left;
+    unsigned groups = 1;
+    if (again && !(create(left, device, &whole, error) &&
+                   DRIVER(cuGreenCtxGetDevResource, whole, &all, CU_DEV_RESOURCE_TYPE_SM)))
+        return false;
+    status = driver.cuDevSmResourceSplitByCount(part, &groups, &all, left, 0, (unsigned)wanted);
+    return (status == CUDA_SUCCESS && groups == 1) ||
+           FAIL(error, "the driver cannot make a green context of %d SMs from the %u that are left",
+                wanted, all.sm.smCount);
+}
+
+bool partitions_create(Partition *partitions, int count, Error *error) {
+    CUresult status = CUDA_SUCCESS;
+    CUdevResource left = {};
+    int device = 0;
+    const char *lacking = why_no_partitions();
+    TRY(cudaGetDevice(&device));
+    bool ok = (!lacking || FAIL(error, "%s", lacking)) &&
+              DRIVER(cuDeviceGetDevResource, device, &left, CU_DEV_RESOURCE_TYPE_SM);
+    for (Partition *p = partitions; ok && p < partitions + count; p++) {
+        CUdevResource part = left;
+        ok = (p->sms == 0 || split(&left, p > partitions, p->sms, &part, device, error)) &&
+             create(&part, device, (CUgreenCtx *)&p->context, error);
+        p->sms = (int)part.sm.smCount;
+    }
+    return ok;
+}
+
+bool partitions_destroy(Partition *partitions, int count, Error *error) {
+    CUresult status = CUDA_SUCCESS;
+    bool ok = true;
+    for (int p = 0; ok && p < count; p++)
+        ok = DRIVER(cuGreenCtxDestroy, (CUgreenCtx)partitions[p].context);
+    return ok;
+}
+
+bool partition_stream(const Partition *partition, int priority, cudaStream_t *stream,
+                      Error *error) {
+    CUresult status = CUDA_SUCCESS;
+    return DRIVER(cuGreenCtxStreamCreate, stream, (CUgreenCtx)partition->context,
+                  CU_STREAM_NON_BLOCKING, priority);
+}
+
+#else
+
+const char *why_no_partitions(void) {
+    return "green contexts need a build with CUDA 12.5 or later";
+}
+
+bool partitions_create(Partition *, int, Error *error) {
+    return FAIL(error, "%s", why_no_partitions());
+}
+
+bool partitions_destroy(Partition *partitions, int count, Error *error) {
+    return partitions_create(partitions, count, error);
+}
+
+bool partition_stream(const Partition *, int, cudaStream_t *, Error *error) {
+    return partitions_create(NULL, 0, error);
+}
+
+#endif

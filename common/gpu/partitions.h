@@ -1,0 +1,20 @@
+/* Green contexts: parts of the GPU's SMs, with streams whose kernels run only there. The driver's
+ * functions are looked up at run time, so no program links its library. */
+#pragma once
+
+#include "plain_c.h"
+
+typedef struct {
+    int sms;       /* that are wanted, or 0 for the rest, and then those that were granted */
+    void *context; /* a CUgreenCtx */
+} Partition;
+
+/* NULL, or what the toolkit, the driver or the GPU lacks for them. */
+const char *why_no_partitions(void);
+
+/* Each takes its SMs from what those before it have left. */
+bool partitions_create(Partition *partitions, int count, Error *error);
+bool partitions_destroy(Partition *partitions, int count, Error *error);
+
+/* Such a stream is always non-blocking. */
+bool partition_stream(const Partition *partition, int priority, cudaStream_t *stream, Error *error);
