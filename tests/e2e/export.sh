@@ -37,7 +37,9 @@ for scenario in "$root"/scenarios/*.scn; do
         has stdout "// fixed=$fixed (built in)"
         has stdout "// title: "
         holds [ "$(grep -v '^ *//' stdout | awk 'length > 100' | wc -l)" -eq 0 ]
-        holds [ "$(wc -l <stdout)" -lt 150 ]
+        limit=150
+        if grep -qE 'size_load|launch_with|make_partition' stdout; then limit=300; fi
+        holds [ "$(wc -l <stdout)" -lt $limit ]
     done
 done
 
@@ -54,6 +56,33 @@ has stdout "event_done[round - 1][i]"
 has stdout "static void thread_worker(int t) {"
 has stdout "// Expected: some call of drain blocks the host for 1 µs or more."
 lacks stdout "Not a part of the program"
+
+exits 0 "$bin/streamscope" export "$root/tests/export/newer-features.scn"
+has stdout "To run it: nvcc -arch=sm_90 FILE.cu"
+has stdout "// It needs CUDA 12.5 or later"
+has stdout "make_partition(12 * i + 8);"
+has stdout "cudaStreamDefault, -i));"
+has stdout "cudaStreamDefault, -(3 * i + 1)));"
+has stdout "100 * US, i * US));"
+has stdout "// hunger=100 (built in)"
+has stdout "_kernel[] = {load_fp32, load_fp64};"
+holds [ "$(grep -c "// several waves" stdout)" -eq 1 ]
+holds [ "$(grep -v '^ *//' stdout | awk 'length > 100' | wc -l)" -eq 0 ]
+export_of "kernel default 1ms load=tensor"
+has stdout "To run it: nvcc -arch=native FILE.cu"
+has stdout "built_for.ptxVersion < 75"
+export_of 'param smem=1KiB' 'kernel default 1ms load=shared smem=$smem'
+has stdout "// smem=1KiB (built in)"
+has stdout "To run it: nvcc FILE.cu"
+for helper in use_fp32 first_index launch_with give_up Partition registers let_next_start; do
+    lacks stdout "$helper"
+done
+
+# A graph's transfer counts from the launch, unless it follows a kernel.
+export_of "stream s" "graph g" "memset s 1MiB" "kernel s 1ms" end "launch s g"
+has stdout "mark_start();"
+export_of "stream s" "graph g" "kernel s 1ms" "memset s 1MiB" end "launch s g"
+lacks stdout "mark_start"
 
 # A parameter is no constant if changing it would leave an array or a buffer too small.
 export_of "param n=2" 'repeat $n as i' 'record default e${2 * i}' 'memset default ${i + 1}KiB' end

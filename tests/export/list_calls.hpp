@@ -1,14 +1,19 @@
 // Lets the host's C++ compiler build an exported program so that it prints its CUDA calls in place
 // of making them, for tests/e2e/export_calls.sh. That shows which calls the loops issue, and in which
-// order. No kernel runs and no time is taken: tests/gpu/export.sh does that on a GPU.
+// order. No kernel works and no time is taken: tests/gpu/export.sh does that on a GPU.
 #undef NDEBUG
 #include <assert.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define __global__
 #define __device__
+#define __forceinline__
+#define __CUDA_ARCH__ 900
 #define __syncthreads()
+#define __umulhi(...) 0
 #define atomicMin(...) (void)0
 #define atomicMax(...) (void)0
 #define setenv(name, value, overwrite) printf("env %s=%s\n", name, value)
@@ -19,35 +24,32 @@ enum { cudaStreamCaptureModeGlobal, cudaGraphInstantiateFlagUseNodePriority };
 enum { cudaFuncAttributeMaxDynamicSharedMemorySize };
 enum { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
 static struct { int x; } threadIdx, blockIdx;
+struct float4 { float x, y, z, w; };
 
-struct Stream { int number; bool in_capture; };
-struct Event { bool timing; };
-struct Memory { bool on_device, allocated; long long bytes; void **variable; int number; };
-struct Call { const char *word; Stream *stream; Event *event; char rest[96]; };
+struct Stream { int number; bool in_capture; int partition; };
+struct Event { bool timing, recorded; };
+struct Memory { bool on_device, allocated; long long bytes; void **variable; int number; bool mapped; };
+struct Call { const char *word; Stream *stream; Event *event; char rest[256]; };
 struct Graph { int number, count; Call calls[1000]; };
 typedef Stream *cudaStream_t;
 typedef Event *cudaEvent_t;
 typedef Graph *cudaGraph_t, *cudaGraphExec_t;
-typedef void (*Kernel)(long long);
 
 // The GPU of list_steps.c.
 struct cudaDeviceProp {
     int major, multiProcessorCount, maxThreadsPerMultiProcessor, maxBlocksPerMultiProcessor;
     size_t sharedMemPerMultiprocessor, sharedMemPerBlockOptin, reservedSharedMemPerBlock;
+    int regsPerMultiprocessor, l2CacheSize;
 };
 
 namespace listing {
-static int runs, streams, events, buffers, graphs, memory_count, kernel_count, opt_in_count;
+typedef const void *Kernel;
+static int runs, streams, events, buffers, graphs, memory_count;
 static bool on; // in the first run after the warm-ups
 static Stream legacy;
 static Graph *capture;
 static Memory memory[10000];
-static Kernel kernels[10000], opt_ins[10000];
-
-static bool has(const Kernel *list, int count, Kernel kernel) {
-    while (count > 0 && list[count - 1] != kernel) count--;
-    return count > 0;
-}
+static unsigned long long pool_keeps;
 
 static void print(const Call &call, int graph) {
     printf("%s%s", graph ? "node " : "", call.word);
@@ -80,7 +82,7 @@ static Memory *find(const void *pointer) { // or NULL for pageable memory
 
 static Memory *allocate(void **variable, long long bytes, bool on_device) {
     Memory *own = memory;
-    while (own < memory + memory_count && own->variable != variable) own++;
+    while (own < memory + memory_count && (!runs || own->variable != variable)) own++;
     if (own == memory + memory_count) memory[memory_count++].number = -1;
     assert(!own->allocated); // each run frees what it allocates
     *own = {on_device, true, bytes, variable, own->number < 0 && on ? buffers++ : own->number};
@@ -93,21 +95,14 @@ static void check_room(const void *pointer, long long bytes, bool on_device) {
     assert(own ? own->on_device == on_device && own->bytes >= bytes : pointer && !on_device);
 }
 
-struct Launch {
-    Kernel kernel;
-    int blocks, threads, shared;
-    Stream *stream;
-    void operator()(long long ns) const {
-        bool cold = !has(kernels, kernel_count, kernel);
-        if (cold) kernels[kernel_count++] = kernel;
-        assert(stream && (shared <= 48 * 1024 || has(opt_ins, opt_in_count, kernel)));
-        note("kernel", stream, NULL, " blocks=%d threads=%d smem=%d ns=%lld%s", blocks, threads,
-             shared, ns, cold && !capture ? " cold" : "");
-    }
-};
+static Stream *new_stream(int nonblocking, int priority, int partition) {
+    printf("stream nonblocking=%d priority=%d partition=%d\n", nonblocking, priority < -5 ? -5 : priority, partition);
+    return new Stream{++streams, false, partition};
+}
 
-static Launch launch(Kernel kernel, int blocks, int threads, int shared = 0, Stream *in = &legacy) {
-    return {kernel, blocks, threads, shared, in};
+static Stream *per_thread_stream() {
+    puts("stream per-thread");
+    return new Stream{++streams};
 }
 
 // It runs when it is joined, so that each thread's calls stay together.
@@ -131,23 +126,20 @@ static Stream *const cudaStreamLegacy = &listing::legacy;
 #define IGNORED(call) template <typename... T> static cudaError_t call(T &&...) { return cudaSuccess; }
 IGNORED(cudaGetLastError)
 IGNORED(cudaGraphDestroy)
-IGNORED(cudaMemcpyFromSymbol)
+IGNORED(cudaMemset)
 IGNORED(cudaMemcpyToSymbol)
 #define DONE(...) { __VA_ARGS__; return cudaSuccess; }
 #define API static cudaError_t
 
 static const char *cudaGetErrorString(cudaError_t) { return ""; }
-API cudaGetDeviceProperties(cudaDeviceProp *p, int) DONE(*p = {9, 132, 2048, 32, 233472, 232448, 1024})
+API cudaGetDeviceProperties(cudaDeviceProp *p, int) DONE(*p = {9, 132, 2048, 32, 233472, 232448, 1024, 65536, 50 << 20})
 API cudaDeviceGetStreamPriorityRange(int *low, int *high) DONE(*low = 0, *high = -5)
-API cudaFuncSetAttribute(Kernel k, int, int) DONE(listing::opt_ins[listing::opt_in_count++] = k)
-API cudaStreamCreateWithPriority(Stream **s, int flags, int priority) DONE(
-    *s = new Stream{++listing::streams, false};
-    printf("stream nonblocking=%d high=%d\n", flags, priority == -5))
+API cudaStreamCreateWithPriority(Stream **s, int flags, int priority) DONE(*s = listing::new_stream(flags, priority, 0))
 API cudaStreamCreateWithFlags(Stream **s, int flags) DONE(cudaStreamCreateWithPriority(s, flags, 0))
 API cudaStreamCreate(Stream **s) DONE(cudaStreamCreateWithFlags(s, 0))
 API cudaEventCreate(Event **e) DONE(*e = new Event{true})
 API cudaEventCreateWithFlags(Event **e, int) DONE(*e = new Event{false})
-API cudaEventElapsedTime(float *ms, Event *from, Event *to) DONE(assert(from->timing && to->timing); *ms = 0)
+API cudaEventElapsedTime(float *ms, Event *from, Event *to) DONE(assert(from->recorded && to->recorded); *ms = 0)
 
 API cudaMallocHost(void **p, long long bytes) DONE(listing::allocate(p, bytes, false))
 API cudaMalloc(void **p, long long bytes) DONE(
@@ -158,16 +150,31 @@ API cudaFree(void *p) {
     listing::find(p)->allocated = false;
     return listing::note("free", NULL, NULL, " buffer=%d", listing::find(p)->number);
 }
+enum { cudaHostAllocMapped, cudaMemPoolAttrReleaseThreshold, cudaEventRecordExternal };
+typedef int cudaMemPool_t;
+API cudaHostAlloc(void **p, long long bytes, int) DONE(listing::allocate(p, bytes, false)->mapped = true)
+API cudaDeviceGetDefaultMemPool(cudaMemPool_t *, int) DONE()
+API cudaMemPoolSetAttribute(cudaMemPool_t, int, unsigned long long *bytes) DONE(listing::pool_keeps = *bytes)
+API cudaMallocAsync(void **p, long long bytes, Stream *s) DONE(
+    listing::note("malloc", s, NULL, " buffer=%d bytes=%lld keep=%llu", listing::allocate(p, bytes, true)->number,
+                  bytes, listing::pool_keeps))
+API cudaFreeAsync(void *p, Stream *s) {
+    assert(s && listing::find(p)->allocated);
+    listing::find(p)->allocated = false;
+    return listing::note("free", s, NULL, " buffer=%d", listing::find(p)->number);
+}
 API cudaMemsetAsync(void *to, int, long long bytes, Stream *s) DONE(
     listing::check_room(to, bytes, true);
     listing::note("memset", s, NULL, " bytes=%lld", bytes))
-API cudaMemcpyAsync(void *to, void *from, long long bytes, int kind, Stream *s) {
+API cudaMemcpyAsync(void *to, void *from, long long bytes, int kind, Stream *s, const char *how = "") {
     const char *directions[] = {"h2d", "d2h", "d2d"};
     listing::check_room(to, bytes, kind != cudaMemcpyDeviceToHost);
     listing::check_room(from, bytes, kind != cudaMemcpyHostToDevice);
-    return listing::note("copy", s, NULL, " bytes=%lld %s%s", bytes, directions[kind],
-                         listing::find(to) && listing::find(from) ? "" : " pageable");
+    return listing::note("copy", s, NULL, " bytes=%lld %s%s%s", bytes, directions[kind],
+                         listing::find(to) && listing::find(from) ? "" : " pageable", how);
 }
+API cudaMemcpy(void *to, void *from, long long bytes, int kind) DONE(
+    cudaMemcpyAsync(to, from, bytes, kind, cudaStreamLegacy, " blocking"))
 
 API cudaDeviceSynchronize() DONE(listing::note("sync", NULL, NULL))
 API cudaStreamSynchronize(Stream *s) DONE(assert(s); listing::note("sync", s, NULL))
@@ -175,9 +182,14 @@ API cudaEventSynchronize(Event *e) DONE(assert(e); listing::note("sync", NULL, e
 API cudaLaunchHostFunc(Stream *s, void (*)(void *), void *ns) DONE(
     listing::note("callback", s, NULL, " ns=%lld", (long long)ns))
 API cudaEventRecord(Event *e, Stream *s = cudaStreamLegacy) {
-    if (e->timing) return listing::note("timing event", s, NULL);
-    return listing::note("event_record", s, e);
+    if (!e->timing) return listing::note("event_record", s, e);
+    assert(!listing::capture); // it would only order the nodes, and take no time
+    e->recorded = true;
+    return listing::note("timing event", s, NULL);
 }
+API cudaEventRecordWithFlags(Event *e, Stream *s, int flags) DONE(
+    assert(e->timing && listing::capture && flags == cudaEventRecordExternal);
+    listing::note("timing event", s, NULL))
 API cudaStreamWaitEvent(Stream *s, Event *e) DONE(assert(e); listing::note("event_wait", s, e))
 
 API cudaStreamBeginCapture(Stream *s, int) DONE(
@@ -196,3 +208,6 @@ static void set_captured(Stream *s, bool in_capture) {
     assert(s->in_capture != in_capture);
     s->in_capture = in_capture;
 }
+
+#include "list_launches.hpp"
+#include "list_partitions.hpp"

@@ -24,28 +24,56 @@ static bool transfers_enclose_all(const Steps *steps) {
     return streams == 0 && is_transfer(steps->items);
 }
 
-static void survey_steps(Writer *writer) {
+/* Whether some transfer of a graph follows no kernel in its stream. The runner counts such a one
+ * from the launch. */
+static bool starts_with_transfer(const Step *launch) {
+    bool has_kernel[MAX_STREAMS + 1] = {false};
+    for (const Step *node = launch + 1; node <= launch + launch->nodes; node++) {
+        if (is_transfer(node) && !has_kernel[node->stream])
+            return true;
+        has_kernel[node->stream] |= node->kind == OP_KERNEL;
+    }
+    return false;
+}
+
+static void find_first_transfers(Writer *writer) {
     const Steps *steps = &writer->scenario->steps;
     bool has_transfer[MAX_HOST_THREADS] = {false};
+    for (const Step *step = steps->items; step < steps->items + steps->count;
+         step += 1 + step->nodes) {
+        if (!has_transfer[step->thread] &&
+            (is_transfer(step) || (step->nodes > 0 && starts_with_transfer(step)))) {
+            has_transfer[step->thread] = writer->lines[step->line - 1].is_first_transfer = true;
+            writer->needs |= NEEDS_START_MARK;
+        }
+    }
+}
+
+/* A load is sized by the times that it takes, even in a graph that is never launched. */
+static bool has_load(const Outline *outline) {
+    for (int i = 0; i < outline->line_count; i++)
+        if (outline->lines[i].visit_count > 0 && outline->lines[i].visits->step.load)
+            return true;
+    return false;
+}
+
+static void survey_steps(Writer *writer) {
+    const Steps *steps = &writer->scenario->steps;
     for (const Step *step = steps->items; step < steps->items + steps->count; step++) {
         writer->needs |= step->thread != 0 ? NEEDS_THREADS : 0;
         writer->cold_kernels += step->cold;
         if (is_transfer(step)) {
-            writer->lines[step->line - 1].is_first_transfer |= !has_transfer[step->thread];
-            has_transfer[step->thread] = true;
-            writer->transfers++;
+            writer->needs |=
+                NEEDS_TRANSFER_TIMES | (step->in_graph ? NEEDS_NODE_MARKS : NEEDS_END_MARKS);
+            writer->transfers += !step->in_graph;
         }
     }
     writer->needs |= writer->cold_kernels > 0 ? NEEDS_COLD | NEEDS_TWINS : 0;
-    writer->needs |= writer->transfers > 0 ? NEEDS_TRANSFER_TIMES : 0;
-    if (!transfers_enclose_all(steps))
-        writer->needs |= NEEDS_KERNEL_TIMES | (writer->transfers > 0 ? NEEDS_ONE_CLOCK : 0);
-    for (int d2h = 0; d2h < 2; d2h++) {
-        TransferBytes bytes = transfer_bytes(writer->scenario, d2h);
-        writer->transfer_buffers[d2h][ON_DEVICE].size = bytes.device;
-        writer->transfer_buffers[d2h][PINNED].size = bytes.pinned;
-        writer->transfer_buffers[d2h][PAGEABLE].size = bytes.pageable;
-    }
+    if (transfers_enclose_all(steps) && !has_load(writer->outline))
+        return;
+    writer->needs |=
+        NEEDS_KERNEL_TIMES | (writer->needs & NEEDS_TRANSFER_TIMES ? NEEDS_ONE_CLOCK : 0);
+    find_first_transfers(writer);
 }
 
 static void prepare(Writer *writer) {

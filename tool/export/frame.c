@@ -1,48 +1,67 @@
-/* All of a program but its calls: the helpers, the set-up and the timing. They do what the runner
- * does (tool/runner/, common/gpu/), so that both find the same span. */
+/* The order of a program's parts, with the host's helpers, the set-up and the timing. They do what
+ * the runner does (tool/runner/, common/gpu/), so that both find the same span. */
 #include "writer.h"
 
 #include "files.h"
 
-enum { WARM_UPS = 2, RUNS = 7, MAX_COLD_TWINS = 48 };
+enum { WARM_UPS = 2 };
 
-/* Each cold kernel needs a twin of spin in each run, and each twin takes time to compile. */
-static int runs(const Writer *writer) {
-    int most = writer->cold_kernels > 0 ? MAX_COLD_TWINS / writer->cold_kernels : RUNS;
-    return MIN(RUNS, most - (most % 2 == 0));
+#define CODE_90 (NEEDS_CLUSTERS | NEEDS_DEPENDENT)
+#define NEWER_CODE (CODE_90 | NEEDS_LOAD(LOAD_TENSOR))
+
+/* The compute capability that the kernels need, times ten, or 0. */
+static int capability(const Writer *writer) {
+    if (writer->needs & CODE_90)
+        return 90;
+    return writer->needs & NEWER_CODE ? 75 : 0;
+}
+
+/* Tensor cores have a wider instruction from 8.0 on, which the runner uses where it can. */
+static const char *compiler(const Writer *writer) {
+    if (writer->needs & CODE_90)
+        return "nvcc -arch=sm_90";
+    return writer->needs & NEWER_CODE ? "nvcc -arch=native" : "nvcc";
 }
 
 static void write_heading(Writer *writer) {
     write_section(writer, HEADING);
     write_section(writer, EXPECTATIONS);
-    write_comment(writer, text("From %s, by streamscope export. To run it: nvcc FILE.cu && ./a.out",
-                               base_name(writer->scenario->name))
+    write_comment(writer, text("From %s, by streamscope export. To run it: %s FILE.cu && ./a.out",
+                               base_name(writer->scenario->name), compiler(writer))
                               .s);
+    if (writer->needs & NEWER_CODE)
+        fprintf(writer->file, "// It needs a GPU of compute capability %d.%d or later.\n",
+                capability(writer) / 10, capability(writer) % 10);
+    if (writer->needs & NEEDS_PARTITIONS)
+        write_comment(writer, "It needs CUDA 12.5 or later, for green contexts.");
+}
+
+static void write_code_check(Writer *writer) {
+    int wanted = capability(writer);
+    fprintf(writer->file,
+            "    cudaFuncAttributes built_for;\n"
+            "    if (cudaFuncGetAttributes(&built_for, spin) != cudaSuccess || "
+            "built_for.ptxVersion < %d)\n"
+            "        give_up(\"This needs compute capability %d.%d or later, and a build with "
+            "%s.\");\n",
+            wanted, wanted / 10, wanted % 10, compiler(writer));
 }
 
 static void write_constants(Writer *writer) {
     write_units(writer);
     write_section(writer, PARAMETERS);
+}
+
+static void write_tables(Writer *writer) {
     if (writer->used_before.tables_size > 0)
         fprintf(writer->file, "\n// What differs from pass to pass, by the scenario's line.\n%s",
                 writer->used_before.tables);
 }
 
-static void write_twins(Writer *writer) {
-    for (size_t k = 0; k < writer->kernels.count; k++)
-        fprintf(writer->file, "__global__ void %s(long long ns) { stay_for(ns); }\n",
-                writer->kernels.strings[k]);
-}
-
-static void write_cold_twins(Writer *writer) {
-    List list = list_open(writer->file, 0, "static const Kernel cold_twins[] = {");
-    for (int k = 0; k < runs(writer) * writer->cold_kernels; k++)
-        list_add(&list, text("cold_twin<%d>", k).s);
-    list_close(&list, "};");
-}
-
 static void write_transfer_buffers(Writer *writer) {
-    if (!(writer->needs & NEEDS_TRANSFER_TIMES))
+    /* Every transfer has one end on the device. */
+    if (writer->transfer_buffers[0][ON_DEVICE].size + writer->transfer_buffers[1][ON_DEVICE].size ==
+        0)
         return;
     List list = list_open(writer->file, 0, "static void ");
     for (int d2h = 0; d2h < 2; d2h++)
@@ -86,8 +105,9 @@ static void write_opt_ins(Writer *writer) {
 
 static void write_setup(Writer *writer) {
     static const char *const allocators[] = {"cudaMalloc", "cudaMallocHost"};
+    write_section(writer, DEVICE_SETUP);
     write_section(writer, STREAM_SETUP);
-    if (writer->objects[BUFFER].family_count > 0) {
+    if (writer->needs & NEEDS_MALLOC) {
         write_code(writer, "small buffers are cut from its page, as in most programs",
                    "void *kept;");
         write_code(writer, NULL, "CHECK(cudaMalloc(&kept, 256));");
@@ -115,7 +135,7 @@ static void write_graphs(Writer *writer) {
 
 static void write_spans(Writer *writer) {
     write_code(writer, "in microseconds, from the GPU's first work to the end of its last",
-               "double spans[%d] = {};", WARM_UPS + runs(writer));
+               "double spans[%d] = {};", WARM_UPS + timed_runs(writer));
 }
 
 static void write_anchor(Writer *writer) {
@@ -132,7 +152,7 @@ static void write_leftovers(Writer *writer) {
 }
 
 static void write_result(Writer *writer) {
-    int count = runs(writer);
+    int count = timed_runs(writer);
     if (count > 1)
         write_code(writer, "the first two runs warm up", "std::sort(spans + %d, spans + %d);",
                    WARM_UPS, WARM_UPS + count);
@@ -140,27 +160,25 @@ static void write_result(Writer *writer) {
                count > 1 ? text("median of %d runs", count).s : "one run", WARM_UPS + count / 2);
 }
 
-#define HOST_CLOCK (NEEDS_HOST_WORK | NEEDS_ONE_CLOCK)
-#define PROPERTIES (NEEDS_WAVES | NEEDS_SHARED)
+#define HOST_CLOCK (NEEDS_HOST_WORK | NEEDS_START_MARK)
+#define PROPERTIES (NEEDS_WAVES | NEEDS_SHARED | NEWER_CODE)
 
-/* A row is written if the program needs any of `when`, or that is 0, all of `with`, and
- * none of `unless`. */
 // clang-format off
-static const struct {
-    const char *text;
-    void (*write)(Writer *writer);
-    unsigned when, with, unless;
-    int indent; /* of what that writes */
-} rows[] = {
+static const Piece rows[] = {
     {.write = write_heading},
     {.text = "#include <algorithm>\n"},
-    {"#include <atomic>\n", .when = NEEDS_THREADS},
+    {"#include <atomic>\n", .when = NEEDS_THREADS | ANY_MEMORY_LOAD},
     {"#include <chrono>\n", .when = HOST_CLOCK},
-    {"#include <climits>\n", .when = NEEDS_KERNEL_TIMES},
+    {"#include <climits>\n", .when = NEEDS_KERNEL_TIMES | NEEDS_POOL_THRESHOLD},
+    {"#include <cmath>\n", .when = ANY_LOAD},
     {.text = "#include <cstdio>\n"
              "#include <cstdlib>\n"},
     {"#include <cstring>\n", .when = NEEDS_PAGEABLE},
+    {"#include <cuda.h>\n", .when = NEEDS_PARTITIONS},
+    {"#include <map>\n", .when = ANY_LOAD},
+    {"#include <map>\n", .with = NEEDS_PARTITION_STREAMS | NEEDS_WAVES, .unless = ANY_LOAD},
     {"#include <thread>\n", .when = NEEDS_THREADS},
+    {"#include <tuple>\n", .when = ANY_LOAD},
     {"#include <vector>\n", .when = NEEDS_THREADS | NEEDS_GRAPHS},
     {.text = "\n"
              "#define CHECK(call) check(call, __LINE__)\n"
@@ -170,65 +188,22 @@ static const struct {
              "    exit(1);\n"
              "}\n"
              "\n"},
+    {"[[noreturn]] static void give_up(const char *reason) {\n"
+     "    fprintf(stderr, \"%s\\n\", reason);\n"
+     "    exit(1);\n"
+     "}\n"
+     "\n", .when = NEWER_CODE | NEEDS_PARTITIONS},
     {.write = write_constants},
+    {.write = write_tables, .unless = NEEDS_KERNEL_TABLE},
+    {.write = write_partition_type, .when = NEEDS_PARTITIONS},
     {.write = write_declarations},
     {.write = write_transfer_buffers},
     {"static cudaDeviceProp gpu;\n", .when = PROPERTIES},
 
-    /* Kernels */
-    {.text = "\n"
-     "__device__ long long gpu_ns() {\n"
-     "    long long ns;\n"
-     "    asm volatile(\"mov.u64 %0, %%globaltimer;\" : \"=l\"(ns));\n"
-     "    return ns;\n"
-     "}\n"
-     "\n"},
-    {"struct Interval { long long start, end; };\n"
-     "__device__ Interval all_kernels;\n"
-     "\n"
-     "// Each block keeps its place on an SM for ns, and its first thread takes the times.\n",
-     .when = NEEDS_KERNEL_TIMES},
-    {"__device__ void stay_for(long long ns) {", .when = NEEDS_TWINS},
-    {"__global__ void spin(long long ns) {", .unless = NEEDS_TWINS},
-    {" // each block keeps its place on an SM for ns\n"
-     "    for (long long end = gpu_ns() + ns; threadIdx.x == 0 && gpu_ns() < end;) {}\n",
-     .unless = NEEDS_KERNEL_TIMES},
-    {"\n"
-     "    if (threadIdx.x == 0) {\n"
-     "        long long start = gpu_ns(), now = start;\n"
-     "        if (blockIdx.x == 0) atomicMin(&all_kernels.start, start);\n"
-     "        while (now - start < ns) now = gpu_ns();\n"
-     "        atomicMax(&all_kernels.end, now);\n"
-     "    }\n", .when = NEEDS_KERNEL_TIMES},
-    {.text = "    __syncthreads();\n"
-             "}\n"},
-    {"\n"
-     "__global__ void spin(long long ns) { stay_for(ns); }\n", .when = NEEDS_TWINS,
-     .write = write_twins},
-    {"\n"
-     "// CUDA may load a kernel only at its first launch, so each run needs new ones.\n"
-     "template <int> __global__ void cold_twin(long long ns) { stay_for(ns); }\n"
-     "typedef void (*Kernel)(long long ns);\n", .when = NEEDS_COLD, .write = write_cold_twins},
-    {"static bool warmed_up;\n"
-     "static Kernel cold_kernel() {\n", .when = NEEDS_COLD},
-    {"    static int used;\n", .when = NEEDS_COLD, .unless = NEEDS_THREADS},
-    {"    static std::atomic<int> used;\n", .when = NEEDS_COLD, .with = NEEDS_THREADS},
-    {"    return warmed_up ? cold_twins[used++] : spin;\n"
-     "}\n", .when = NEEDS_COLD},
-    {"\n", .when = NEEDS_WAVES},
-    {"static int waves(double count, int threads) { // a wave is the blocks that fit on the GPU at once\n",
-     .when = NEEDS_WAVES, .unless = NEEDS_SHARED},
-    {"// A wave is as many blocks as fit on the GPU at once.\n"
-     "static int waves(double count, int threads, size_t shared = 0) {\n",
-     .when = NEEDS_WAVES, .with = NEEDS_SHARED},
-    {"    int per_sm = std::min(gpu.maxThreadsPerMultiProcessor / 32 / ((threads + 31) / 32),\n"
-     "                          gpu.maxBlocksPerMultiProcessor);\n", .when = NEEDS_WAVES},
-    {"    size_t step = gpu.major >= 8 ? 128 : 256; // in which shared memory is handed out\n"
-     "    shared = (shared + gpu.reservedSharedMemPerBlock + step - 1) / step * step;\n"
-     "    if (shared > 0) per_sm = std::min(per_sm, (int)(gpu.sharedMemPerMultiprocessor / shared));\n",
-     .when = NEEDS_WAVES, .with = NEEDS_SHARED},
-    {"    return std::max(1, (int)(count * per_sm * gpu.multiProcessorCount));\n"
-     "}\n", .when = NEEDS_WAVES},
+    {.write = write_kernel_helpers},
+    {.write = write_tables, .when = NEEDS_KERNEL_TABLE},
+    {.write = write_partition_helpers, .when = NEEDS_PARTITIONS},
+    {.write = write_launch_helpers},
 
     /* The host */
     {"\n"
@@ -248,6 +223,12 @@ static const struct {
      "    CHECK(cudaDeviceSynchronize()); // a thread's first CUDA call is slow\n"
      "    for (not_ready--; not_ready > 0;) std::this_thread::yield();\n"
      "}\n", .when = NEEDS_THREADS},
+    {"\n"
+     "static void keep_in_pool(unsigned long long bytes) { // a sync gives back what is free beyond that\n"
+     "    cudaMemPool_t pool;\n"
+     "    CHECK(cudaDeviceGetDefaultMemPool(&pool, 0));\n"
+     "    CHECK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &bytes));\n"
+     "}\n", .when = NEEDS_POOL_THRESHOLD},
 
     /* Graphs */
     {"\n"
@@ -288,21 +269,31 @@ static const struct {
      "}\n", .when = NEEDS_KERNEL_TIMES},
     {"\n"
      "// A transfer cannot take its own times, so the first counts from its call.\n",
-     .when = NEEDS_ONE_CLOCK},
-    {"static long long first_transfer;\n", .when = NEEDS_ONE_CLOCK, .unless = NEEDS_THREADS},
+     .when = NEEDS_START_MARK},
+    {"static long long first_transfer;\n", .when = NEEDS_START_MARK, .unless = NEEDS_THREADS},
     {"static std::atomic<long long> first_transfer;\n",
-     .when = NEEDS_ONE_CLOCK, .with = NEEDS_THREADS},
+     .when = NEEDS_START_MARK, .with = NEEDS_THREADS},
     {"static void mark_start() {\n"
      "    if (first_transfer == 0) first_transfer = host_ns();\n"
-     "}\n", .when = NEEDS_ONE_CLOCK},
-    {"\n", .when = NEEDS_TRANSFER_TIMES, .write = write_end_events},
-    {"static int transfers;\n", .when = NEEDS_TRANSFER_TIMES, .unless = NEEDS_THREADS},
-    {"static std::atomic<int> transfers;\n", .when = NEEDS_TRANSFER_TIMES, .with = NEEDS_THREADS},
+     "}\n", .when = NEEDS_START_MARK},
+    {"\n", .when = NEEDS_END_MARKS, .write = write_end_events},
+    {"static int transfers;\n", .when = NEEDS_END_MARKS, .unless = NEEDS_THREADS},
+    {"static std::atomic<int> transfers;\n", .when = NEEDS_END_MARKS, .with = NEEDS_THREADS},
     {"static void mark_end(cudaStream_t in) { // an event behind a transfer says when it ended\n"
      "    cudaEvent_t &end = ends[transfers++];\n"
      "    if (!end) CHECK(cudaEventCreate(&end));\n"
      "    CHECK(cudaEventRecord(end, in));\n"
-     "}\n", .when = NEEDS_TRANSFER_TIMES},
+     "}\n", .when = NEEDS_END_MARKS},
+    {"\n", .when = NEEDS_NODE_MARKS},
+    {"static cudaEvent_t zero;\n", .when = NEEDS_NODE_MARKS, .unless = NEEDS_END_MARKS},
+    {"static std::vector<cudaEvent_t> node_ends;\n"
+     "static void mark_node_end(cudaStream_t in) { // each launch of the graph records this event\n"
+     "    cudaEvent_t end;\n"
+     "    CHECK(cudaEventCreate(&end));\n"
+     "    CHECK(cudaEventRecordWithFlags(end, in, cudaEventRecordExternal));\n"
+     "    node_ends.push_back(end);\n"
+     "}\n", .when = NEEDS_NODE_MARKS},
+    {.write = write_load_sizing, .when = ANY_LOAD},
 
     /* The scenario's calls */
     {"\n", .write = write_threads},
@@ -318,17 +309,22 @@ static const struct {
     /* The set-up */
     {"\n"
      "int main() {\n", .write = write_variables, .indent = 1},
-    {"    CHECK(cudaGetDeviceProperties(&gpu, 0));\n", .when = PROPERTIES,
-     .write = write_opt_ins, .indent = 1},
+    {"    CHECK(cudaGetDeviceProperties(&gpu, 0));\n", .when = PROPERTIES},
+    {.write = write_code_check, .when = NEWER_CODE},
+    {.write = write_opt_ins, .indent = 1},
     {"    int low_priority, high_priority;\n"
      "    CHECK(cudaDeviceGetStreamPriorityRange(&low_priority, &high_priority));\n",
      .when = NEEDS_PRIORITY},
     {.write = write_wake_up, .indent = 1},
     {.write = write_setup, .indent = 1},
     {"    CHECK(cudaEventCreate(&zero));\n", .when = NEEDS_TRANSFER_TIMES},
-    {"    CHECK(cudaEventCreateWithFlags(&fork_or_join, cudaEventDisableTiming));\n"
-     "\n", .when = NEEDS_GRAPHS},
+    {"    CHECK(cudaEventCreateWithFlags(&fork_or_join, cudaEventDisableTiming));\n",
+     .when = NEEDS_GRAPHS},
+    {.write = write_load_setup, .when = ANY_LOAD},
+    {"\n", .when = NEEDS_GRAPHS},
     {.write = write_graphs, .indent = 1},
+    {"    for (cudaEvent_t end : node_ends) CHECK(cudaEventRecord(end)); // for a graph that never runs\n",
+     .when = NEEDS_NODE_MARKS},
 
     /* The runs */
     {"\n", .when = NEEDS_KERNEL_TIMES | NEEDS_GRAPHS},
@@ -339,9 +335,9 @@ static const struct {
      .when = NEEDS_ONE_CLOCK, .write = write_anchor},
     {"        CHECK(cudaEventRecord(zero));\n"
      "        CHECK(cudaEventSynchronize(zero));\n", .when = NEEDS_TRANSFER_TIMES},
-    {"        long long host_zero = host_ns();\n"
-     "        long long gpu_zero = take_kernel_times().end;\n"
-     "        first_transfer = 0;\n", .when = NEEDS_ONE_CLOCK},
+    {"        long long host_zero = host_ns();\n", .when = NEEDS_START_MARK},
+    {"        long long gpu_zero = take_kernel_times().end;\n", .when = NEEDS_ONE_CLOCK},
+    {"        first_transfer = 0;\n", .when = NEEDS_START_MARK},
     {"        take_kernel_times();\n", .when = NEEDS_KERNEL_TIMES, .unless = NEEDS_ONE_CLOCK},
     {.text = "        issue_work();\n"},
     {"        Interval kernels = take_kernel_times();\n", .when = NEEDS_KERNEL_TIMES},
@@ -350,25 +346,24 @@ static const struct {
     {"        span = (kernels.end - gpu_zero) / 1e3;\n", .when = NEEDS_ONE_CLOCK},
     {"        for (float ms; transfers > 0; span = std::max(span, ms * 1e3))\n"
      "            CHECK(cudaEventElapsedTime(&ms, zero, ends[--transfers]));\n",
-     .when = NEEDS_TRANSFER_TIMES},
+     .when = NEEDS_END_MARKS},
+    {"        for (cudaEvent_t end : node_ends) {\n"
+     "            float ms;\n"
+     "            CHECK(cudaEventElapsedTime(&ms, zero, end));\n"
+     "            span = std::max(span, ms * 1e3);\n"
+     "        }\n", .when = NEEDS_NODE_MARKS},
     {"        span -= std::min(kernels.start - gpu_zero, first_transfer - host_zero) / 1e3;\n",
-     .when = NEEDS_ONE_CLOCK},
+     .when = NEEDS_START_MARK},
+    {"        span -= (kernels.start - gpu_zero) / 1e3;\n",
+     .when = NEEDS_ONE_CLOCK, .unless = NEEDS_START_MARK},
     {.write = write_leftovers, .indent = 1},
+    {"        CHECK(cudaDeviceSynchronize()); // the pool gives back what it does not keep\n",
+     .when = NEEDS_POOL},
     {"    }\n", .write = write_result, .indent = 1},
     {.text = "}\n"},
 };
 // clang-format on
 
 void write_frame(Writer *writer) {
-    for (int r = 0; r < COUNT_OF(rows); r++) {
-        unsigned needs = writer->needs;
-        if ((rows[r].when && !(needs & rows[r].when)) || ~needs & rows[r].with ||
-            needs & rows[r].unless)
-            continue;
-        if (rows[r].text)
-            fputs(rows[r].text, writer->file);
-        writer->indent = rows[r].indent;
-        if (rows[r].write)
-            rows[r].write(writer);
-    }
+    write_pieces(writer, rows, COUNT_OF(rows));
 }

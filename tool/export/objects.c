@@ -1,5 +1,6 @@
-/* A scenario's streams, events, buffers, graphs and threads as variables. Names that differ only in
- * their numbers become an array if a loop goes through them: s0 is then stream[0] everywhere. */
+/* A scenario's streams, events, buffers, graphs, threads and partitions as variables. Names that
+ * differ only in their numbers become an array if a loop goes through them: s0 is then stream[0]
+ * everywhere. */
 #include "writer.h"
 
 #include <stdlib.h>
@@ -14,6 +15,7 @@ static const struct {
     [BUFFER] = {"buffer", "void", "*"},
     [GRAPH_EXEC] = {"graph", "cudaGraphExec_t", ""},
     [HOST_THREAD] = {"thread", NULL, ""},
+    [PARTITION] = {"partition", "Partition", ""},
 };
 
 /* The legacy stream and the main thread have none. Graphs are captured one after the other, so
@@ -25,6 +27,11 @@ static const char *name_in(const Writer *writer, const Visit *visit, ObjectKind 
         return visit->result > 0 ? scenario->threads.strings[visit->result] : NULL;
     if (kind == GRAPH_EXEC)
         return writer->outline->graphs.strings[visit->result];
+    if (kind == PARTITION) {
+        int partition = step->kind == OP_STREAM_CREATE ? scenario->flags[step->stream].partition - 1
+                                                       : visit->result;
+        return partition != NONE ? scenario->partition_names.strings[partition] : NULL;
+    }
     if (kind == STREAM)
         return step->stream > DEFAULT_STREAM ? scenario->streams.strings[step->stream] : NULL;
     if (kind == BUFFER)
@@ -42,6 +49,8 @@ static bool may_name(const OutlineLine *line, ObjectKind kind) {
         return line->kind == THREAD;
     if (kind == GRAPH_EXEC)
         return line->kind == GRAPH || line->visits->step.kind == OP_GRAPH_LAUNCH;
+    if (kind == PARTITION)
+        return line->resource == PARTITION_RESOURCE || line->visits->step.kind == OP_STREAM_CREATE;
     return line->visits->step.kind != OP_NONE;
 }
 
@@ -326,16 +335,21 @@ static void write_lost_names(Writer *writer, ObjectKind kind) {
     }
 }
 
+/* nvcc warns of a static variable that is assigned and never read, such as a graph that is never
+ * launched. */
+static bool is_assigned(const Writer *writer, ObjectKind kind) {
+    return kind == GRAPH_EXEC || kind == PARTITION ||
+           (kind == STREAM && writer->needs & NEEDS_PER_THREAD);
+}
+
 void write_declarations(Writer *writer) {
     for (int kind = 0; kind < OBJECT_KINDS; kind++) {
         const Objects *objects = &writer->objects[kind];
         write_lost_names(writer, (ObjectKind)kind);
         if (objects->family_count == 0 || !kinds[kind].type)
             continue;
-        /* nvcc warns of a static graph that is never launched. */
-        List list =
-            list_open(writer->file, 0,
-                      text("%s%s ", kind == GRAPH_EXEC ? "" : "static ", kinds[kind].type).s);
+        const char *storage = is_assigned(writer, (ObjectKind)kind) ? "" : "static ";
+        List list = list_open(writer->file, 0, text("%s%s ", storage, kinds[kind].type).s);
         for (int f = 0; f < objects->family_count; f++) {
             const Family *family = &objects->families[f];
             Text item = text("%s%s", kinds[kind].star, family->identifier);

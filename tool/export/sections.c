@@ -36,6 +36,8 @@ static Section section_of(const Writer *writer, int line) {
         return VARIABLES;
     if (starts_with_word(&lines[line], "expect"))
         return EXPECTATIONS;
+    if (lines[line].resource != NO_RESOURCE)
+        return DEVICE_SETUP;
     if (lines[line].visits->step.kind == OP_STREAM_CREATE)
         return STREAM_SETUP;
     for (int block = lines[line].parent; block != NONE; block = lines[block].parent) {
@@ -72,7 +74,8 @@ void find_sections(Writer *writer) {
     for (int i = 0; i < outline->line_count; i++) {
         if (outline->lines[i].kind > PARAM || outline->lines[i].visit_count == 0)
             continue;
-        uint64_t section = bit(section_of(writer, i));
+        uint64_t section =
+            bit(section_of(writer, i)) | (first_step(writer, i)->load ? bit(LOAD_SETUP) : 0);
         for (int line = i; line != NONE; line = outline->lines[line].parent)
             writer->lines[line].sections |= section;
     }
@@ -218,7 +221,7 @@ static void write_expectation(Writer *writer, const Expectation *expectation) {
 static void write_statement(Writer *writer, int line, Section section) {
     const Scenario *scenario = writer->scenario;
     const char *comment = writer->outline->lines[line].comment;
-    if (section >= STREAM_SETUP)
+    if (section >= DEVICE_SETUP)
         write_call(writer, line);
     else if (section == PARAMETERS)
         write_parameter(writer, line);
@@ -280,7 +283,7 @@ void write_section(Writer *writer, Section section) {
         }
         if (lines[i].comment && last_of(writer->lines[owner].sections) == bit(section))
             write_comment(writer, lines[i].comment);
-        if (lines[i].has_statement && section >= STREAM_SETUP)
+        if (lines[i].has_statement && section >= DEVICE_SETUP)
             write_block_line(writer, i, section, given_loop);
         writer->blank_due |= !lines[i].has_statement && !lines[i].comment && section > STREAM_SETUP;
     }

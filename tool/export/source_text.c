@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { LINE_WIDTH = 100, INDENT = 4, MAX_COUNTER_LENGTH = 24 };
+enum { INDENT = 4, MAX_COUNTER_LENGTH = 24 };
 
 void refuse(Writer *writer, int line, const char *reason) {
     if (!writer->failed)
@@ -71,7 +71,7 @@ void list_close(List *list, const char *end) {
 }
 
 void write_code(Writer *writer, const char *comment, const char *format, ...) {
-    char code[8 * sizeof(Text)];
+    char code[MAX_CODE_LENGTH];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(code, sizeof code, format, arguments);
@@ -97,6 +97,20 @@ void write_code(Writer *writer, const char *comment, const char *format, ...) {
     fputc(comment ? ' ' : '\n', writer->file);
     if (comment)
         end_with_comment(writer->file, comment);
+}
+
+void write_pieces(Writer *writer, const Piece *pieces, int count) {
+    for (const Piece *piece = pieces; piece < pieces + count; piece++) {
+        Needs needs = writer->needs;
+        if ((piece->when && !(needs & piece->when)) || ~needs & piece->with ||
+            needs & piece->unless)
+            continue;
+        if (piece->text)
+            fputs(piece->text, writer->file);
+        writer->indent = piece->indent;
+        if (piece->write)
+            piece->write(writer);
+    }
 }
 
 static bool is_among(const char *word, const char *words) {
@@ -125,7 +139,8 @@ const char *new_identifier(Writer *writer, const char *prefix, const char *name)
 }
 
 /* A counter keeps its name if that is in lower case and has no underscore, which leaves few to
- * avoid: keywords, macros, libc's variables, and what the program itself has. */
+ * avoid: keywords, macros, libc's variables, and what the program itself has. A helper with an
+ * underscore in its name need not be listed. */
 static bool is_free_for_counter(const char *name) {
     static const char taken[] =
         " alignas alignof and asm auto bitand bitor bool break case catch char class compl concept"

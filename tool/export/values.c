@@ -21,10 +21,13 @@ static const struct {
     {"MiB", SIZE, MIB, "1 << 20"},
 };
 
-static const char *const types[] = {
-    [COUNT] = "int", [REAL] = "double", [TIME] = "long long", [SIZE] = "long long"};
+static const char *const types[] = {[COUNT] = "int",          [REAL] = "double",
+                                    [TIME] = "long long",     [SIZE] = "long long",
+                                    [SPIN_KERNEL] = "Kernel", [LOAD_KERNEL] = "LoadKernel"};
 
 Text literal(Writer *writer, NumberKind quantity, double value) {
+    if (quantity >= SPIN_KERNEL)
+        return text("%s", value == 0 ? "NULL" : writer->kernels.strings[(int)value - 1]);
     if (quantity == REAL)
         return text(strtod(text("%.15g", value).s, NULL) == value ? "%.15g" : "%.17g", value);
     for (int u = COUNT_OF(units) - 1; u >= 0 && value != 0; u--) {
@@ -200,6 +203,11 @@ static bool read_replacement(const Writer *writer, int line, int r, size_t visit
            (*quantity != COUNT || fabs(*value) <= INT32_MAX);
 }
 
+/* As in priority=-$i. */
+static bool follows_minus(const OutlineLine *line, const Replacement *replacement) {
+    return replacement->offset == 1 && word_of(line->words, replacement->word).s[0] == '-';
+}
+
 /* Whether it is a whole number of its word, and not just some of the digits. */
 static bool stands_alone(const OutlineLine *line, const Replacement *replacement, bool in_name) {
     Text word = word_of(line->words, replacement->word);
@@ -207,7 +215,8 @@ static bool stands_alone(const OutlineLine *line, const Replacement *replacement
     if (replacement->wide || replacement->length == 0 || end > strlen(word.s))
         return false;
     if (!in_name)
-        return replacement->offset == 0 && !strpbrk(word.s + end, "0123456789.");
+        return (replacement->offset == 0 || follows_minus(line, replacement)) &&
+               !strpbrk(word.s + end, "0123456789.");
     return !isdigit((unsigned char)word.s[end]) &&
            (replacement->offset == 0 || !isdigit((unsigned char)word.s[replacement->offset - 1]));
 }
@@ -221,6 +230,8 @@ static double scale_of(const Writer *writer, int line, int r, const Field *field
         !stands_alone(source, &source->replacements[r], in_name))
         return 0;
     double scale = field->quantity < TIME ? 1 : 0;
+    if (!in_name && follows_minus(source, &source->replacements[r]))
+        scale = -scale;
     for (size_t v = 0; v < source->visit_count; v++) {
         double wanted = field->of(writer, &source->visits[v], field);
         double value = 0;
@@ -280,6 +291,8 @@ static Text scaled_text(Writer *writer, int line, int r, const Field *field) {
     if (!sum.s[0])
         return sum;
     read_counters(writer, line, writer->outline->lines[line].replacements[r].loops);
+    if (scale < 0)
+        return text(strpbrk(sum.s, "+-") ? "-(%s)" : "-%s", sum.s);
     if (quantity == field->quantity || (scale == 1 && field->quantity != TIME))
         return sum;
     Text unit = literal(writer, field->quantity, scale);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "export.h"
+#include "needs.h"
 #include "text.h"
 
 /* The places in a program to which a scenario's lines go. */
@@ -15,30 +16,16 @@ enum {
     PARAMETERS,
     VARIABLES,
     EXPECTATIONS,
+    DEVICE_SETUP, /* partitions and the pool */
     STREAM_SETUP,
+    LOAD_SETUP, /* a kernel with a load is here too, to be sized */
     GRAPH_SETUP,
     FIRST_THREAD, /* and one more for each further family of threads */
     MAIN_THREAD = FIRST_THREAD + MAX_HOST_THREADS
 };
 
-/* What a program needs besides its calls. */
-enum {
-    NEEDS_TWINS = 1 << 0, /* of spin, with other names */
-    NEEDS_COLD = 1 << 1,
-    NEEDS_WAVES = 1 << 2,
-    NEEDS_SHARED = 1 << 3,
-    NEEDS_HOST_WORK = 1 << 4,
-    NEEDS_HOST_FUNCTION = 1 << 5,
-    NEEDS_PRIORITY = 1 << 6,
-    NEEDS_THREADS = 1 << 7,
-    NEEDS_GRAPHS = 1 << 8,
-    NEEDS_KERNEL_TIMES = 1 << 9,
-    NEEDS_TRANSFER_TIMES = 1 << 10,
-    NEEDS_ONE_CLOCK = 1 << 11, /* both of those, and the host's */
-    NEEDS_PAGEABLE = 1 << 12,
-};
-
-typedef enum { COUNT, REAL, TIME, SIZE } NumberKind;
+/* The last two are places in Writer.kernels, from 1. */
+typedef enum { COUNT, REAL, TIME, SIZE, SPIN_KERNEL, LOAD_KERNEL } NumberKind;
 
 /* The size of an array or a buffer. It follows the parameters if all lines that ask for room ask
  * with the same expression. */
@@ -50,7 +37,16 @@ typedef struct {
 } Extent;
 
 /* An EDGE is an event inside a graph. */
-typedef enum { STREAM, EVENT, EDGE, BUFFER, GRAPH_EXEC, HOST_THREAD, OBJECT_KINDS } ObjectKind;
+typedef enum {
+    STREAM,
+    EVENT,
+    EDGE,
+    BUFFER,
+    GRAPH_EXEC,
+    HOST_THREAD,
+    PARTITION,
+    OBJECT_KINDS
+} ObjectKind;
 
 enum { MAX_DIMENSIONS = 3, MAX_CELLS = 100000 };
 
@@ -76,12 +72,12 @@ typedef struct {
 } Objects;
 
 typedef struct {
-    uint64_t sections; /* a bit for each in which it, or a line of its block, stands */
-    bool has_block;    /* it opened one in the section being written */
-    bool is_bare;      /* which has no braces */
-    uint64_t read_in;  /* those in which a loop's counter is used */
-    bool is_first_transfer;
-    int first_replacement; /* in Writer.kept */
+    uint64_t sections;      /* a bit for each in which it, or a line of its block, stands */
+    bool has_block;         /* it opened one in the section being written */
+    bool is_bare;           /* which has no braces */
+    uint64_t read_in;       /* those in which a loop's counter is used */
+    bool is_first_transfer; /* or it launches the graph that has that */
+    int first_replacement;  /* in Writer.kept */
 } LineState;
 
 /* The buffers of copies and memsets, for H2D and then for D2H. */
@@ -98,7 +94,7 @@ typedef struct {
     IdMap identifiers;
     IdMap kernel_names, kernels, opted_in; /* the last two hold identifiers */
     Extent transfer_buffers[2][MEMORY_KINDS];
-    unsigned needs;
+    Needs needs;
     int cold_kernels, transfers;
 
     /* A parameter becomes a constant, unless something that depends on it had to be worked out. */
@@ -123,6 +119,10 @@ typedef struct {
     bool at_block_start, blank_due;
 } Writer;
 
+static inline const Step *first_step(const Writer *writer, int line) {
+    return &writer->outline->lines[line].visits->step;
+}
+
 /* ---- source_text.c ---- */
 
 void refuse(Writer *writer, int line, const char *reason);
@@ -132,6 +132,9 @@ static inline bool have_memory(Writer *writer, bool have) {
         writer->failed = !OUT_OF_MEMORY(writer->error);
     return have;
 }
+
+enum { LINE_WIDTH = 100 };
+enum { MAX_CODE_LENGTH = 16 * sizeof(Text) }; /* a call has up to 12 parts */
 
 /* A line of code, indented and wrapped. `comment` is a scenario's text, or NULL. */
 void write_code(Writer *writer, const char *comment, const char *format, ...) PRINTF_LIKE(3);
@@ -145,6 +148,16 @@ typedef struct {
 List list_open(FILE *file, int indent, const char *start);
 void list_add(List *list, const char *item);
 void list_close(List *list, const char *end);
+
+/* A part of a program. It is written if that needs any of `when`, or that is 0, all of `with`, and
+ * none of `unless`. */
+typedef struct {
+    const char *text;
+    void (*write)(Writer *writer);
+    Needs when, with, unless;
+    int indent; /* of what that writes */
+} Piece;
+void write_pieces(Writer *writer, const Piece *pieces, int count);
 
 /* One that C++ allows, and that nothing else in the program or its headers has. */
 const char *new_identifier(Writer *writer, const char *prefix, const char *name);
@@ -199,9 +212,21 @@ void write_declarations(Writer *writer);
 /* `before`, the element and `after` make a statement, which is run for each. */
 void write_for_each(Writer *writer, const Family *family, const char *before, const char *after);
 
-/* ---- calls.c ---- */
+/* ---- arguments.c ---- */
 
 extern const char *const transfer_buffer_names[2][MEMORY_KINDS];
+
+/* `inside` is what stands between a pair of braces in a call's code. */
+Text part_of(Writer *writer, int line, const char *inside);
+Text label_of(Writer *writer, int line); /* its name=, or "" */
+
+/* ---- kernels.c ---- */
+
+Text kernel_of(Writer *writer, int line, int word); /* the function that a line launches */
+void write_kernels(Writer *writer);                 /* all of those but the cold ones */
+
+/* ---- calls.c ---- */
+
 void write_call(Writer *writer, int line);
 bool is_one_statement(const Writer *writer, int line);
 
@@ -211,6 +236,21 @@ void find_sections(Writer *writer);
 void write_section(Writer *writer, Section section);
 void write_threads(Writer *writer);       /* their functions */
 void write_thread_starts(Writer *writer); /* and what starts them */
+
+/* ---- kernel_helpers.c, load_kernels.c, load_helpers.c, partition_helpers.c ---- */
+
+int timed_runs(const Writer *writer);
+void write_kernel_helpers(Writer *writer); /* the device's code */
+void write_launch_helpers(Writer *writer); /* grids and launch modes */
+
+extern const char *const load_bodies[LOAD_KINDS]; /* the names of their device functions */
+void write_load_bodies(Writer *writer);
+
+void write_load_sizing(Writer *writer);
+void write_load_setup(Writer *writer);
+
+void write_partition_type(Writer *writer);
+void write_partition_helpers(Writer *writer);
 
 /* ---- frame.c ---- */
 

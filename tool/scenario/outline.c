@@ -79,10 +79,24 @@ static int result_of(const ScenarioReader *reader, const SourceLine *source) {
     }
 }
 
+static ResourceKind note_resource(const ScenarioReader *reader, Visit *visit) {
+    const char *statement = reader->word_count > 0 ? reader->words[0] : "";
+    if (is_keyword(statement, "partition")) {
+        visit->result = (int)reader->scenario->partition_names.count - 1;
+        return PARTITION_RESOURCE;
+    }
+    if (is_keyword(statement, "pool")) {
+        visit->step.bytes = reader->scenario->pool_keep_bytes;
+        return POOL_RESOURCE;
+    }
+    return NO_RESOURCE;
+}
+
 bool outline_note_visit(ScenarioReader *reader, const SourceLine *source) {
     OutlineLine *line = present_line(reader);
     Visit visit = {reader->step, result_of(reader, source), {0}};
     reader->step = (Step){0};
+    line->resource = note_resource(reader, &visit);
     for (int depth = 0; depth < line->depth; depth++)
         if (line->loops >> depth & 1)
             visit.passes[depth] = reader->blocks[depth].pass;

@@ -18,10 +18,14 @@ typedef struct {
 
 /* One reading of a line. Another with the same counters may be left out: it gives the same. */
 typedef struct {
-    Step step;  /* its call. A stream's declaration counts as one, and other lines have OP_NONE */
-    int result; /* a loop's passes, whether a condition holds, or a thread's or graph's number */
+    Step step; /* its call. A stream's declaration counts as one, and other lines have OP_NONE */
+    /* A loop's passes, whether a condition holds, or a thread's, graph's or partition's number. */
+    int result;
     int passes[MAX_NESTING]; /* of the blocks around it, by depth */
 } Visit;
+
+/* What a line without a call sets up on the device. A pool's threshold is its step's `bytes`. */
+typedef enum { NO_RESOURCE, PARTITION_RESOURCE, POOL_RESOURCE } ResourceKind;
 
 typedef struct {
     LineKind kind;
@@ -33,6 +37,7 @@ typedef struct {
 
     /* The rest is empty for an else, an end, and a line that is never reached. */
     char *words; /* as first read, with spaces between */
+    ResourceKind resource;
     Replacement *replacements;
     int replacement_count;
     unsigned loops; /* those of all its replacements */
