@@ -1,13 +1,16 @@
 #!/usr/bin/env bash
 # An exported program gives the span of `streamscope run` within 3%, or 15% if it is launch-bound.
 # It takes the catalogue, broken and fixed, and a random scenario of each family, or SEEDS of each.
+# It also takes the newer features, together and alone, where the GPU and the toolkit have them.
 # shellcheck source=tests/export/check.sh
 . "$(dirname "$0")/../export/check.sh"
 need_gpu
 command -v "${CUDACXX:-nvcc}" >/dev/null || skip "nvcc is not on the PATH"
 
 write_textbook
-for family in queues grids priority smem order copies mixed short crowded; do
+write_features_alone
+cp "$root/tests/export/newer-features.scn" .
+for family in queues grids priority smem order copies mixed short crowded loads controls; do
     for ((seed = 1; seed <= ${SEEDS:-1}; seed++)); do
         "$bin/../tests/generate" "$family" --seed "$seed" >"$family-$seed.scn"
     done
@@ -17,8 +20,22 @@ for scenario in "$root"/scenarios/*.scn; do
     sed 's/^param fixed=no/param fixed=yes/' "$scenario" >fixed
     cmp -s fixed "$scenario" || mv fixed "$(basename "$scenario" .scn)-fixed.scn"
 done
+
+# lacks_features FILE.cu: its opening comment asks for more than this machine has.
+lacks_features() {
+    local capability toolkit
+    capability=$(sed -n 's/^compute_capability,//p' machine.csv)
+    toolkit=$("${CUDACXX:-nvcc}" --version | sed -n 's/.*release \([0-9.]*\),.*/\1/p')
+    ! printf '%s\n' "$(sed -n 's|^// It needs a GPU of compute capability \([0-9.]*\) .*|\1|p' "$1")" "$capability" | sort -CV ||
+        ! printf '%s\n' "$(sed -n 's|^// It needs CUDA \([0-9.]*\) .*|\1|p' "$1")" "$toolkit" | sort -CV
+}
+
 for scenario in *.scn; do
     exits 0 "$bin/streamscope" export "$scenario" -o "$scenario.cu"
+    if lacks_features "$scenario.cu"; then
+        echo "not run: $scenario needs a newer GPU or toolkit"
+        rm "$scenario"
+    fi
 done
 printf '%s\0' *.scn | xargs -0 -P "$(nproc)" -I NAME "${CUDACXX:-nvcc}" -arch=native NAME.cu -o NAME.out
 
@@ -27,7 +44,7 @@ agrees() {
     local limit=3 cause exported
     if ! "$bin/streamscope" run "$1" --json >run.json 2>stderr && ! grep -q "expectation is not met" stderr; then
         echo "not run: $(cat stderr)"
-        grep -q "allows at most" stderr # by this GPU's limits
+        grep -qE "allows at most|green contexts|partition needs|cannot run a kernel with" stderr # by this GPU's limits
         return
     fi
     cause=$(json_values run.json devices.0.main_cause)
