@@ -39,7 +39,7 @@ def judge(streamscope, folder, program):
     named = device["main_cause"]
     places = [w["name"] for c in device["causes"] if c["cause"] == best for w in c["where"]]
     if best == named == "single-stream":  # it is said of all the work, and so has no `where`
-        places = [kernel["name"] for kernel in device["top_kernels"]]
+        places = [f"{kernel['name'][:80]} in {device['top_kernel_where']}" for kernel in device["window"]["top_kernels"]]
     place = places[0] if places else ""
     accused = [c for c in marks if explained(streamscope, folder, f"{program.stem}.{c}")["main_cause"] == c]
     counts = gains[best] >= MIN_GAIN

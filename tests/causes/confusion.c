@@ -9,11 +9,14 @@
 static int found[CAUSE_COUNT][CAUSE_COUNT]; /* by the planted cause, and the named one */
 static bool each;
 
-/* Takes away all that only a scenario's runner could have put there. */
+/* Takes away all that only a scenario's runner could have put there. A profiler too has the names
+ * of calls, and tells kernels of different work apart. */
 static void remove_labels(Trace *trace) {
     size_t kept = 0;
+    bool has_loads = pairs_get(&trace->meta, "fixed_work")[0];
     for (Op *op = trace->ops; op < trace->ops + trace->op_count; op++) {
-        op->name = "";
+        if (op->kind != OP_CALL && !(op->kind == OP_KERNEL && has_loads))
+            op->name = "";
         if (op->kind != OP_HOST_WORK)
             trace->ops[kept++] = *op;
     }

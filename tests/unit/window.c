@@ -242,6 +242,35 @@ static void a_few_slow_rounds_of_set_up_are_not_the_loop(void) {
     EXPECT_WITHIN(explained()->window.iterations, 39, 40);
 }
 
+static void the_loop_that_makes_the_data_is_not_the_program(void) {
+    begin_program();
+    for (int i = 0; i < 12; i++) {
+        kernel(0, "random", 100 * US, FULL_GRID);
+        copy(0, COPY_D2H, MIB, MEMORY_PAGEABLE);
+        host(20 * MS);
+    }
+    for (int i = 0; i < 15; i++)
+        step("product");
+    const Device *device = explained();
+    EXPECT_TEXT(device->window_breakdown.top_kernels[0].name, "product");
+    EXPECT_EQUAL(device->phase_count, 1);
+}
+
+static void first_uses_late_in_a_first_pass_are_warm_up(void) {
+    begin_program();
+    for (int i = 0; i < 64; i++) {
+        for (int k = 0; k < 6; k++)
+            kernel(0, text("operator %d", k).s, 500 * US, FULL_GRID);
+        if (i == 31)
+            host(180 * MS);
+        if (i % 32 == 31)
+            kernel(0, "head", 50 * US, FULL_GRID);
+    }
+    const Device *device = explained();
+    EXPECT_WITHIN(device->window.iterations, 30, 32);
+    EXPECT_TEXT(main_cause_of(device), "gpu-bound");
+}
+
 static void bursts_of_launches_make_one_iteration(void) {
     begin_program();
     for (int i = 0; i < 12 * 20; i++)
@@ -252,6 +281,8 @@ static void bursts_of_launches_make_one_iteration(void) {
 int main(void) {
     a_few_slow_rounds_of_set_up_are_not_the_loop();
     bursts_of_launches_make_one_iteration();
+    the_loop_that_makes_the_data_is_not_the_program();
+    first_uses_late_in_a_first_pass_are_warm_up();
     the_loop_is_explained_and_not_the_start_up();
     iterations_need_not_be_equal();
     stalls_that_recur_belong_to_the_loop();

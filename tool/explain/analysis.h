@@ -116,7 +116,8 @@ typedef struct {
     Gpu gpu;
     bool has_limits, imported, by_profiler, launches_block;
     bool is_python;
-    bool is_partitioned;   /* some work may have had only a part of the SMs */
+    bool has_loads;        /* it is of a scenario with kernels of fixed work */
+    bool is_partitioned;   /* some work may have had only a part of the SMs, and no row says so */
     bool uses_pool;        /* through cudaMallocAsync */
     bool begins_mid_run;   /* so that its first launch of a kernel is not the program's */
     int64_t origin_ns;     /* the first call */
@@ -206,6 +207,13 @@ static inline const Dependency *deps_of(const Analysis *a, int32_t row) {
 
 static inline const Dependency *deps_end(const Analysis *a, int32_t row) {
     return deps_of(a, row) + a->states[row].dep_count;
+}
+
+/* nth_running, for a loop that also reads each row's dependencies. */
+static inline int32_t nth_with_deps(const Analysis *a, size_t n) {
+    size_t soon = MIN(n + PREFETCH_DISTANCE / 2, a->running.count - 1);
+    __builtin_prefetch(deps_of(a, a->running.rows[soon]));
+    return nth_running(a, n);
 }
 
 /* The work that ends later, or else the first. Either may be NO_ROW. */

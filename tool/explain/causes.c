@@ -110,22 +110,22 @@ const CauseInfo causes[CAUSE_COUNT] = {
     [CAUSE_SLOW_CALL] = {"slow-call", "api_latency", .letter = 'W',
         .fix = "Make that call once, before the loop, and keep its result.",
         .on_host = "{blocked}, and started no work"},
-    [CAUSE_KERNEL_GAP] = {"kernel-gap", "handoff_gaps", .letter = 'J',
+    [CAUSE_KERNEL_GAP] = {"kernel-gap", "dependent_launch", .letter = 'J',
         .fix = "Fuse short kernels, or launch them as a graph, in which the gaps are shorter.",
         .is_routine = true},
-    [CAUSE_INTERFERENCE] = {"interference", "", .letter = 'Z',
+    [CAUSE_INTERFERENCE] = {"interference", "kernel_interference", .letter = 'Z',
         .if_gone = "This is the best case, in which kernels overlap and run as fast as alone.",
         .fix = "These kernels compete for the same units or bandwidth, so overlap gains less than "
                "it seems to. Overlap compute-bound work with memory-bound work instead.",
         .in_run = "took about {time} longer beside {work} than it does alone"},
-    [CAUSE_COOPERATIVE_LAUNCH] = {"cooperative-launch", "", .letter = 'A',
+    [CAUSE_COOPERATIVE_LAUNCH] = {"cooperative-launch", "cooperative_launch", .letter = 'A',
         .fix = "If this is a cooperative launch with no grid-wide sync, make it an ordinary one. "
                "Otherwise size the grid, or its clusters, to the SMs that are free.",
         .on_gpu = "until {work} had ended, although some SMs were free: all its blocks had to "
                   "start at once",
         .precedes_sync = true,
         .waits_for_sms = true},
-    [CAUSE_MEMORY_POOL] = {"memory-pool", "", .letter = 'Y',
+    [CAUSE_MEMORY_POOL] = {"memory-pool", "memory_pools", .letter = 'Y',
         .fix = "The pool has to map more memory. Free each block once it is used, or allocate the "
                "most that is needed before the loop, with cudaMemPoolAttrReleaseThreshold raised.",
         .on_gpu = "for {work}, after which a block was freed that the pool may have given to it",

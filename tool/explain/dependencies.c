@@ -142,6 +142,13 @@ static bool compete_for_sms(const Analysis *a, int32_t first, int32_t second) {
            is_large_grid(a, first);
 }
 
+static bool may_follow(const Analysis *a, int32_t node, int32_t earlier) {
+    if (a->ops[node].launch == LAUNCH_DEPENDENT &&
+        a->states[node].stream == a->states[earlier].stream)
+        return true;
+    return a->ops[earlier].end_ns <= a->ops[node].start_ns && !compete_for_sms(a, earlier, node);
+}
+
 /* A trace lacks a graph's edges. Each node is taken to follow the one that ended last before it. */
 static bool issue_graph(IssueOrder *o, Rows graph) {
     Analysis *a = o->a;
@@ -158,7 +165,7 @@ static bool issue_graph(IssueOrder *o, Rows graph) {
         int64_t start_ns = a->ops[nodes[n]].start_ns;
         int32_t parent = NO_ROW;
         for (int p = MAX(n - GRAPH_NODES_SEARCHED, 0); p < n; p++)
-            if (a->ops[nodes[p]].end_ns <= start_ns && !compete_for_sms(a, nodes[p], nodes[n]))
+            if (may_follow(a, nodes[n], nodes[p]))
                 parent = later_of(a, parent, nodes[p]);
         a->states[nodes[n]].unlinked_wait =
             parent == NO_ROW && follows_unlinked_wait(&o->streams[stream], process);

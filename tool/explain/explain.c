@@ -38,12 +38,13 @@ static void read_facts(Analysis *a) {
     while (!op_is_work(work))
         work--;
     a->by_profiler = work->timing == TIMED_BY_PROFILER;
+    a->has_loads = strcmp(pairs_get(meta, "fixed_work"), "yes") == 0;
     /* An interpreter's time from one launch to the next is part of launching. Where a trace has the
      * operators, it says what that time went to, and it is host work. */
     bool has_operators = a->by_profiler && has_pytorch_operators(a->trace);
     a->is_python = has_operators || (a->by_profiler && names_python(a->trace));
     a->host_work_ns = !a->by_profiler                  ? HOST_WORK_NS
-                      : a->is_python && !has_operators ? PYTHON_HOST_WORK_NS
+                      : a->is_python && !has_operators ? DISPATCH_GAP_NS
                                                        : TRACED_HOST_WORK_NS;
 }
 

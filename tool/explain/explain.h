@@ -49,6 +49,7 @@ typedef struct {
     const char *fix;           /* for the main cause */
     char *order_fix;           /* holds the fixes that advise launching breadth-first, or is NULL */
     int64_t order_gain_ns;     /* what that order would gain, or 0 */
+    Text top_kernel_place;     /* where the window's top kernel is first launched, or "" */
     Text missing[MAX_MISSING]; /* sentences on what the trace lacks */
     int missing_count;
     Wait *waits; /* in the order of their operations' starts, outside the window too */

@@ -35,7 +35,7 @@ static int32_t own_previous(const Analysis *a, int32_t row) {
 
 static void measure_branches(const Analysis *a) {
     for (size_t i = 0; i < a->running.count; i++) {
-        int32_t row = nth_running(a, i);
+        int32_t row = nth_with_deps(a, i);
         int32_t previous = own_previous(a, row);
         Branch *own = branch_of(a, row);
         own->root = last_event(a, row);
@@ -48,6 +48,7 @@ static void measure_branches(const Analysis *a) {
         }
     }
     for (size_t i = a->running.count; i-- > 0;) {
+        prefetch_row(a, a->running.rows[i - MIN(i, PREFETCH_DISTANCE)]);
         Branch *own = branch_of(a, a->running.rows[i]);
         int32_t root = last_event(a, a->running.rows[i]);
         if (own->next > 0 && last_event(a, own->next) == NO_ROW)
@@ -140,9 +141,9 @@ bool find_forks(Analysis *a) {
         return false;
     measure_branches(a);
     for (size_t i = 0; i < a->running.count; i++)
-        find_rejoining(a, a->running.rows[i]);
+        find_rejoining(a, nth_with_deps(a, i));
     for (size_t i = 0; i < a->running.count; i++)
-        judge_deps(a, a->running.rows[i]);
+        judge_deps(a, nth_with_deps(a, i));
     free(a->branches);
     return true;
 }

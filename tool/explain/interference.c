@@ -1,6 +1,6 @@
 /* Kernels that slow each other. Each kernel's time beside other streams' work is set against that
  * of the same function and grid alone. Its arguments may differ, so this is never proved. Only a
- * profiler's names are those of functions. */
+ * profiler's names, and those in a scenario with loads, tell one kernel's work from another's. */
 #include "analysis.h"
 
 #include <math.h>
@@ -158,7 +158,7 @@ static void judge_kernels(const OverlapScan *scan) {
 }
 
 bool find_interference(Analysis *a) {
-    if (!a->by_profiler || a->stream_count < 2 || !has_one_process(a))
+    if (!(a->by_profiler || a->has_loads) || a->stream_count < 2 || !has_one_process(a))
         return true;
     OverlapScan scan = {.a = a};
     bool ok = find_overlap(&scan);

@@ -17,6 +17,7 @@ Launch sum_of(const Launches *launches, LaunchSpan span) {
         sum.kernel_ns += MIN(l->kernel_ns, INT64_MAX / 2 - sum.kernel_ns);
         sum.op_count += l->op_count;
         sum.has_kernel |= l->has_kernel;
+        sum.has_first_use |= l->has_first_use;
     }
     return sum;
 }
@@ -25,6 +26,7 @@ typedef struct {
     int64_t start_ns, end_ns; /* of its work. It ends no earlier than the one before */
     int64_t length_ns;        /* from the end of that */
     int64_t work_ns;
+    bool has_first_use;
 } Iteration;
 
 typedef struct {
@@ -50,8 +52,8 @@ static bool time_iterations(const Launches *launches, const Loop *loop, Iteratio
     for (size_t i = 0; i < count; i++) {
         Launch sum = sum_of(launches, (LaunchSpan){loop->starts[i], loop->starts[i + 1]});
         int64_t next_ns = MAX(end_ns, sum.end_ns);
-        all->items[i] =
-            (Iteration){MIN(sum.start_ns, next_ns), next_ns, next_ns - end_ns, sum.work_ns};
+        all->items[i] = (Iteration){MIN(sum.start_ns, next_ns), next_ns, next_ns - end_ns,
+                                    sum.work_ns, sum.has_first_use};
         end_ns = next_ns;
     }
     size_t first = count > 1; /* whose lead is not seen */
@@ -78,6 +80,18 @@ static void keep_iterations(Loop *loop, size_t first, size_t end) {
 static size_t after_stall(const Iterations *all, size_t i, double stall_ns) {
     const Iteration *own = &all->items[i];
     return i + ((double)(own->end_ns - own->start_ns - own->work_ns) > stall_ns);
+}
+
+/* CUDA loads a kernel at its first use, which a program's first pass through its data may reach
+ * late. So the warm-up lasts until the last such stall, if a third of the loop follows it. */
+static void drop_first_uses(const Iterations *all, Loop *loop) {
+    double usual_ns = all->median_idle_ns + fmax(all->length.median, MIN_WARM_UP_NS);
+    size_t first = 0;
+    for (size_t i = 0; i + 1 < all->count; i++)
+        if (all->items[i].has_first_use && idle_ns(&all->items[i]) > usual_ns)
+            first = i + 1;
+    if (first > 0 && all->count - first >= MAX(all->count / LATER_LOOP_PART, MIN_ITERATIONS))
+        keep_iterations(loop, first, all->count);
 }
 
 /* Stalls that also come in the middle of a loop belong to it. Where the launches alone show the
@@ -142,6 +156,8 @@ static void drop_first_run(const Iterations *all, Loop *loop) {
 
 static bool revise(const Launches *launches, Loop *loop,
                    void (*change)(const Iterations *, Loop *)) {
+    if (!has_work(launches, span_of_loop(loop)))
+        return true;
     Iterations all;
     bool ok = time_iterations(launches, loop, &all);
     if (ok)
@@ -154,8 +170,8 @@ bool drop_warm_up(const Launches *launches, Loop *loop) {
     if (loop->start_count <= 2)
         return true;
     return revise(launches, loop, loop->start_count == 3 ? drop_first_run : drop_stalls) &&
-           (loop->kind != WINDOW_PATTERN || !has_work(launches, span_of_loop(loop)) ||
-            revise(launches, loop, join_bursts));
+           (loop->kind == WINDOW_STEPS || revise(launches, loop, drop_first_uses)) &&
+           (loop->kind != WINDOW_PATTERN || revise(launches, loop, join_bursts));
 }
 
 /* The few in a row that are nearest to the median. */

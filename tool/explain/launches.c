@@ -56,6 +56,7 @@ static void keep_times_in_order(Launches *launches) {
 /* `joins` if the launch before it has the same call, as a graph's nodes do. */
 static bool add_launch(const Analysis *a, Launches *to, int32_t row, bool joins) {
     const Op *op = &a->ops[row];
+    size_t known = to->symbols.count;
     int32_t symbol =
         joins ? 0
               : id_map_add(&to->symbols, (IdKey){{(intptr_t)op->name, op->kind, op->direction}});
@@ -68,6 +69,7 @@ static bool add_launch(const Analysis *a, Launches *to, int32_t row, bool joins)
         return false;
     Launch *launch = &to->items[to->count - 1];
     launch->op_count++;
+    launch->has_first_use |= to->symbols.count > known && op->kind == OP_KERNEL;
     if (op_is_work(op)) {
         launch->start_ns = MIN(launch->start_ns, op->start_ns);
         launch->end_ns = MAX(launch->end_ns, op->end_ns);

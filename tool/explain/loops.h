@@ -14,6 +14,7 @@ typedef struct {
     int32_t op_count; /* one, but for a graph */
     int32_t stream;   /* in Launches.streams */
     bool has_kernel;
+    bool has_first_use; /* of a kernel, in this trace */
 } Launch;
 
 typedef struct {

@@ -14,6 +14,7 @@ typedef struct {
     double usable;           /* the share of an SM's registers that warps of this size can use */
     int64_t warp_registers;
     double blocks, wave; /* in its grid, and on the GPU at once */
+    double sms;          /* that it may use */
     double split_bytes;  /* the shared memory of as many blocks as fit on an SM */
     int64_t end_ns;
     int32_t row;
@@ -35,7 +36,10 @@ typedef struct {
 static Grid grid_of(const Analysis *a, int32_t row) {
     const Op *op = &a->ops[row];
     const Gpu *gpu = &a->gpu;
-    Grid grid = {.row = row, .end_ns = op->end_ns, .wave = 1};
+    Grid grid = {.row = row,
+                 .end_ns = op->end_ns,
+                 .wave = 1,
+                 .sms = op->context_sms ? op->context_sms : gpu->sm_count};
     bool is_kernel = op->kind == OP_KERNEL;
     if (!a->has_limits || (is_kernel && (op->blocks <= 0 || op->threads <= 0)))
         return grid;
@@ -50,7 +54,7 @@ static Grid grid_of(const Analysis *a, int32_t row) {
     grid.block[SHARED] = shared / gpu->shared_bytes_per_sm;
     grid.block[SLOTS] = 1.0 / gpu->blocks_per_sm;
     grid.blocks = is_kernel ? (double)op->blocks : 1;
-    grid.wave = per_sm * gpu->sm_count;
+    grid.wave = per_sm * grid.sms;
     grid.split_bytes = is_kernel ? per_sm * shared : 0;
     return grid;
 }
@@ -92,16 +96,26 @@ void find_sm_demands(const Analysis *a, int32_t row, int64_t length_ns, Demand d
         demands[1].shares[THREADS] = full_gpu_share(a, row);
 }
 
+/* Two green contexts have no SM in common. */
+static bool shares_sms(const Analysis *a, const Grid *grid, const Grid *other) {
+    const Op *op = &a->ops[grid->row];
+    const Op *other_op = &a->ops[other->row];
+    return !op->context_sms || !other_op->context_sms || op->context == other_op->context;
+}
+
 /* Once a later grid has started, an earlier one has only its last wave left. */
 static void add_usage(const Analysis *a, SmUsage *usage, const Grid *grid, bool last_wave) {
+    if (!shares_sms(a, usage->next, grid))
+        return;
+    double sms = MAX(grid->sms, usage->next->sms);
     double blocks = MIN(grid->blocks, grid->wave);
     if (last_wave && grid->blocks > grid->wave)
         blocks = grid->blocks - (ceil(waves_of(grid)) - 1) * grid->wave;
     for (int r = 0; r < RESOURCES && blocks > 0; r++)
-        usage->used[r] += blocks * grid->block[r] / a->gpu.sm_count;
+        usage->used[r] += blocks * grid->block[r] / sms;
     if (blocks > 0 && grid->warp_registers == usage->next->warp_registers)
-        usage->like_registers += blocks * grid->block[REGISTERS] / a->gpu.sm_count;
-    usage->blocks += blocks;
+        usage->like_registers += blocks * grid->block[REGISTERS] / sms;
+    usage->blocks += blocks * usage->next->sms / MAX(sms, 1);
     usage->count++;
     if (!usage->largest ||
         MIN(waves_of(grid), 1) >= MIN(waves_of(usage->largest), 1) / COMPARABLE_PART)
@@ -125,8 +139,8 @@ static double blocks_that_fit(const SmUsage *usage) {
 }
 
 /* It started as a grid ended that had blocks on every SM, and a smaller split than it needs. */
-static bool needed_other_split(const Analysis *a, const SmUsage *usage, const Grid *grid) {
-    return usage->last_to_end && usage->blocks >= a->gpu.sm_count && grid->blocks > 0 &&
+static bool needed_other_split(const SmUsage *usage, const Grid *grid) {
+    return usage->last_to_end && usage->blocks >= grid->sms && grid->blocks > 0 &&
            grid->split_bytes > usage->last_to_end->split_bytes;
 }
 
@@ -146,15 +160,27 @@ static bool was_busy_throughout(const Analysis *a, int32_t row) {
                BUSY_WAIT_SHARE * (double)wait_ns;
 }
 
+static bool is_gang(const Op *op) {
+    return op->launch == LAUNCH_COOPERATIVE || op->launch == LAUNCH_CLUSTERED;
+}
+
 /* An ordinary grid starts as soon as one block fits. This one fits the GPU but not its free SMs,
- * which could have run all of it in the time that it waited for another to end. */
+ * which could have run all of it in the time that it waited for another to end. A good part will do
+ * where the trace says how it was launched. */
 static bool started_all_at_once(const Analysis *a, const SmUsage *usage, const Grid *grid) {
     const Op *op = &a->ops[grid->row];
-    double fit = (1 - usage->blocks / a->gpu.sm_count) * grid->wave;
+    double fit = (1 - usage->blocks / grid->sms) * grid->wave;
+    if (is_gang(op))
+        fit = fmax(fit, blocks_that_fit(usage) * grid->sms);
     double wait_ns = (double)(op->start_ns - ready_time(a, grid->row).due_ns);
-    return usage->last_to_end && !a->is_partitioned && fit >= 1 && grid->blocks > round(fit) &&
-           grid->blocks <= grid->wave &&
-           ceil(grid->blocks / round(fit)) * (double)duration_of(op) <= wait_ns;
+    if (!usage->last_to_end || !(fit >= 1))
+        return false;
+    double first_ns = (double)duration_of(op) / ceil(waves_of(grid)); /* one block's time */
+    if (is_gang(op))
+        return first_ns <= wait_ns &&
+               fit >= grid->blocks / MAX(wait_ns / first_ns, 1) / COMPARABLE_PART;
+    return !a->is_partitioned && grid->blocks > round(fit) && grid->blocks <= grid->wave &&
+           ceil(grid->blocks / round(fit)) * first_ns <= wait_ns;
 }
 
 /* The most kernels were last resident until `at_limit_ns`. */
@@ -166,10 +192,11 @@ static void judge_start(Analysis *a, const Grid *grid, const Grid *running, int 
     bool shares_partition = false;
     for (const Grid *other = running; other < running + count; other++) {
         if (a->ops[other->row].start_ns > start_ns - HANDOFF_NS ||
-            a->states[other->row].stream == a->states[grid->row].stream)
+            a->states[other->row].stream == a->states[grid->row].stream ||
+            !shares_sms(a, grid, other))
             continue;
         add_usage(a, &usage, other, false);
-        unplaced |= other->blocks > other->wave;
+        unplaced |= other->blocks > other->wave && other->sms >= grid->sms;
         shares_partition |= a->is_partitioned && other->end_ns <= start_ns + NEAR_NS;
     }
     if (usage.count == 0 || !was_busy_throughout(a, grid->row))
@@ -178,14 +205,14 @@ static void judge_start(Analysis *a, const Grid *grid, const Grid *running, int 
     bool was_at_limit = at_limit_ns > ready_time(a, grid->row).due_ns;
     if (!was_at_limit && started_all_at_once(a, &usage, grid)) {
         blame(a, grid->row, CAUSE_COOPERATIVE_LAUNCH, usage.last_to_end->row, false);
-        state->tentative = true;
+        state->tentative = !is_gang(&a->ops[grid->row]);
     } else if (blocks_that_fit(&usage) < 1 || unplaced) {
         blame(a, grid->row, CAUSE_GPU_FULL, usage.largest->row, true);
     } else if (was_at_limit && usage.last_to_end) {
         /* A change of priority makes the others end first, so the limit may lie some way back. */
         blame(a, grid->row, CAUSE_KERNEL_LIMIT, usage.last_to_end->row,
               at_limit_ns > start_ns - NEAR_NS);
-    } else if (needed_other_split(a, &usage, grid)) {
+    } else if (needed_other_split(&usage, grid)) {
         blame(a, grid->row, CAUSE_SHARED_MEMORY_SPLIT, usage.last_to_end->row, false);
         /* Small blocks need a larger split than large ones even with no shared memory of their
          * own, but that is rarer than a shared queue. */
@@ -200,10 +227,10 @@ static void judge_start(Analysis *a, const Grid *grid, const Grid *running, int 
  * although an average SM has space. HUGE_VAL if the running grids are larger than that. */
 static double blocks_that_fit_apart(const Analysis *a, const Grid *next, const Grid *running,
                                     int count, int64_t at_ns) {
-    double free_sms = a->gpu.sm_count;
+    double free_sms = next->sms;
     double fit = 0;
     for (const Grid *other = running; other < running + count && free_sms >= 0; other++) {
-        if (other->end_ns <= at_ns)
+        if (other->end_ns <= at_ns || !shares_sms(a, next, other))
             continue;
         SmUsage one = {.next = next};
         memcpy(one.used, other->block, sizeof one.used);
@@ -212,7 +239,7 @@ static double blocks_that_fit_apart(const Analysis *a, const Grid *next, const G
         fit += other->blocks * floor(blocks_that_fit(&one));
         free_sms -= other->blocks;
     }
-    return free_sms < 0 ? HUGE_VAL : fit + free_sms * next->wave / a->gpu.sm_count;
+    return free_sms < 0 ? HUGE_VAL : fit + free_sms * next->wave / next->sms;
 }
 
 /* A grid that starts when only some of its blocks fit runs that much slower, until the grid
@@ -223,8 +250,8 @@ static void judge_crowding(Analysis *a, const Grid *grid, const Grid *running, i
     for (const Grid *other = running; other < running + count; other++)
         if (other->end_ns > op->start_ns + NEAR_NS)
             add_usage(a, &usage, other, true);
-    double fit = blocks_that_fit(&usage) * a->gpu.sm_count;
-    if (usage.count > 0 && usage.blocks <= a->gpu.sm_count)
+    double fit = blocks_that_fit(&usage) * grid->sms;
+    if (usage.count > 0 && usage.blocks <= grid->sms)
         fit = fmin(fit, blocks_that_fit_apart(a, grid, running, count, op->start_ns + NEAR_NS));
     double share = fit / MIN(grid->blocks, grid->wave);
     if (usage.count == 0 || fit < 1 || round(fit) >= MIN(grid->blocks, grid->wave))
@@ -253,6 +280,8 @@ static int64_t limit_ends_ns(const Analysis *a, const Grid *running, int count, 
 }
 
 void find_occupancy(Analysis *a) {
+    for (size_t i = 0; a->is_partitioned && i < a->running.count; i++)
+        a->is_partitioned = a->ops[nth_running(a, i)].context_sms == 0;
     Grid running[MAX_RUNNING_GRIDS];
     int count = 0;
     int64_t at_limit_ns = UNKNOWN;

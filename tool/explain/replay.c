@@ -203,7 +203,7 @@ int64_t replay(const Analysis *a, CauseSet without) {
     int64_t last_ns = INT64_MIN;
     size_t played = 0;
     for (size_t i = 0; i < a->running.count; i++) {
-        int32_t row = nth_running(a, i);
+        int32_t row = nth_with_deps(a, i);
         int32_t call = a->states[row].call;
         int64_t until_ns =
             MAX(a->ops[row].start_ns - 1, call == NO_ROW ? UNKNOWN : a->ops[call].call_start_ns);

@@ -26,19 +26,18 @@
 #define WHOLE_REASON_PART 2  /* a call that covers less of a wait explains it only "in part" */
 
 /* ---- Calls on the host ---- */
-#define HOST_WORK_NS (8 * US)          /* a shorter gap between calls is part of launching */
-#define TRACED_HOST_WORK_NS (15 * US)  /* a profiler adds some of its own */
-#define PYTHON_HOST_WORK_NS (100 * US) /* PyTorch took 8 to 80 µs per operator beside an H100 */
-#define USUAL_LAUNCH_NS (5 * US)       /* on a usual host, where the trace shows no launch alone */
-#define LAUNCH_SAMPLES 1024            /* the first launches, which no full queue blocks yet */
-#define MIN_LAUNCH_SAMPLES 8           /* fewer launches alone give no quantile */
-#define USUAL_QUANTILE 0.2             /* below the first launches and those that were preempted */
-#define CONTENDED_QUANTILE 0.02        /* where threads always call together, few get by alone */
-#define SLOW_CALL_PERCENT 130          /* of the usual launch: beyond its jitter */
-#define LONG_CALL_FACTOR 4             /* times the usual launch: it did more than launch */
-#define STALLED_CALL_FACTOR 20         /* likewise: worth reporting even with no cause */
-#define RETURN_PART 10                 /* a call that waited returns this soon after the work */
-#define STAGED_TAIL_PART 4             /* a pageable copy's last piece moves after its call */
+#define HOST_WORK_NS (8 * US)         /* a shorter gap between calls is part of launching */
+#define TRACED_HOST_WORK_NS (15 * US) /* a profiler adds some of its own */
+#define USUAL_LAUNCH_NS (5 * US)      /* on a usual host, where the trace shows no launch alone */
+#define LAUNCH_SAMPLES 1024           /* the first launches, which no full queue blocks yet */
+#define MIN_LAUNCH_SAMPLES 8          /* fewer launches alone give no quantile */
+#define USUAL_QUANTILE 0.2            /* below the first launches and those that were preempted */
+#define CONTENDED_QUANTILE 0.02       /* where threads always call together, few get by alone */
+#define SLOW_CALL_PERCENT 130         /* of the usual launch: beyond its jitter */
+#define LONG_CALL_FACTOR 4            /* times the usual launch: it did more than launch */
+#define STALLED_CALL_FACTOR 20        /* likewise: worth reporting even with no cause */
+#define RETURN_PART 10                /* a call that waited returns this soon after the work */
+#define STAGED_TAIL_PART 4            /* a pageable copy's last piece moves after its call */
 #define START_UP_NS (500 * MS)  /* no allocation takes this long, but a library's start does */
 #define POLLING_QUERIES 8       /* PyTorch's allocator makes fewer queries in a row */
 #define POLLING_GAP_NS (2 * MS) /* a loop that waits sleeps no longer between queries */
@@ -114,6 +113,7 @@
                                 */
 #define MIN_PHASE_NS (10 * MS) /* shorter loops in a row are the layers of one model */
 #define PHASE_PART 20          /* of the main loop's length: a shorter one gets no line */
+#define LATER_LOOP_PART 3      /* of a loop's length, from which a later one may be the real work */
 #define SET_UP_LOOP_PART 20    /* by which a loop that only sets up counts for less */
 #define ANNOTATED_LOOP_FACTOR 4 /* by which one that its author marked counts for more */
 #define LEAD_WORK_SHARE 0.1     /* at most so much of the work is set-up, or the result's copy */

@@ -42,11 +42,12 @@ static StreamUse stream_use(const Analysis *a) {
     return use;
 }
 
-static Text top_kernel_text(const Analysis *a) {
+static Text top_kernel_text(const Analysis *a, const Text *place) {
     const KernelTotal *top = &a->result->window_breakdown.top_kernels[0];
     return top->name[0] && strcmp(top->name, "kernel") != 0
-               ? text(" The most time goes to '%s'.",
-                      plain_cut(short_kernel_name(top->name).s, 60).s)
+               ? text(" The most time goes to '%s'%s%s.",
+                      plain_cut(short_kernel_name(top->name).s, 60).s,
+                      place->s[0] ? ", launched in " : "", plain_cut(place->s, 120).s)
                : text("%s", "");
 }
 
@@ -75,7 +76,7 @@ static void judge_streams(const Analysis *a, Explanation *e) {
         e->remark = text("%s run for %.0f%% of the time.%s",
                          use.is_guess ? "Long or large kernels, which probably fill the GPU,"
                                       : "Grids that fill the GPU",
-                         100 * MIN(large_share, 1), top_kernel_text(a).s);
+                         100 * MIN(large_share, 1), top_kernel_text(a, &e->top_kernel_place).s);
     } else if (only_kernels && one_stream && use.kernels == 1) {
         e->main_cause = CAUSE_GPU_BOUND;
         e->remark = text("There is only one kernel, so nothing could overlap with it.");
@@ -87,6 +88,8 @@ static void judge_streams(const Analysis *a, Explanation *e) {
             e->remark = text("%s Copies take most of the time, and overlap could hide only the "
                              "kernels' %s.",
                              e->remark.s, TIME(time->compute_ns));
+        else if (e->top_kernel_place.s[0])
+            e->remark = text("%s%s", e->remark.s, top_kernel_text(a, &e->top_kernel_place).s);
     }
     e->remark = text("%s%s%s", e->remark.s, fork_text(a).s, harmless_wait_text(a, e).s);
 }

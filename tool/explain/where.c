@@ -329,8 +329,21 @@ static void list_places(const PlaceTotals *all, Cost *cost) {
     }
 }
 
+static Text top_kernel_place(const Analysis *a) {
+    const char *name = a->result->window_breakdown.top_kernels[0].name;
+    for (size_t i = 0; a->trace->range_count > 0 && i < a->running.count; i++) {
+        int32_t row = nth_running(a, i);
+        if (a->ops[row].name != name || a->ops[row].kind != OP_KERNEL || a->states[row].outside)
+            continue;
+        PlaceTotal place = place_of(a, row, CAUSE_NONE);
+        return place.context ? context_text(&place) : text("%s", "");
+    }
+    return text("%s", "");
+}
+
 bool find_places(const Analysis *a, Explanation *e) {
     PlaceTotals all = {.a = a};
+    e->top_kernel_place = top_kernel_place(a);
     if (e->cost_count == 0)
         return true;
     for (int c = 0; c < e->cost_count; c++)

@@ -2,6 +2,7 @@
  * allocate and warm up, which often takes longer than the loop that its user asks about. */
 #include "loops.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,14 +58,23 @@ static bool find_loops(LoopSearch *search) {
     return true;
 }
 
+/* A later loop that is not far shorter, and has more kernel time by a larger factor. */
+static bool prepares_for(const FoundLoop *loop, const FoundLoop *later) {
+    double share = (double)later->phase.length_ns / (double)MAX(loop->phase.length_ns, 1);
+    return LATER_LOOP_PART * share >= 1 && later->phase.iterations >= MIN_ITERATIONS &&
+           fmin(share, 1) * (double)later->kernel_ns > (double)loop->kernel_ns;
+}
+
 /* Copies alone are more often a model's weights on their way to the GPU than a program's purpose.
- * A few rounds with next to none of a later loop's work fill its buffers. */
+ * A few rounds with next to none of a later loop's work fill its buffers, and a loop that
+ * makes or loads the data comes before the one that computes. */
 static double weight_of(const FoundLoop *loop, const FoundLoop *end) {
     bool is_set_up = !loop->has_kernel;
     for (const FoundLoop *later = loop + 1; later < end; later++)
         is_set_up |= loop->phase.kind == WINDOW_PATTERN &&
-                     loop->phase.iterations < MANY_ITERATIONS &&
-                     (double)loop->kernel_ns < LEAD_WORK_SHARE * (double)later->kernel_ns;
+                     (prepares_for(loop, later) ||
+                      (loop->phase.iterations < MANY_ITERATIONS &&
+                       (double)loop->kernel_ns < LEAD_WORK_SHARE * (double)later->kernel_ns));
     double ns = (double)MIN(loop->phase.length_ns, loop->phase.median_ns * loop->phase.iterations);
     ns *= loop->phase.kind == WINDOW_PATTERN ? 1 : ANNOTATED_LOOP_FACTOR;
     return is_set_up ? ns / SET_UP_LOOP_PART : ns;

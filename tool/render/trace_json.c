@@ -152,6 +152,7 @@ static void put_device(JsonWriter *json, const TraceView *view, const Device *de
     put_window(json, device);
     json_put_string(json, "main_cause", causes[explanation->main_cause].id);
     json_put_string(json, "remark", explanation->remark.s);
+    json_put_string(json, "top_kernel_where", explanation->top_kernel_place.s);
     json_put_string(json, "fix", explanation->fix);
     if (explanation->order_gain_ns > 0)
         json_put_integer(json, "breadth_first_gain_ns", explanation->order_gain_ns);

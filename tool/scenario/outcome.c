@@ -25,8 +25,6 @@ static const char *name_of(const Scenario *scenario, const Step *step) {
         return step->kind == OP_MALLOC ? "cudaMallocAsync" : "cudaFreeAsync";
     if (step->blocking)
         return "cudaMemcpy";
-    if (step->load)
-        return load_words[step->load];
     const OpKindInfo *kind = &op_kinds[step->kind];
     if (kind->usual_call)
         return kind->usual_call;
@@ -43,6 +41,11 @@ static int64_t known(int64_t value, bool applies) {
     return applies ? value : UNKNOWN;
 }
 
+static int64_t context_of(const Scenario *scenario, int stream) {
+    return stream != NONE && scenario->flags[stream].partition ? scenario->flags[stream].partition
+                                                               : UNKNOWN;
+}
+
 static Op row_of(const Scenario *scenario, const Step *step, Origin origin) {
     bool kernel = step->kind == OP_KERNEL;
     Op op = op_of_kind(step->kind);
@@ -54,6 +57,7 @@ static Op row_of(const Scenario *scenario, const Step *step, Origin origin) {
     op.device = origin.device;
     op.thread = known(step->thread + 1, !step->in_graph);
     op.stream = known(step->stream, step->stream != NONE);
+    op.context = context_of(scenario, step->stream);
     op.event = known(step->event, step->event != NONE);
     op.blocks = known(step->blocks, kernel);
     op.threads = known(step->threads, kernel);
@@ -85,6 +89,7 @@ static bool add_streams(const Scenario *scenario, Origin origin, Trace *trace, E
         op.name = scenario->streams.strings[s];
         op.device = origin.device;
         op.stream = s;
+        op.context = context_of(scenario, s);
         op.priority = MAX(scenario->flags[s].priority, origin.high_priority);
         op.stream_type = scenario->flags[s].nonblocking ? STREAM_NONBLOCKING : STREAM_BLOCKING;
         if (scenario->flags[s].per_thread)
@@ -97,15 +102,30 @@ static bool add_streams(const Scenario *scenario, Origin origin, Trace *trace, E
     return true;
 }
 
+static bool has_loads(const Scenario *scenario) {
+    for (size_t i = 0; i < scenario->steps.count; i++)
+        if (scenario->steps.items[i].load)
+            return true;
+    return false;
+}
+
 bool outcome_to_trace(const Scenario *scenario, const Times *times, Origin origin, Trace *trace,
                       Error *error) {
-    bool ok = add_streams(scenario, origin, trace, error) &&
+    bool names_work = has_loads(scenario); /* so that kernels of one name do the same work */
+    Text name;
+    bool ok = (!names_work || pairs_set(&trace->meta, "fixed_work", "yes", error)) &&
+              add_streams(scenario, origin, trace, error) &&
               (RESERVE(trace->ops, trace->op_capacity, trace->op_count + scenario->steps.count) ||
                OUT_OF_MEMORY(error));
     int64_t calls = 0;
     for (size_t i = 0; ok && i < scenario->steps.count; i++) {
         const Step *step = &scenario->steps.items[i];
         Op op = row_of(scenario, step, origin);
+        if (names_work && step->kind == OP_KERNEL && step->label == NONE) {
+            name = text("%s %s", step->load ? load_words[step->load] : op.name,
+                        time_text((double)step->ns).s);
+            op.name = name.s;
+        }
         calls += !step->in_graph;
         op.correlation = calls;
         op.call_start_ns = times[i].call_start_ns;

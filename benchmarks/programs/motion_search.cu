@@ -2,7 +2,7 @@
 // and codes them on the host, to learn how many bits they take.
 // pageable-copy: keep the decoded frames in pinned memory.
 // host-callback: code the vectors in a stream of their own, beside the next frame's search.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <stdint.h>
 

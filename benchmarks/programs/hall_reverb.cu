@@ -1,7 +1,7 @@
 // Mixes the stems of an eight-channel recording, each convolved with the impulse response of a hall
 // (cuFFT). The length of the transform follows the length of the stem.
 // slow-call: keep the plans for each length, instead of making them anew for every stem.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cublas_v2.h>
 #include <cufft.h>

@@ -1,7 +1,7 @@
 // Grows cloud droplets into drizzle by the super-droplet method: each step shuffles the droplets
 // (cuRAND, Thrust) and lets neighbours coalesce under Golovin's kernel.
 // implicit-sync: keep the random numbers' buffer and the sort's scratch space from step to step.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <curand.h>
 #include <thrust/execution_policy.h>

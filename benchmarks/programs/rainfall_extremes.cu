@@ -1,7 +1,7 @@
 // Counts the hours in which each pair of rain gauges both exceed a threshold (cuBLAS), for several
 // thresholds. The archive streams from the host through two buffers.
 // event-wait: let an upload wait for the last use of its own buffer, not for the latest block.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cublas_v2.h>
 #include <curand.h>

@@ -2,7 +2,7 @@
 // take an account beyond its overdraft:
 //   SUM(cents) OVER (PARTITION BY account ORDER BY posted)
 // implicit-sync: serve Thrust's temporary storage from an arena that is allocated once.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <curand.h>
 #include <thrust/execution_policy.h>

@@ -1,7 +1,7 @@
 // Estimates source depths in the tiles of an aeromagnetic survey: continues the field upward
 // (cuFFT) and finds the height at which the scaled field peaks. pageable-copy: pin the survey and
 // the depth maps. default-stream: clear a tile's peaks in the stream of its lane.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cufft.h>
 #include <math.h>

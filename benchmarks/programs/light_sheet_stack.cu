@@ -1,7 +1,7 @@
 // Sharpens the planes of a light-sheet microscope's stack with a Wiener filter (cuFFT) and takes
 // their maximum projection. Planes are uploaded in one stream and filtered in another.
 // event-wait: let an upload wait only for the plane that last used its buffer, not for the latest.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cufft.h>
 #include <nvtx3/nvToolsExt.h>

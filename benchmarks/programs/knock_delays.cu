@@ -1,7 +1,7 @@
 // Finds the ignition delays of eight fuel blends in a rapid compression machine, over a range of
 // intake temperatures, with one-step Arrhenius chemistry. single-stream: give each blend its own
 // stream. host-work: integrate the compression stroke on the GPU.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cublas_v2.h>
 #include <nvtx3/nvToolsExt.h>

@@ -1,7 +1,7 @@
 // Computes the Hartree energy of a model hydrogen molecule at a range of bond lengths, with a
 // periodic Poisson solver (cuFFT). slow-call: make the FFT plans once.
 // host-sync: have cuBLAS leave the integrals on the device, and fetch them at the end.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cublas_v2.h>
 #include <cufft.h>

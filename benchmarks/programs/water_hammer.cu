@@ -1,7 +1,7 @@
 // Follows the pressure surge in a penstock after its valve closes, by the method of
 // characteristics, and logs the head and the flow at a gauge (cuBLAS).
 // launch-rate: fuse the time loop into one kernel of one block.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cublas_v2.h>
 

@@ -1,7 +1,7 @@
 // Follows the spinodal decomposition of a binary alloy (Cahn-Hilliard, cuFFT, cuRAND), and makes
 // grey frames of it, each with the CRC that an image file needs.
 // host-callback: run the frames' host function in a stream of its own.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cufft.h>
 #include <curand.h>

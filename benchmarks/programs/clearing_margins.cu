@@ -1,7 +1,7 @@
 // Sets the initial margin of a clearing house's accounts: each account's worst loss over simulated
 // moves of correlated risk factors (cuRAND, cuBLAS).
 // launch-rate: revalue all the accounts with one matrix product and scan them with one kernel.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cublas_v2.h>
 #include <curand.h>

@@ -2,7 +2,7 @@
 // fold change, and scores random sets (cuRAND) of each pathway's size with a running sum.
 // single-stream: score the pathways, which are independent, each in its own stream.
 // host-work: rank the genes on the GPU, instead of sorting them on the host.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <curand.h>
 
