@@ -14,6 +14,7 @@ static const struct {
 } calls[] = {
     {"LaunchHostFunc", "", {OP_CALLBACK, .stream_argument = 1}},
     {"StreamAddCallback", "", {OP_CALLBACK, .stream_argument = 1}},
+    {"LaunchKernelEx", "", {OP_KERNEL, .has_attributes = true}},
     {"Launch", "", {.kind = OP_KERNEL}},
     {"GraphLaunch", "", {OP_GRAPH_LAUNCH, .stream_argument = 2}},
     {"Memcpy", "Async", {.kind = OP_COPY}},

@@ -7,6 +7,7 @@
 
 typedef struct {
     OpKind kind;           /* OP_KERNEL, OP_COPY and OP_MEMSET: it starts such work */
+    bool has_attributes;   /* its first argument is a launch's configuration */
     bool is_blocking_copy; /* cudaMemcpy and its kin without "Async" */
     bool waits_for_gpu;    /* a sync, or a copy whose data has arrived when it returns */
     bool is_stream_ordered_allocation; /* cudaMallocAsync, cudaFreeAsync: they wait for nothing */

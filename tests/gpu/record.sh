@@ -55,8 +55,9 @@ kernels_in stopped.csv 200
 exits 0 "$bin/streamscope" record -o controls.csv -- "$bin/../tests/controls"
 mv stdout used
 kernel_has() { holds grep -q "^[0-9]*,kernel,.*,profiler,$1" controls.csv; }
-if grep -q cooperative used; then kernel_has cooperative,; fi
-if grep -q clustered used; then kernel_has clustered,; fi
+for mode in cooperative clustered dependent; do
+    if grep -q "$mode" used; then kernel_has "$mode,"; fi
+done
 if grep -q green used; then kernel_has ",$(sed -n 's/green //p' used)"; fi
 holds grep -q '^[0-9]*,call,cuStreamWaitValue32,[0-9]' controls.csv
 lacks controls.csv "# warning"

@@ -6,9 +6,9 @@
 
 static void launch_with(cudaLaunchAttribute attribute, const char *name, float *result) {
     cudaLaunchConfig_t config = {2, 32, 0, NULL, &attribute, 1};
-    if (cudaLaunchKernelEx(&config, work, result, 1000) == cudaSuccess)
+    bool launched = cudaLaunchKernelEx(&config, work, result, 1000) == cudaSuccess;
+    if (cudaGetLastError() == cudaSuccess && launched)
         puts(name);
-    cudaGetLastError();
 }
 
 int main(void) {
@@ -20,6 +20,10 @@ int main(void) {
     attribute.id = cudaLaunchAttributeClusterDimension;
     attribute.val.clusterDim = {2, 1, 1};
     launch_with(attribute, "clustered", result);
+
+    attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attribute.val.programmaticStreamSerializationAllowed = 1;
+    launch_with(attribute, "dependent", result);
 
     Error error;
     Partition partition = {8, NULL};

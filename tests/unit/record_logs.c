@@ -50,7 +50,36 @@ static bool warns(const Trace *trace, const char *words) {
     return false;
 }
 
+/* Only the last call has an attribute, and the context's record comes last. */
+static void kernels_get_their_attributes_and_their_contexts_sms(void) {
+    EXPECT_OK(make_folders("green", &error));
+    FILE *file = start_log("green/only", 100, 0);
+    LogEntry entry = {.kind = LOG_WORK, .work = OP_KERNEL, .process = 100, .context = 2};
+    entry.correlation = 4;
+    entry.name = 2;
+    entry.start_ns = 4 * MS + 7 * US;
+    entry.end_ns = 5 * MS;
+    put(file, entry, "");
+    entry.kind = LOG_CALL;
+    entry.name = 1;
+    entry.detail = LAUNCH_DEPENDENT;
+    entry.start_ns = 4 * MS;
+    entry.end_ns = 4 * MS + 4 * US;
+    put(file, entry, "");
+    put(file, (LogEntry){.kind = LOG_GREEN_CONTEXT, .process = 100, .context = 2, .count = 16}, "");
+    EXPECT(fclose(file) == 0);
+
+    Trace trace = {0};
+    int processes = 0;
+    EXPECT_OK(read_logs("green", process_output, &trace, &processes, &error));
+    EXPECT(!trace_work(&trace, 2)->launch && trace_work(&trace, 2)->context_sms == 0);
+    EXPECT_EQUAL(trace_work(&trace, 3)->launch, LAUNCH_DEPENDENT);
+    EXPECT_EQUAL(trace_work(&trace, 3)->context_sms, 16);
+    trace_free(&trace);
+}
+
 int main(void) {
+    kernels_get_their_attributes_and_their_contexts_sms();
     EXPECT_OK(make_folders("logs", &error));
     FILE *file = start_log("logs/first", 100, 0);
     put(file, (LogEntry){.kind = LOG_DROPPED, .count = 5}, "");

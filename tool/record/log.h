@@ -10,7 +10,7 @@ enum { MAX_LOGGED_TEXT = 1 << 16 };
 
 typedef enum {
     LOG_NAME = 1, /* the next name's text follows. An entry's `name` counts these from 0 */
-    LOG_CALL,     /* `count` is its call site, or 0 */
+    LOG_CALL,     /* `count` is its call site, or 0. A launch's `detail` is its LaunchMode */
     LOG_WORK,
     LOG_SAMPLE,      /* a time between two calls, which a thread spent at site `count` */
     LOG_PYTHON_SITE, /* the name of call site `count` follows */

@@ -9,7 +9,8 @@
 typedef struct {
     Assembler assembler;
     IdMap threads, events;
-    IdMap context_sms; /* by process and context */
+    IdMap launch_modes; /* by process and correlation */
+    IdMap context_sms;  /* by process and context */
     int32_t event_count;
     CallSites sites;
     OpenRanges open_ranges;
@@ -76,6 +77,10 @@ static void add_record(LogReader *reader, const LogEntry *entry, OpKind kind) {
         op.stream_type = entry->detail;
     } else if (kind == OP_CALL && op.start_ns != UNKNOWN) {
         op.thread = thread_of(reader, entry);
+        if (entry->detail > 0 && entry->detail <= LAUNCH_DEPENDENT)
+            allocated(&reader->assembler,
+                      id_map_put(&reader->launch_modes, (IdKey){{op.process, op.correlation}},
+                                 entry->detail));
         if (entry->count != 0)
             add_site_visit(&reader->sites, &reader->assembler, entry, op.thread);
     }
@@ -147,11 +152,18 @@ static void read_log(LogReader *reader, const char *file_name) {
     reader->unfinished += !ended;
 }
 
-/* A context's record may come after its kernels'. */
-static void give_context_sms(const IdMap *context_sms, Trace *trace) {
-    for (Op *op = trace->ops; context_sms->count > 0 && op < trace->ops + trace->op_count; op++) {
-        int32_t sms = id_map_get(context_sms, (IdKey){{op->process, op->context}});
-        op->context_sms = op->kind == OP_KERNEL && sms > 0 ? (uint16_t)sms : 0;
+/* The records of a kernel's context and of its call may come after its own. A cluster's blocks wait
+ * for each other whatever else is true of them, so that counts over a dependent launch. */
+static void complete_kernels(const LogReader *reader, Trace *trace) {
+    bool any = reader->context_sms.count + reader->launch_modes.count > 0;
+    for (Op *op = trace->ops; any && op < trace->ops + trace->op_count; op++) {
+        if (op->kind != OP_KERNEL)
+            continue;
+        int32_t sms = id_map_get(&reader->context_sms, (IdKey){{op->process, op->context}});
+        int32_t mode = id_map_get(&reader->launch_modes, (IdKey){{op->process, op->correlation}});
+        op->context_sms = (uint16_t)MAX(sms, 0);
+        if (mode == LAUNCH_COOPERATIVE || (mode > 0 && !op->launch))
+            op->launch = (uint8_t)mode;
     }
 }
 
@@ -172,7 +184,7 @@ bool read_logs(const char *folder, ProgramOutput *run, Trace *trace, int *proces
     closedir(logs);
     add_site_ranges(&reader.sites, assembler, run);
     call_sites_free(&reader.sites);
-    give_context_sms(&reader.context_sms, trace);
+    complete_kernels(&reader, trace);
     bool ok = assemble_finish(assembler);
     if (reader.dropped > 0)
         assemble_warning(assembler, "dropped",
@@ -189,6 +201,7 @@ bool read_logs(const char *folder, ProgramOutput *run, Trace *trace, int *proces
     id_map_free(&reader.threads);
     id_map_free(&reader.events);
     id_map_free(&reader.context_sms);
+    id_map_free(&reader.launch_modes);
     free((void *)reader.names);
     return ok;
 }

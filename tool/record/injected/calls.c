@@ -71,6 +71,21 @@ static void log_about(const TracedCall *traits, const CUpti_CallbackData *call) 
         queue_add(entry, NULL);
 }
 
+/* CUPTI's record of a kernel knows neither of these. The runtime's configuration differs from the
+ * driver's only in the width of its shared memory's size, which moves nothing behind it. */
+static uint8_t launch_mode(const CUlaunchConfig *config) {
+    uint8_t mode = 0;
+    for (unsigned a = 0; config && a < config->numAttrs; a++) {
+        const CUlaunchAttribute *attribute = &config->attrs[a];
+        if (attribute->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && attribute->value.cooperative)
+            return LAUNCH_COOPERATIVE;
+        if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
+            attribute->value.programmaticStreamSerializationAllowed)
+            mode = LAUNCH_DEPENDENT;
+    }
+    return mode;
+}
+
 static void note_effects(const TracedCall *traits, const CUpti_CallbackData *call) {
     const CudaCallInfo *info = traits->info;
     if (info->captures < 0 && open_captures > 0) /* it ends even if it fails */
@@ -113,6 +128,8 @@ static void leave_call(ThreadCall *outer, const TracedCall *traits,
     entry.count = outer->depth == 0 ? (int64_t)outer->site : 0;
     entry.start_ns = (int64_t)*call->correlationData;
     entry.end_ns = time_now_ns();
+    if (traits->info->has_attributes && *(const int *)call->functionReturnValue == 0)
+        entry.detail = launch_mode(argument(call, 1));
     queue_add(entry, NULL);
     if (outer->depth == 0) {
         note_effects(traits, call);
