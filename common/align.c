@@ -91,7 +91,7 @@ static bool start_when_ready(Trace *trace, Error *error) {
             ends.blocking[op->stream] = op->stream_type == STREAM_BLOCKING;
         else if (called >= 0 && called <= last && op->kind != OP_SYNC)
             follow(&ends, op, called);
-        if (op->kind == OP_GRAPH_LAUNCH && called >= 0)
+        if (op->kind == OP_GRAPH_LAUNCH && called >= 0 && called <= last)
             launched_ns = ends.streams[called];
         else if (is_inferred(op) && op->call_start_ns == UNKNOWN && called >= 0)
             op->start_ns = MIN(node_ready_ns(op, launched_ns), op->end_ns);

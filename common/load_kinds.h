@@ -20,3 +20,7 @@ extern const char *const load_words[LOAD_KINDS + 1];
 static inline int shared_bytes_of_load(LoadKind kind, int wanted) {
     return kind == LOAD_SHARED && wanted < 128 ? 128 : wanted;
 }
+
+/* A profile has each load alone with 1, 2, 4 and so on warps per SM, and in pairs with FEW_WARPS
+ * and with MANY_WARPS each. */
+enum { WARP_STEPS = 6, FEW_WARPS = 8, MANY_WARPS = 32 };

@@ -103,6 +103,12 @@ what(row) = has("queue") ? "queue " . strcol("queue") : strcol("direction") eq "
     strcol("kind") ne "kernel" ? strcol("kind") : named[p] && strcol("name") ne "kernel" ? strcol("name") : ""
 fitting(long, short, pixels) = most(strlen(long), 2) * 9.5 + 4 < pixels ? long : \
     most(strlen(short), 2) * 9.5 < pixels ? short : ""
+# A dependent launch begins under the kernel before it in its lane. This is where it comes into view.
+array lane_ends[1]
+end_before(k) = lane_ends[k]
+note_end(k) = (lane_ends[k] = at("end_ns"))
+in_view(row) = !on_gpu(row) ? NaN : (k = my_lane(0), before = end_before(k), note_end(k), \
+    before > at("start_ns") && before < at("end_ns") ? before : at("start_ns"))
 is_numbered(row) = is_work(row) && on_host(row)
 # Beside an explanation, work has the number that the sentences give it.
 counted(row) = by_id[p] ? (strstrt(" kernel copy memset ", " " . strcol("kind") . " ") ? strcol("id") : "") : \
@@ -175,6 +181,8 @@ do for [p = 1:panels] {
         tic = tic_text(lane_name(streams[p], i))
         if (i == 1 || i % step == 0) { set ytics add (tic stream_y(i)) }
     }
+    array lane_ends[lane_count(streams[p]) + 1]
+    do for [i = 1:|lane_ends|] { lane_ends[i] = -1e300 }
     # A call has the colour of the work that it starts. Other calls are grey.
     plot file using (on_host(0) ? at("call_start_ns") : NaN):(host_y(0)):(at("call_start_ns")): \
              (until("call_start_ns", "call_end_ns")):(host_y(0) - 11):(host_y(0) + 11): \
@@ -192,9 +200,9 @@ do for [p = 1:panels] {
          last_record = -1e9, last_other = -1e9, \
          file using (note_x(-6)):(note_y(0)):(note(1)) with labels left font small, \
          file using (note_x(6)):(note_y(0)):(note(0)) with labels right font small, \
-         count = 0, file using ((at("start_ns") + at("end_ns")) / 2):(stream_y(my_lane(0))): \
+         count = 0, file using (shown = in_view(0), (shown + at("end_ns")) / 2):(stream_y(my_lane(0))): \
              (n = counted(0), !on_gpu(0) || body < 22 ? "" : by_name[p] ? strcol("name") : \
-              fitting(joined(n, what(0)), n, pixels_between("start_ns", "end_ns"))): \
+              fitting(joined(n, what(0)), n, (at("end_ns") - shown) / pixel)): \
              (on_gpu(0) ? ink(my_colour(0)) : 0) with labels font small textcolor rgb variable, \
          count = 0, file using ((at("call_start_ns") + at("call_end_ns")) / 2):(host_y(0)): \
              (n = counted(0), by_name[p] ? call_name(0) : on_host(0) ? fitting(n ne "" && strcol("kind") eq "kernel" ? n : \

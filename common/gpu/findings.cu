@@ -32,6 +32,10 @@ void add_claim(ClaimRow claim) {
     add(worked_out(claim), false);
 }
 
+void skip_claim(const char *id, const char *claim, const char *reason) {
+    add_finding({id, claim, SKIPPED, NAN, "", text("It was not measured, since %s.", reason)});
+}
+
 void add_control(FindingRow finding) {
     add(finding, true);
 }

@@ -8,7 +8,9 @@
  */
 #pragma once
 
+#include "loads.h"
 #include "measure.h"
+#include "partitions.h"
 
 extern "C" {
 #include "../claims.h"
@@ -51,6 +53,23 @@ bool repeat_timeline(Case *c);
 /* The median and the quartiles over the repeats. */
 Spread spread(const Case *c, const char *metric);
 
+/* The nth kernel or copy of a timeline, from 0: how long it ran, and how long after the first one
+ * it started. */
+double length_of(const Trace *trace, int n);
+double delay_of(const Trace *trace, int n);
+
+/* ---- Loads and green contexts (measure.cu). loads.h and partitions.h have the rest ---- */
+
+Load sized_load(LoadKind kind, int blocks, int threads, int64_t ns, cudaStream_t stream);
+
+/* Exits if a call of the helper's fails: REQUIRE(partitions_create(both, 2, error)). */
+#define REQUIRE(call)                                                                              \
+    do {                                                                                           \
+        Error failure, *error = &failure;                                                          \
+        require_that(call, error);                                                                 \
+    } while (0)
+void require_that(bool ok, const Error *error);
+
 /* ---- Tables (findings.cu) ---- */
 
 /* A finding that is worked out from the samples. claims.h has the forms of its three texts. */
@@ -83,6 +102,9 @@ void add_claim(ClaimRow claim);
 void add_finding(FindingRow finding);
 void add_key_metric(KeyMetricRow key_metric); /* results.h */
 void add_plot(PlotRow plot);
+
+/* In place of add_claim, where the GPU or the toolkit lacks what its cases need. */
+void skip_claim(const char *id, const char *claim, const char *reason);
 
 /* The same for findings about the instrument, not the GPU. */
 void add_control_claim(ClaimRow claim);

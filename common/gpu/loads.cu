@@ -4,7 +4,10 @@
 
 /* An item is ROUNDS steps of each of a thread's independent chains, which keep a pipe full even
  * with few warps. No kernel has over 32 registers, so registers never limit its blocks. */
-enum { ROUNDS = 32, FP32_CHAINS = 8, FP64_CHAINS = 4, TENSOR_CHAINS = 3, SHARED_CHAINS = 4 };
+enum { ROUNDS = 32, FP64_CHAINS = 4, TENSOR_CHAINS = 3, SHARED_CHAINS = 4 };
+/* With more FP32 chains a warp never stalls, and no other kernel's warp gets an issue slot. */
+enum { FP32_CHAINS = 2, FP32_STEPS = 64 };
+enum { READS = 4 }; /* that a thread has under way */
 enum { WARP = 32, TENSOR_STEP_FMAS = 16 * 8 * 16 };
 
 static __device__ volatile float kept_result;
@@ -25,7 +28,7 @@ static __global__ void fp32_load(Probe probe, LoadWork work) {
 #pragma unroll 1
     for (uint32_t i = threadIdx.x; i < work.items; i += blockDim.x)
 #pragma unroll
-        for (int n = 0; n < ROUNDS * FP32_CHAINS; n++)
+        for (int n = 0; n < FP32_STEPS; n++)
             x[n % FP32_CHAINS] = fmaf(x[n % FP32_CHAINS], x[n % FP32_CHAINS], -1.9F);
     for (int c = 0; c < FP32_CHAINS; c++)
         sum += x[c];
@@ -81,47 +84,51 @@ static __global__ void tensor_load(Probe probe, LoadWork work) {
     finish(probe, start, sum);
 }
 
-/* Each word holds the offset of another, so a step is one read with no bank conflict. */
+/* Each thread of a warp reads a bank of its own. What the words hold does not matter. */
 static __global__ void shared_load(Probe probe, LoadWork work) {
     uint64_t start = start_and_signal();
-    extern __shared__ uint32_t next[];
-    for (uint32_t w = threadIdx.x; w < WARP; w += blockDim.x)
-        next[w] = (w + 1) % WARP * sizeof *next;
+    extern __shared__ uint32_t words[];
+    const volatile uint32_t *word = &words[threadIdx.x % WARP];
+    uint32_t sum = 0;
+    if (threadIdx.x < WARP)
+        words[threadIdx.x] = threadIdx.x;
     __syncthreads();
-    uint32_t at[SHARED_CHAINS], sum = 0;
-    for (int c = 0; c < SHARED_CHAINS; c++)
-        at[c] = (threadIdx.x + c) % WARP * sizeof *next;
 #pragma unroll 1
     for (uint32_t i = threadIdx.x; i < work.items; i += blockDim.x)
 #pragma unroll
         for (int n = 0; n < ROUNDS * SHARED_CHAINS; n++)
-            at[n % SHARED_CHAINS] = *(volatile uint32_t *)((char *)next + at[n % SHARED_CHAINS]);
-    for (int c = 0; c < SHARED_CHAINS; c++)
-        sum += at[c];
-    finish(probe, start, (float)sum);
+            sum += *word;
+    finish(probe, start, (float)(int)sum);
 }
 
-/* Where a block begins its walk. The golden ratio spreads any number of blocks evenly. */
-static __device__ __forceinline__ uint32_t first_index(LoadWork work) {
-    return __umulhi((blockIdx.x + work.salt) * 2654435769U, work.mask) / WARP * WARP;
+/* Where a block begins its walk. A hash scatters the blocks, the grids and their launches, so that
+ * few find another's lines in the cache. */
+static __device__ __forceinline__ uint32_t first_index(LoadWork work, uint64_t start) {
+    uint32_t place =
+        blockIdx.x * 0x9E3779B9U + work.salt * 0x6A09E667U + (uint32_t)(start >> 15) * 0xBB67AE85U;
+    return __umulhi((place ^ place >> 15) * 0x85EBCA6BU, work.mask) / WARP * WARP;
 }
 
 /* The buffer's size decides whether L2 or DRAM serves it. __ldcg passes the L1 cache by. */
 static __global__ void read_load(Probe probe, LoadWork work) {
     uint64_t start = start_and_signal();
-    uint32_t first = first_index(work);
+    uint32_t first = first_index(work, start);
     float sum = 0;
-#pragma unroll 4
-    for (uint32_t i = threadIdx.x; i < work.items; i += blockDim.x) {
-        float4 value = __ldcg(&work.data[(first + i) & work.mask]);
-        sum += value.x + value.y + value.z + value.w;
+#pragma unroll 1
+    for (uint32_t i = threadIdx.x; i < work.items; i += READS * blockDim.x) {
+        float4 values[READS] = {};
+        for (uint32_t r = 0, at = i; r < READS; r++, at += blockDim.x)
+            if (at < work.items)
+                values[r] = __ldcg(&work.data[(first + at) & work.mask]);
+        for (int r = 0; r < READS; r++)
+            sum += values[r].x + values[r].y + values[r].z + values[r].w;
     }
     finish(probe, start, sum);
 }
 
 static __global__ void write_load(Probe probe, LoadWork work) {
     uint64_t start = start_and_signal();
-    uint32_t first = first_index(work);
+    uint32_t first = first_index(work, start);
 #pragma unroll 1
     for (uint32_t i = threadIdx.x; i < work.items; i += blockDim.x)
         work.data[(first + i) & work.mask] = float4{};
@@ -133,7 +140,7 @@ static const struct {
     double per_item; /* multiply-adds or bytes */
 } kinds[LOAD_KINDS] = {
     {},
-    {fp32_load, 1.0 * ROUNDS * FP32_CHAINS},
+    {fp32_load, 1.0 * FP32_STEPS},
     {fp64_load, 1.0 * ROUNDS * FP64_CHAINS},
     {tensor_load, 1.0 * ROUNDS * TENSOR_CHAINS * TENSOR_STEP_FMAS / WARP},
     {shared_load, 4.0 * ROUNDS * SHARED_CHAINS},
@@ -169,7 +176,7 @@ static bool find_buffer(Load *load, const Gpu *gpu, Error *error) {
         TRY(cudaMalloc((void **)data, bytes));
         TRY(cudaMemset(*data, 1, bytes));
     }
-    load->work = LoadWork{*data, (uint32_t)(bytes / sizeof **data - 1), ++grids * 46368, 0};
+    load->work = LoadWork{*data, (uint32_t)(bytes / sizeof **data - 1), ++grids, 0};
     return true;
 }
 
@@ -233,8 +240,11 @@ bool load_size(Load *load, int64_t ns, cudaStream_t stream, const Gpu *gpu, Erro
 }
 
 void launch_load(const Load *load, cudaStream_t stream) {
+    static uint32_t launches;
+    LoadWork work = load->work;
+    work.salt += ++launches << 8; /* one Load may run beside itself */
     load->kernel<<<load->blocks, load->threads, load->shared_bytes, stream>>>(
-        PROBE_AS(load_words[load->kind], load->kernel, load->blocks, stream), load->work);
+        PROBE_AS(load_words[load->kind], load->kernel, load->blocks, stream), work);
     launched();
 }
 

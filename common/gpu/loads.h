@@ -32,5 +32,21 @@ bool load_size(Load *load, int64_t ns, cudaStream_t stream, const Gpu *gpu, Erro
 /* Launches it, and puts it on the timeline under its kind's name. */
 void launch_load(const Load *load, cudaStream_t stream);
 
+/* What a load should come near: `share` of `per_s`, which is what `of` says. For LOAD_HOST the
+ * caller measures that. */
+typedef struct {
+    double per_s, share;
+    const char *of;
+} LoadLimit;
+LoadLimit load_limit(const Gpu *gpu, LoadKind kind, double clock_hz);
+
+/* The SMs on which a timeline's blocks ran clearly faster than on the typical one, and by what
+ * factor. It is 1 if there are none. */
+typedef struct {
+    int count;
+    double ratio;
+} FastSms;
+FastSms find_fast_sms(const Trace *trace);
+
 /* The grid's multiply-adds, or its bytes. */
 double load_amount(const Load *load);

@@ -219,6 +219,24 @@ double elapsed_of(const Trace *trace) {
     return (double)last;
 }
 
+double length_of(const Trace *trace, int n) {
+    return (double)(trace_work(trace, n)->end_ns - trace_work(trace, n)->start_ns);
+}
+
+double delay_of(const Trace *trace, int n) {
+    return (double)(trace_work(trace, n)->start_ns - trace_work(trace, 0)->start_ns);
+}
+
+Load sized_load(LoadKind kind, int blocks, int threads, int64_t ns, cudaStream_t stream) {
+    Load load = {kind, blocks, threads, 0, NULL, {}};
+    require(load_size(&load, ns, stream, gpu(), &state.error));
+    return load;
+}
+
+void require_that(bool ok, const Error *error) {
+    require(ok || FAIL(&state.error, "%s", error->message));
+}
+
 double median_gap_of(const Trace *trace) {
     double gap = NAN;
     require(median_gap(trace, &gap, &state.error));

@@ -18,14 +18,17 @@ static struct {
     DRIVER_FUNCTIONS(POINTER)
 } driver;
 
-#define DRIVER(function, ...)                                                                      \
-    (status = driver.function(__VA_ARGS__),                                                        \
-     status == CUDA_SUCCESS || FAIL(error, "%s failed with error %d", #function, (int)status))
+static bool succeeds(CUresult status, const char *function, Error *error) {
+    return status == CUDA_SUCCESS || FAIL(error, "%s failed with error %d", function, (int)status);
+}
+#define DRIVER(function, ...) succeeds(driver.function(__VA_ARGS__), #function, error)
 
 static bool find(const char *name, void **function) {
     cudaDriverEntryPointQueryResult found = cudaDriverEntryPointSymbolNotFound;
-    cudaGetDriverEntryPointByVersion(name, function, CUDA_VERSION, cudaEnableDefault, &found);
-    return cudaGetLastError() == cudaSuccess && found == cudaDriverEntryPointSuccess;
+    cudaError_t status =
+        cudaGetDriverEntryPointByVersion(name, function, CUDA_VERSION, cudaEnableDefault, &found);
+    return cudaGetLastError() == cudaSuccess && status == cudaSuccess &&
+           found == cudaDriverEntryPointSuccess;
 }
 
 const char *why_no_partitions(void) {
@@ -45,7 +48,6 @@ const char *why_no_partitions(void) {
 }
 
 static bool create(CUdevResource *sms, int device, CUgreenCtx *context, Error *error) {
-    CUresult status = CUDA_SUCCESS;
     CUdevResourceDesc description = NULL;
     return DRIVER(cuDevResourceGenerateDesc, &description, sms, 1) &&
            DRIVER(cuGreenCtxCreate, context, description, device, CU_GREEN_CTX_DEFAULT_STREAM);
@@ -54,21 +56,20 @@ static bool create(CUdevResource *sms, int device, CUgreenCtx *context, Error *e
 /* What a split leaves can be split again only once it has been a context's. */
 static bool split(CUdevResource *left, bool again, int wanted, CUdevResource *part, int device,
                   Error *error) {
-    CUresult status = CUDA_SUCCESS;
     CUgreenCtx whole = NULL;
     CUdevResource all = *left;
     unsigned groups = 1;
     if (again && !(create(left, device, &whole, error) &&
                    DRIVER(cuGreenCtxGetDevResource, whole, &all, CU_DEV_RESOURCE_TYPE_SM)))
         return false;
-    status = driver.cuDevSmResourceSplitByCount(part, &groups, &all, left, 0, (unsigned)wanted);
+    CUresult status =
+        driver.cuDevSmResourceSplitByCount(part, &groups, &all, left, 0, (unsigned)wanted);
     return (status == CUDA_SUCCESS && groups == 1) ||
            FAIL(error, "the driver cannot make a green context of %d SMs from the %u that are left",
                 wanted, all.sm.smCount);
 }
 
 bool partitions_create(Partition *partitions, int count, Error *error) {
-    CUresult status = CUDA_SUCCESS;
     CUdevResource left = {};
     int device = 0;
     const char *lacking = why_no_partitions();
@@ -85,7 +86,6 @@ bool partitions_create(Partition *partitions, int count, Error *error) {
 }
 
 bool partitions_destroy(Partition *partitions, int count, Error *error) {
-    CUresult status = CUDA_SUCCESS;
     bool ok = true;
     for (int p = 0; ok && p < count; p++)
         ok = DRIVER(cuGreenCtxDestroy, (CUgreenCtx)partitions[p].context);
@@ -94,7 +94,6 @@ bool partitions_destroy(Partition *partitions, int count, Error *error) {
 
 bool partition_stream(const Partition *partition, int priority, cudaStream_t *stream,
                       Error *error) {
-    CUresult status = CUDA_SUCCESS;
     return DRIVER(cuGreenCtxStreamCreate, stream, (CUgreenCtx)partition->context,
                   CU_STREAM_NON_BLOCKING, priority);
 }

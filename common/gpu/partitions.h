@@ -12,7 +12,8 @@ typedef struct {
 /* NULL, or what the toolkit, the driver or the GPU lacks for them. */
 const char *why_no_partitions(void);
 
-/* Each takes its SMs from what those before it have left. */
+/* Each takes its SMs from what those before it have left. The driver rounds only the first one's
+ * number up to its steps (partition_sms). */
 bool partitions_create(Partition *partitions, int count, Error *error);
 bool partitions_destroy(Partition *partitions, int count, Error *error);
 

@@ -26,7 +26,7 @@ for name in $(experiments); do
 done
 
 # The process that `streamscope run --repeats 1` would start.
-for name in graph cold threads pageable free host-functions; do
+for name in graph cold threads pageable free host-functions unlike-loads partition dependent cooperative cluster pool graph-nodes; do
     mkdir "$name"
     is_clean "$bin/scenario_runner" --out "$name" --first 1 --last 1 "$root/docs/rules/$name.scn"
     has "$name/1.csv" "# source: measured"

@@ -54,7 +54,7 @@ static const Piece sizing[] = {
      "    Work work = sized_loads.at(shape_of(function, blocks, threads, shared, in, ns));\n",
      .when = NEEDS_PARTITION_STREAMS},
     {"    static std::atomic<unsigned> grids;\n"
-     "    work.salt = ++grids * 28657;\n", .when = ANY_MEMORY_LOAD},
+     "    work.salt = ++grids;\n", .when = ANY_MEMORY_LOAD},
     {.text =
      "    return work;\n"
      "}\n"},

@@ -32,14 +32,14 @@ static const Piece bodies[] = {
      "}\n", .when = ANY_LOAD},
 
     {"\n"
-     "__device__ float use_fp32(Work work) { // 8 independent chains of multiply-adds\n"
-     "    float x[8], sum = 0;\n"
-     "    for (int c = 0; c < 8; c++) x[c] = (threadIdx.x + c) / 2048.0f;\n"
+     "__device__ float use_fp32(Work work) { // 2 independent chains of multiply-adds\n"
+     "    float x[2], sum = 0;\n"
+     "    for (int c = 0; c < 2; c++) x[c] = (threadIdx.x + c) / 2048.0f;\n"
      "#pragma unroll 1\n"
      "    for (unsigned i = threadIdx.x; i < work.items; i += blockDim.x)\n"
      "#pragma unroll\n"
-     "        for (int n = 0; n < 32 * 8; n++) x[n % 8] = fmaf(x[n % 8], x[n % 8], -1.9f);\n"
-     "    for (int c = 0; c < 8; c++) sum += x[c];\n"
+     "        for (int n = 0; n < 64; n++) x[n % 2] = fmaf(x[n % 2], x[n % 2], -1.9f);\n"
+     "    for (int c = 0; c < 2; c++) sum += x[c];\n"
      "    return sum;\n"
      "}\n", .when = NEEDS_LOAD(LOAD_FP32)},
 
@@ -96,8 +96,9 @@ static const Piece bodies[] = {
      "}\n", .when = NEEDS_LOAD(LOAD_SHARED)},
 
     {"\n"
-     "__device__ unsigned first_index(Work work) { // the golden ratio spreads the blocks evenly\n"
-     "    return __umulhi((blockIdx.x + work.salt) * 2654435769u, work.mask) / 32 * 32;\n"
+     "__device__ unsigned first_index(Work work) { // spreads blocks, grids and launches over the buffer\n"
+     "    unsigned place = blockIdx.x * 0x9E3779B9u + work.salt * 0x6A09E667u + (gpu_ns() >> 15) * 0xBB67AE85u;\n"
+     "    return __umulhi((place ^ place >> 15) * 0x85EBCA6Bu, work.mask) / 32 * 32;\n"
      "}\n", .when = ANY_MEMORY_LOAD},
 
     {"\n"

@@ -156,7 +156,7 @@ static bool capture_all(Error *error) {
 static bool create_partitions(Partition *partitions, Error *error) {
     int count = (int)scenario->partition_names.count;
     for (int p = 0; p < count; p++)
-        partitions[p].sms = scenario->partitions[p].wanted_sms;
+        partitions[p].sms = scenario->partitions[p].wanted_sms ? scenario->partitions[p].sms : 0;
     if (count > 0 && !partitions_create(partitions, count, error))
         return false;
     for (int p = 0; p < count; p++)

@@ -71,11 +71,12 @@ static bool size_step(const Scenario *scenario, int32_t index, cudaStream_t stre
     int32_t first = id_map_get(sized, key);
     if (first >= 0) {
         kernels[index] = kernels[first];
-        kernels[index].work.salt += (uint32_t)index * 28657;
+        kernels[index].work.salt = (uint32_t)index;
         return true;
     }
     bool ok = load_size(&load, step->ns, stream, gpu, error) &&
               (id_map_put(sized, key, index) || OUT_OF_MEMORY(error));
+    load.work.salt = (uint32_t)index;
     kernels[index] = StepKernel{(const void *)load.kernel, load.work};
     return ok;
 }

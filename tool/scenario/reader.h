@@ -147,8 +147,8 @@ typedef struct {
     OpKind op_kind;
     unsigned settings; /* a bit for each that it takes besides name= */
     bool in_graphs;
-    ArgumentReader finish; /* once its settings are read, or NULL */
     LineKind line_kind;
+    ArgumentReader finish;                   /* once its settings are read, or NULL */
     bool (*declare)(ScenarioReader *reader); /* reads all of a PLAIN one that does not */
 } Statement;
 
