@@ -1,6 +1,7 @@
 /* Prints a random scenario. The family and the seed decide it, on any machine. */
 #include "options.h"
 #include "random.h"
+#include "random_controls.h"
 
 #include <string.h>
 
@@ -95,15 +96,20 @@ int main(int argc, char **argv) {
     const Command command = {
         "generate",
         "Prints a random scenario of a family: queues, grids, priority, smem, "
-        "order, copies,\nmixed, short (which is launch-bound), or crowded (many short blocks).",
+        "order, copies,\nmixed, short (which is launch-bound), crowded (many short blocks),\nloads "
+        "(of fixed work) or controls (partitions, pools, and newer launches).",
         "FAMILY", options, COUNT_OF(options)};
     const char *name = "";
     int status = STATUS_DONE;
     if (!options_parse(&command, argc, argv, &name, &status))
         return status;
+    seed_with(seed, name);
+    if (strcmp(name, "loads") == 0 || strcmp(name, "controls") == 0) {
+        (name[0] == 'l' ? print_loads : print_controls)(steps);
+        return STATUS_DONE;
+    }
     for (int f = 0; f < COUNT_OF(families); f++) {
         if (is(&families[f], name)) {
-            seed_with(seed, name);
             print_scenario(&families[f], steps);
             return STATUS_DONE;
         }

@@ -10,13 +10,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_SCENARIOS = 10000 };
+enum { MAX_SCENARIOS = 10000, MAX_KERNELS = 100000 };
 
 typedef struct {
     double errors[MAX_SCENARIOS]; /* of the span, as a share */
     size_t count;
     double in_both, predicted, measured; /* pairs of kernels that overlap */
+    double kernel_errors[MAX_KERNELS];   /* of the times of those with a load */
+    size_t kernel_count;
 } Tally;
+
+typedef enum { OTHER, LAUNCH_BOUND, LOADS, CONTROLS, GROUP_COUNT } ScenarioGroup;
+
+/* The span's targets, as shares. NaN is none. */
+static const struct {
+    const char *name;
+    double median, within_5, within_10, within_15, pairs;
+} targets[GROUP_COUNT] = {
+    {"other scenarios", 0.01, 0.9, NAN, 0.8, 0.9},
+    {"launch-bound scenarios", NAN, NAN, NAN, 0.8, NAN},
+    {"scenarios with loads", 0.03, NAN, 0.85, NAN, NAN},
+    {"scenarios with newer controls", 0.01, 0.9, NAN, NAN, NAN},
+};
+#define KERNEL_TARGET 0.08
 
 static const char *gpu;
 static bool each;
@@ -65,7 +81,28 @@ static bool add(Tally *tally, const Trace *predicted, const Trace *measured, con
     return true;
 }
 
-static bool score(const char *name, Tally tallies[2], Error *error) {
+static ScenarioGroup group_of(const char *name, const Trace *measured) {
+    if (pairs_get(&measured->meta, "fixed_work")[0])
+        return LOADS;
+    if (starts_with(base_name(name), "controls"))
+        return CONTROLS;
+    return is_launch_bound(measured) ? LAUNCH_BOUND : OTHER;
+}
+
+/* A kernel's time alone is the same in both, so the error of its time is that of its slowdown. */
+static void add_kernels(Tally *tally, const Trace *predicted, const Trace *measured) {
+    for (size_t i = 0; i < measured->op_count && tally->kernel_count < MAX_KERNELS; i++) {
+        const Op *model = &predicted->ops[i];
+        const Op *truth = &measured->ops[i];
+        if (truth->kind == OP_KERNEL && !starts_with(truth->name, "kernel"))
+            tally->kernel_errors[tally->kernel_count++] =
+                fabs((double)(model->end_ns - model->start_ns) /
+                         (double)MAX(truth->end_ns - truth->start_ns, 1) -
+                     1);
+    }
+}
+
+static bool score(const char *name, Tally *tallies, Error *error) {
     static Scenario scenario;
     Trace predicted = {0};
     Trace measured = {0};
@@ -75,7 +112,9 @@ static bool score(const char *name, Tally tallies[2], Error *error) {
               predict_trace(&scenario, gpu, &predicted, error) == STATUS_DONE &&
               trace_read(&measured, path("%.*s.csv", (int)(strlen(name) - strlen(".scn")), name).s,
                          error) &&
-              add(&tallies[is_launch_bound(&measured)], &predicted, &measured, name, error);
+              add(&tallies[group_of(name, &measured)], &predicted, &measured, name, error);
+    if (ok && group_of(name, &measured) == LOADS)
+        add_kernels(&tallies[LOADS], &predicted, &measured);
     free(source);
     scenario_free(&scenario);
     trace_free(&predicted);
@@ -97,23 +136,26 @@ static bool metric(const char *name, double share, double min, double max) {
     return !missed;
 }
 
-static bool print_tally(Tally *tally, bool launch_bound) {
-    double ninety = launch_bound ? NAN : 0.9;
-    printf("%zu %s scenarios\n", tally->count, launch_bound ? "launch-bound" : "other");
+static bool print_tally(Tally *tally, ScenarioGroup group) {
     if (tally->count == 0)
         return true;
+    printf("%zu %s\n", tally->count, targets[group].name);
     bool met = metric("median error of span", quantile(tally->errors, tally->count, 0.5), 0,
-                      launch_bound ? NAN : 0.01);
-    met &= metric("within 5%", share_within(tally, 0.05), ninety, 1);
-    met &= metric("within 15%", share_within(tally, 0.15), 0.8, 1);
+                      targets[group].median);
+    met &= metric("within 5%", share_within(tally, 0.05), targets[group].within_5, 1);
+    met &= metric("within 10%", share_within(tally, 0.1), targets[group].within_10, 1);
+    met &= metric("within 15%", share_within(tally, 0.15), targets[group].within_15, 1);
     met &= metric("worst error", quantile(tally->errors, tally->count, 1), 0, NAN);
-    met &= metric("precision of pairs", tally->in_both / tally->predicted, ninety, 1);
-    met &= metric("recall of pairs", tally->in_both / tally->measured, ninety, 1);
+    met &= metric("precision of pairs", tally->in_both / tally->predicted, targets[group].pairs, 1);
+    met &= metric("recall of pairs", tally->in_both / tally->measured, targets[group].pairs, 1);
+    if (tally->kernel_count > 0)
+        met &= metric("median of slowdowns",
+                      quantile(tally->kernel_errors, tally->kernel_count, 0.5), 0, KERNEL_TARGET);
     return met;
 }
 
 int main(int argc, char **argv) {
-    static Tally tallies[2];
+    static Tally tallies[GROUP_COUNT];
     gpu = default_gpu;
     const Option options[] = {
         {"gpu", OPTION_NAME, (void *)&gpu, 0, 0, "a recorded GPU, or the folder of a sweep"},
@@ -137,6 +179,8 @@ int main(int argc, char **argv) {
         fprintf(stderr, "score: %s\n", error.message);
         return STATUS_USAGE;
     }
-    bool met = print_tally(&tallies[0], false);
-    return print_tally(&tallies[1], true) && met ? STATUS_DONE : STATUS_FAILED;
+    bool met = true;
+    for (int group = 0; group < GROUP_COUNT; group++)
+        met &= print_tally(&tallies[group], (ScenarioGroup)group);
+    return met ? STATUS_DONE : STATUS_FAILED;
 }

@@ -20,7 +20,8 @@ static bool maps_pages(const Step *step) {
 static bool waits_for_gpu(const Simulation *sim, const Step *step) {
     if (step->kind == OP_KERNEL || step->kind == OP_GRAPH_LAUNCH)
         return sim->launches_block;
-    return step->kind == OP_SYNC || step->kind == OP_FREE ||
+    return step->kind == OP_SYNC || (step->kind == OP_FREE && !step_uses_pool(step)) ||
+           (step->blocking && step->direction != COPY_D2D) ||
            (step->pageable && !is_staged_at_once(sim, step));
 }
 
@@ -37,7 +38,7 @@ static int64_t plain_call_ns(const Profile *p, const Step *step, bool loads) {
         [OP_EVENT_RECORD] = p->event_record_call_ns,
         [OP_SYNC] = p->event_record_call_ns, /* about as much, with nothing to wait for */
         [OP_FREE] = p->event_record_call_ns};
-    return by_kind[step->kind];
+    return step_uses_pool(step) ? p->pool_call_ns : by_kind[step->kind];
 }
 
 static int64_t call_ns(const Simulation *sim, const Step *step) {
@@ -80,10 +81,11 @@ void host_wake(Simulation *sim, int thread) {
     bool unmaps = kind == OP_FREE && maps_pages(&sim->steps[waiting->calling]);
     int64_t gap_ns = unmaps ? p->free_gap_ns : p->sync_gap_ns;
     int64_t at_ns = sim->now_ns;
-    if (kind != OP_COPY)
+    if (kind != OP_COPY || sim->steps[waiting->calling].blocking)
         at_ns = (unmaps ? at_ns : sim->nodes[waiting->awaited].source_ns) + gap_ns -
                 p->launch_to_start_ns;
-    schedule(sim, MAX(at_ns, waiting->earliest_return_ns), host_resumes, thread);
+    int64_t trim_ns = kind == OP_SYNC ? pool_trim(sim) : 0;
+    schedule(sim, MAX(at_ns, waiting->earliest_return_ns) + trim_ns, host_resumes, thread);
 }
 
 static void call(Simulation *sim, int thread) {
@@ -91,13 +93,15 @@ static void call(Simulation *sim, int thread) {
     HostThread *me = &sim->threads[thread];
     const Step *step = &sim->steps[me->calling];
     int64_t ns = call_ns(sim, step);
+    if (step->kind == OP_MALLOC && step_uses_pool(step))
+        ns += pool_allocate(sim, me->calling);
     bool waits = waits_for_gpu(sim, step);
     me->earliest_return_ns = sim->now_ns + ns + contention_ns(sim, thread, step, ns);
     int64_t arrives_ns = me->earliest_return_ns + MAX(p->launch_to_start_ns - p->launch_call_ns, 0);
     me->awaited = me->calling;
     if (step->kind == OP_GRAPH_LAUNCH)
         me->awaited = order_graph(sim, me->calling, arrives_ns);
-    else if (step->kind != OP_HOST_WORK && step->kind != OP_MALLOC)
+    else if (step->kind != OP_HOST_WORK && (step->kind != OP_MALLOC || step_uses_pool(step)))
         order_step(sim, me->calling,
                    executor_of(sim, step) == NO_EXECUTOR ? sim->now_ns : arrives_ns);
     if (step->pageable && !waits && sim->nodes[me->calling].executor == H2D_ENGINE) {
@@ -128,7 +132,8 @@ static bool start_next_call(Simulation *sim, int thread) {
 
 static bool holds_lock(const Simulation *sim, const HostThread *thread) {
     return thread->alive && !thread->retries && thread->calling != NONE &&
-           op_kinds[sim->steps[thread->calling].kind].allocates;
+           op_kinds[sim->steps[thread->calling].kind].allocates &&
+           !step_uses_pool(&sim->steps[thread->calling]);
 }
 
 /* cudaMalloc and cudaFree keep the driver's lock throughout, so no other thread can make a call. */

@@ -47,7 +47,7 @@ static void start_idle(Simulation *sim) {
     for (int e = 0; e < (int)sim->scenario->events.count; e++)
         sim->order.events[e] = NONE;
     for (int s = 0; s <= MAX_STREAMS; s++)
-        sim->order.streams[s] = (SimStream){NONE, NONE, false, false};
+        sim->order.streams[s] = (SimStream){NONE, NONE, NONE, false, false};
     sim->order.last_join = sim->order.last_load = NONE;
     for (int q = 0; q < QUEUE_COUNT; q++)
         sim->queues[q] =
@@ -77,7 +77,9 @@ static bool simulate(Simulation *sim, Error *error) {
     return true;
 }
 
-bool model_predict(const Scenario *scenario, const Profile *profile, Times *times, Error *error) {
+/* `pool_bytes` is what the memory pool holds at the start, and then at the end. */
+static bool predict_once(const Scenario *scenario, const Profile *profile, int64_t *pool_bytes,
+                         Times *times, Error *error) {
     /* A step has one more node at most: a kernel's load, or a graph's end. */
     Simulation sim = {.scenario = scenario,
                       .steps = scenario->steps.items,
@@ -86,15 +88,29 @@ bool model_predict(const Scenario *scenario, const Profile *profile, Times *time
                       .nodes = calloc(2 * scenario->steps.count, sizeof(SimNode)),
                       .node_count = (int)scenario->steps.count,
                       .order.events = calloc(scenario->events.count + 1, sizeof(int)),
-                      .dispatcher = dispatcher_new()};
+                      .pool = {*pool_bytes, *pool_bytes},
+                      .dispatcher = dispatcher_new(scenario, profile)};
     bool ok = sim.nodes && sim.order.events && sim.dispatcher ? simulate(&sim, error)
                                                               : OUT_OF_MEMORY(error);
+    *pool_bytes = MIN(sim.pool.reserved_bytes, scenario->pool_keep_bytes);
     dispatcher_free(sim.dispatcher);
+    sharing_free(sim.sharing);
+    free(sim.pool.freed);
     free(sim.order.events);
     free(sim.nodes);
     free(sim.edges);
     free(sim.events.items);
     return ok;
+}
+
+/* A pool that keeps memory is filled by a run beforehand, as it is by the runner's warm-up. */
+bool model_predict(const Scenario *scenario, const Profile *profile, Times *times, Error *error) {
+    int64_t pool_bytes = 0;
+    if (!predict_once(scenario, profile, &pool_bytes, times, error))
+        return false;
+    for (size_t i = 0; pool_bytes > 0 && i < scenario->steps.count; i++)
+        times[i] = (Times){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
+    return pool_bytes == 0 || predict_once(scenario, profile, &pool_bytes, times, error);
 }
 
 int predict_trace(Scenario *scenario, const char *gpu, Trace *trace, Error *error) {
@@ -130,6 +146,10 @@ int model_caveats(const Scenario *scenario, const char *notes[MAX_CAVEATS]) {
         "malloc and free: there is one cost for small buffers and one for large, and both vary.",
         "Host functions: the time that their thread takes to wake varies widely.",
         "Grids of very short blocks: how fast an SM can start blocks is left out.",
+        "Loads: which block gets an SM's unit differs between runs, so expect an error of 10%.",
+        "Copies and memsets beside a load: neither slows the other.",
+        "Clusters: a grid that cannot start holds up those behind it, which a GPU may let pass.",
+        "The memory pool: it has no holes and no size limit.",
     };
     bool applies[COUNT_OF(all)] = {false};
     for (size_t i = 0; i < scenario->steps.count; i++) {
@@ -138,10 +158,15 @@ int model_caveats(const Scenario *scenario, const char *notes[MAX_CAVEATS]) {
         applies[1] |= step->pageable;
         applies[2] |= step->in_graph;
         applies[3] |= step->kind == OP_MEMSET || step->direction == COPY_D2D;
-        applies[4] |= step->kind == OP_MALLOC;
+        applies[4] |= step->kind == OP_MALLOC && !step_uses_pool(step);
         applies[5] |= step->kind == OP_CALLBACK;
         applies[6] |= step->blocks > 1 && step->ns < 3 * US;
+        applies[7] |= step->load != LOAD_NONE;
+        applies[8] |= step->kind == OP_COPY || step->kind == OP_MEMSET;
+        applies[9] |= step->launch == LAUNCH_CLUSTERED;
+        applies[10] |= step_uses_pool(step);
     }
+    applies[8] &= applies[7];
     int count = 0;
     for (int i = 0; i < COUNT_OF(all); i++)
         if (applies[i])

@@ -18,5 +18,5 @@ int64_t model_transfer_ns(const Profile *p, const Step *step);
 bool model_predict(const Scenario *scenario, const Profile *profile, Times *times, Error *error);
 
 /* What the model leaves out that matters to this scenario. Returns how many notes there are. */
-enum { MAX_CAVEATS = 8 };
+enum { MAX_CAVEATS = 16 };
 int model_caveats(const Scenario *scenario, const char *notes[MAX_CAVEATS]);

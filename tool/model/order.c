@@ -12,7 +12,10 @@ static int64_t gap_ns(const Simulation *sim, const SimNode *from, const SimNode 
     if (from->source == GRAPHS_START || (is_engine(from->source) && from->source == to->executor))
         return 0;
     if (is_engine(from->source) || is_engine(to->executor))
-        return MAX(2 * p->copy_gap_ns - p->two_copies_gap_ns, 0) / 2;
+        return MAX(2 * p->copy_gap_ns - p->two_copies_gap_ns, 0) / 2 +
+               (link == IN_GRAPH ? MAX(p->graph_copy_gap_ns - p->copy_gap_ns, 0) / 2 : 0);
+    if (link == SAME_STREAM && sim->steps[to - sim->nodes].launch == LAUNCH_COOPERATIVE)
+        return p->cooperative_gap_ns;
     return gaps[link];
 }
 
@@ -40,6 +43,51 @@ static void wait_for(Simulation *sim, int node, int earlier, EdgeKind link) {
     sim->nodes[node].waits++;
 }
 
+/* The kernel that a dependent grid may start beside, or NONE. A record between them is no bar. */
+static int primary_of(const Simulation *sim, int node, int kernel) {
+    bool signals = kernel != NONE && !sim->nodes[kernel].done && !sim->steps[kernel].cold;
+    return sim->steps[node].launch == LAUNCH_DEPENDENT && signals ? kernel : NONE;
+}
+
+/* A dependent grid waits only until all blocks of the kernel before it have started, and for room
+ * among the few that one stream may have under way. A graph has no such limit. */
+static void follow_previous(Simulation *sim, int node, int previous, int kernel, EdgeKind link) {
+    enum { MAX_UNDER_WAY = 8 };
+    int primary = sim->nodes[node].primary = primary_of(sim, node, kernel);
+    if (primary == NONE) {
+        wait_for(sim, node, previous, link);
+        return;
+    }
+    sim->nodes[primary].dependent = node;
+    sim->nodes[node].is_early = true;
+    sim->nodes[node].waits += !sim->nodes[primary].has_signalled;
+    for (int n = 1; n < MAX_UNDER_WAY && primary != NONE; n++)
+        primary = sim->nodes[primary].primary;
+    wait_for(sim, node, link == IN_GRAPH ? NONE : primary, link);
+}
+
+/* A stream's latest kernel, if only records have followed it. */
+static int kernel_after(const Simulation *sim, int node, int kernel) {
+    OpKind kind = sim->steps[node].kind;
+    return kind == OP_KERNEL ? node : kind == OP_EVENT_RECORD || kind == OP_SYNC ? kernel : NONE;
+}
+
+static int64_t dependent_gap_ns(const Simulation *sim, int node) {
+    const Profile *p = sim->profile;
+    return sim->steps[node].in_graph ? p->graph_dependent_gap_ns : p->dependent_gap_ns;
+}
+
+void grid_signals(Simulation *sim, int grid) {
+    int node = sim->nodes[grid].dependent;
+    sim->nodes[grid].has_signalled = true;
+    if (node == NONE)
+        return;
+    SimNode *next = &sim->nodes[node];
+    next->ready_ns = MAX(next->ready_ns, sim->now_ns + dependent_gap_ns(sim, node));
+    if (--next->waits == 0)
+        schedule(sim, next->ready_ns, node_ready, node);
+}
+
 void node_done(Simulation *sim, int node) {
     SimNode *done = &sim->nodes[node];
     done->done = true;
@@ -55,6 +103,9 @@ void node_done(Simulation *sim, int node) {
         if (--to->waits == 0)
             schedule(sim, to->ready_ns, node_ready, sim->edges[e].to);
     }
+    if (done->dependent != NONE)
+        schedule(sim, sim->now_ns + dependent_gap_ns(sim, done->dependent), resume_dependent,
+                 done->dependent);
     if (done->staged)
         sim->staged_bytes -= sim->steps[node].bytes;
     if (done->queue != NONE) {
@@ -71,6 +122,9 @@ static void open_node(Simulation *sim, int node, Executor executor, int64_t arri
                                  .queue = NONE,
                                  .next = NONE,
                                  .thread = NONE,
+                                 .primary = NONE,
+                                 .dependent = NONE,
+                                 .held = NONE,
                                  .executor = (uint8_t)executor};
 }
 
@@ -85,7 +139,9 @@ static bool is_blocking(const Simulation *sim, int stream) {
 
 static void follow_stream(Simulation *sim, int node, int stream) {
     StreamOrdering *order = &sim->order;
-    wait_for(sim, node, order->streams[stream].last, SAME_STREAM);
+    SimStream *mine = &order->streams[stream];
+    follow_previous(sim, node, mine->last, mine->kernel, SAME_STREAM);
+    mine->kernel = kernel_after(sim, node, mine->kernel);
     if (is_blocking(sim, stream) && sim->steps[node].kind != OP_SYNC)
         wait_for(sim, node, order->streams[DEFAULT_STREAM].last, BY_DEFAULT_STREAM);
     for (int i = 0; stream == DEFAULT_STREAM && i < order->since_default_count; i++)
@@ -145,6 +201,8 @@ void order_step(Simulation *sim, int node, int64_t arrives_ns) {
     if (sim->nodes[node].executor != NO_EXECUTOR)
         wait_for(sim, node, sim->order.last_load, BY_LOADING);
     follow_event(sim, node, step);
+    if (step->kind == OP_FREE && step_uses_pool(step))
+        pool_free(sim, node);
     enqueue(sim, node);
     if (step->stream != NONE && step->kind != OP_SYNC)
         become_last(sim, node, step->stream);
@@ -161,10 +219,12 @@ int order_graph(Simulation *sim, int launch, int64_t arrives_ns) {
     for (int node = launch + 1; node <= launch + step->nodes; node++) {
         int *last = &streams[sim->steps[node].stream].graph_last;
         open_node(sim, node, executor_of(sim, &sim->steps[node]), arrives_ns);
-        wait_for(sim, node, *last > launch && *last < node ? *last : launch, IN_GRAPH);
+        int previous = *last > launch && *last < node ? *last : launch;
+        follow_previous(sim, node, previous,
+                        sim->steps[previous].kind == OP_KERNEL ? previous : NONE, IN_GRAPH);
         follow_event(sim, node, &sim->steps[node]);
         close_node(sim, node);
-        if (sim->steps[node].kind == OP_KERNEL)
+        if (op_kinds[sim->steps[node].kind].runs)
             wait_for(sim, end, node, SAME_STREAM);
         *last = node;
     }

@@ -20,7 +20,16 @@ enum {
     D2D,
     COLD_KERNEL,
     PRIORITY,
-    USE_COUNT
+    PARTITION, /* from here on, what some GPUs lack */
+    DEPENDENT,
+    DEPENDENT_NODE,
+    COOPERATIVE,
+    CLUSTER,
+    POOL,
+    TRANSFER_NODE,
+    READS,
+    FIRST_LOAD, /* by LoadKind */
+    USE_COUNT = FIRST_LOAD + LOAD_KINDS
 };
 
 #define KEY(name, min, use, experiment) {#name, offsetof(Profile, name), min, use, #experiment}
@@ -69,14 +78,38 @@ static const struct {
     KEY(free_gap_ns, 0, OP_FREE, handoff_gaps),
     KEY(cold_gap_ns, 0, COLD_KERNEL, handoff_gaps),
     KEY(cold_launch_call_ns, 0, COLD_KERNEL, handoff_gaps),
+    KEY(fast_memory_sms, 0, READS, kernel_interference),
+    KEY(fast_memory_percent, 100, READS, kernel_interference),
+    KEY(host_write_delay_ns, 0, FIRST_LOAD + LOAD_HOST, kernel_interference),
+    KEY(partition_min_sms, 1, PARTITION, green_contexts),
+    KEY(dependent_gap_ns, 0, DEPENDENT, dependent_launch),
+    KEY(graph_dependent_gap_ns, 0, DEPENDENT_NODE, dependent_launch),
+    KEY(graph_memset_gap_ns, 0, TRANSFER_NODE, dependent_launch),
+    KEY(graph_d2d_gap_ns, 0, TRANSFER_NODE, dependent_launch),
+    KEY(graph_copy_gap_ns, 0, TRANSFER_NODE, dependent_launch),
+    KEY(cooperative_gap_ns, 0, COOPERATIVE, cooperative_launch),
+    KEY(pool_call_ns, 0, POOL, memory_pools),
+    KEY(pool_step_bytes, 1, POOL, memory_pools),
+    KEY(pool_map_ns, 0, POOL, memory_pools),
+    KEY(pool_unmap_ns, 0, POOL, memory_pools),
+    KEY(pool_large_bytes, 1, POOL, memory_pools),
+    KEY(pool_large_map_ns, 0, POOL, memory_pools),
+    KEY(pool_large_unmap_ns, 0, POOL, memory_pools),
 };
 
 static void find_uses(const Scenario *scenario, bool uses[USE_COUNT]) {
-    for (int use = 0; !scenario && use < USE_COUNT; use++)
+    for (int use = 0; !scenario && use < PARTITION; use++)
         uses[use] = true;
     for (size_t i = 0; scenario && i < scenario->steps.count; i++) {
         const Step *step = &scenario->steps.items[i];
-        uses[step->kind] = true;
+        uses[step_uses_pool(step) ? POOL : step->kind] = true;
+        uses[FIRST_LOAD + step->load] = true;
+        uses[READS] |= step->load == LOAD_L2 || step->load == LOAD_DRAM;
+        uses[PARTITION] |= step->stream != NONE && scenario->flags[step->stream].partition;
+        uses[step->in_graph ? DEPENDENT_NODE : DEPENDENT] |= step->launch == LAUNCH_DEPENDENT;
+        uses[COOPERATIVE] |= step->launch == LAUNCH_COOPERATIVE;
+        uses[CLUSTER] |= step->launch == LAUNCH_CLUSTERED;
+        uses[TRANSFER_NODE] |= step->in_graph && step->bytes > 0;
         uses[THREADS] |= step->thread > 0;
         uses[PAGEABLE] |= step->pageable;
         uses[COLD_KERNEL] |= step->cold;
@@ -108,6 +141,17 @@ static bool read_splits(Profile *profile, const char *list) {
     if (last < profile->gpu.shared_bytes_per_sm)
         profile->splits[profile->split_count++] = profile->gpu.shared_bytes_per_sm;
     return last >= 0;
+}
+
+static bool read_gpcs(Profile *profile, const char *list) {
+    int64_t largest = 0;
+    for (int64_t sms = 0; word_of(list, profile->gpc_count).s[0]; largest = MAX(largest, sms)) {
+        if (profile->gpc_count == MAX_GPCS ||
+            !parse_integer(word_of(list, profile->gpc_count).s, &sms) || sms < 1 || sms > MAX_SMS)
+            return false;
+        profile->gpc_sms[profile->gpc_count++] = (int)sms;
+    }
+    return largest > 0;
 }
 
 /* A sweep writes a median as it comes, but a small fraction or three decimals are more likely
@@ -151,6 +195,14 @@ static bool read_keys(Profile *profile, const Pairs *pairs, const char *file,
     for (int k = 0; k < COUNT_OF(keys); k++)
         if (!read_key(profile, pairs, file, k, uses[keys[k].use], error))
             return false;
+    for (LoadKind kind = LOAD_FP32; kind <= LOAD_HOST; kind++) {
+        Text wrong = uses[FIRST_LOAD + kind] ? load_profile_read(&profile->loads[kind], kind, pairs)
+                                             : text("%s", "");
+        if (wrong.s[0])
+            return refuse(pairs, file, wrong.s, "kernel_interference", error);
+    }
+    if (uses[CLUSTER] && !read_gpcs(profile, pairs_get(pairs, "gpc_sms")))
+        return refuse(pairs, file, "gpc_sms", "cooperative_launch", error);
     const char *key = "shared_split_steps_bytes";
     return read_splits(profile, pairs_get(pairs, key)) ||
            refuse(pairs, file, key, "grid_saturation", error);

@@ -1,9 +1,10 @@
 /* A GPU's data sheet, as the model reads it. A Profile holds no pointers. */
 #pragma once
 
+#include "load_profile.h"
 #include "scenario/scenario.h"
 
-enum { MAX_SPLITS = 32 };
+enum { MAX_SPLITS = 32, MAX_GPCS = 64 };
 
 /* Each number is named as its key in profile.csv. Those that a scenario does not need may be 0. */
 typedef struct {
@@ -21,12 +22,20 @@ typedef struct {
         memset_bytes_per_s;
     int64_t pageable_h2d_bytes_per_s, pageable_d2h_bytes_per_s;
     int64_t small_copy_bytes, pageable_h2d_async_bytes, pageable_d2h_async_bytes;
+    int64_t partition_min_sms, dependent_gap_ns, cooperative_gap_ns;
+    int64_t graph_memset_gap_ns, graph_d2d_gap_ns, graph_copy_gap_ns, graph_dependent_gap_ns;
+    int gpc_sms[MAX_GPCS], gpc_count;
+    int64_t pool_call_ns, pool_step_bytes, pool_map_ns, pool_unmap_ns;
+    int64_t pool_large_bytes, pool_large_map_ns, pool_large_unmap_ns;
+    int64_t fast_memory_sms, fast_memory_percent, host_write_delay_ns;
+    LoadProfile loads[LOAD_KINDS];
 } Profile;
 
 extern const char *const default_gpu;
 
 /* `gpu` is a recorded GPU's name, a results folder or a profile.csv. If a key that the scenario
- * needs is missing, the error names the experiment that measures it. NULL needs them all. */
+ * needs is missing, the error names the experiment that measures it. NULL needs all that every
+ * GPU has. */
 bool profile_read(Profile *profile, const char *gpu, const Scenario *scenario, Error *error);
 
 /* Gives the profile the name and the limits of a trace's GPU. Its times and rates stay. After a

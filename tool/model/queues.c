@@ -5,6 +5,8 @@
 static bool travels_in_queue(const Simulation *sim, const Step *copy) {
     enum { DOCUMENTED_BYTES = 64 * KIB }; /* up to which a pageable one is always asynchronous */
     int last = sim->order.streams[copy->stream].last;
+    if (copy->in_graph)
+        return false;
     if (copy->pageable)
         return copy->bytes <= DOCUMENTED_BYTES;
     return copy->bytes <= sim->profile->small_copy_bytes && (last == NONE || sim->nodes[last].done);
@@ -97,7 +99,24 @@ static void start(Simulation *sim, int node) {
     }
 }
 
+/* The GPU fetches a launch over the bus, and its request queues behind any writes to the host. */
+static bool is_fetched_late(Simulation *sim, int node) {
+    SimNode *own = &sim->nodes[node];
+    if (own->is_fetched || own->executor != SMS || own->queue == NONE || !sim->sharing)
+        return false;
+    own->is_fetched = true;
+    int64_t at_ns = sim->times[node].call_start_ns + sim->profile->host_write_delay_ns;
+    if (at_ns <= sim->now_ns || !writes_to_host(sim))
+        return false;
+    schedule(sim, own->ready_ns = at_ns, node_ready, node);
+    return true;
+}
+
 void node_ready(Simulation *sim, int node) {
+    if (is_fetched_late(sim, node))
+        return;
+    if (sim->nodes[node].queue == NONE && is_engine(sim->nodes[node].executor))
+        enqueue(sim, node); /* a graph's copy */
     int queue = sim->nodes[node].queue;
     if (sim->nodes[node].executor == NO_EXECUTOR) {
         node_done(sim, node);

@@ -15,12 +15,17 @@ typedef struct {
     int first_edge;
     int queue, next; /* its hardware queue or NONE, and what follows it there or in a later list */
     int thread;      /* the host thread that waits for it, or NONE */
-    int unplaced, running; /* of a grid: its blocks that wait, and its batches that run */
-    uint8_t link;          /* how it passes on what it waited for: an EdgeKind */
-    uint8_t executor;      /* what runs it: an Executor */
-    uint8_t source;        /* the Executor that ran the work that it stands for */
+    int unplaced, running;  /* of a grid: its blocks that wait, and its batches that run */
+    int primary, dependent; /* the grids before and behind it by dependent launch, or NONE */
+    int held;               /* of an early grid: the first of its batches, which cannot end yet */
+    uint8_t link;           /* how it passes on what it waited for: an EdgeKind */
+    uint8_t executor;       /* what runs it: an Executor */
+    uint8_t source;         /* the Executor that ran the work that it stands for */
     bool done;
-    bool staged; /* it is in the driver's staging buffer for pageable H2D copies */
+    bool has_signalled; /* all its blocks have started */
+    bool is_fetched;    /* the GPU has read its launch from the host */
+    bool is_early;      /* it may start, but the kernel that it depends on has not ended */
+    bool staged;        /* it is in the driver's staging buffer for pageable H2D copies */
 } SimNode;
 
 typedef enum {
@@ -61,6 +66,7 @@ enum { DRIVER_LOCK = QUEUE_COUNT };
 
 typedef struct {
     int last;                       /* its latest node */
+    int kernel;                     /* that which a dependent launch would follow, or NONE */
     int graph_last;                 /* likewise within a graph, which may be an earlier one */
     bool since_default, since_join; /* it is in these lists of the StreamOrdering */
 } SimStream;
@@ -84,6 +90,20 @@ typedef struct {
 } HostThread;
 
 typedef struct Dispatcher Dispatcher;
+typedef struct Sharing Sharing;
+
+/* A block that a stream has freed, and that is free for the others once that node is done. */
+typedef struct {
+    int node;
+    int64_t bytes;
+} FreedBlock;
+
+typedef struct {
+    int64_t reserved_bytes,
+        spare_bytes; /* what it has mapped, and what of that any stream can have */
+    FreedBlock *freed;
+    size_t freed_count, freed_capacity;
+} MemoryPool;
 
 typedef struct {
     int copy;  /* or NONE */
@@ -113,6 +133,8 @@ struct Simulation {
     HardwareQueue queues[QUEUE_COUNT];
     int64_t queue_uses;
     Dispatcher *dispatcher;
+    Sharing *sharing; /* NULL until a block with a load starts */
+    MemoryPool pool;
     CopyEngine engines[2];
     int64_t staged_bytes;
     int64_t host_functions_free_ns; /* 0 until one has run */
@@ -132,6 +154,12 @@ void host_retry(Simulation *sim, int freed, int64_t at_ns); /* the threads that 
 void order_step(Simulation *sim, int node, int64_t arrives_ns);
 int order_graph(Simulation *sim, int launch, int64_t arrives_ns); /* gives the node that ends it */
 void node_done(Simulation *sim, int node);
+void grid_signals(Simulation *sim, int grid);
+
+/* ---- pool.c. The first two give what the call adds to the host's time ---- */
+int64_t pool_allocate(Simulation *sim, int node);
+int64_t pool_trim(Simulation *sim);
+void pool_free(Simulation *sim, int node);
 
 /* ---- queues.c ---- */
 Executor executor_of(const Simulation *sim, const Step *step);
@@ -141,11 +169,17 @@ void node_ready(Simulation *sim, int node);
 bool is_ready(const Simulation *sim, int node);
 
 /* ---- blocks.c ---- */
-Dispatcher *dispatcher_new(void); /* NULL if memory runs out */
+Dispatcher *dispatcher_new(const Scenario *scenario,
+                           const Profile *profile); /* NULL if memory runs out */
 void dispatcher_free(Dispatcher *d);
 int64_t block_ns(const Profile *p, const Step *step);
 void grid_arrives(Simulation *sim, int grid);
 void blocks_end(Simulation *sim, int index);
+void resume_dependent(Simulation *sim, int grid);
+
+/* ---- sharing.c ---- */
+void sharing_free(Sharing *sharing);
+bool writes_to_host(const Simulation *sim); /* some block does now */
 
 /* ---- engines.c ---- */
 void engine_chooses(Simulation *sim, int index);
