@@ -4,6 +4,7 @@
  * between: copies, host work, events, a fork and a join. It is issued in two parts, and the second
  * has most of the work of some streams. Most causes are planted between the parts. */
 #include "explain/causes.h"
+#include "load_kinds.h"
 #include "model/random.h"
 #include "options.h"
 
@@ -98,6 +99,9 @@ static void plant_before(int us) {
     else if (cause == CAUSE_KERNEL_LIMIT)
         printf("repeat %d as i\nstream many$i\nkernel many$i %dus\nend\n", between(128, 140),
                us + 1000);
+    else if (cause == CAUSE_COOPERATIVE_LAUNCH)
+        printf("stream comm nonblocking\nkernel comm %dus waves=0.%d threads=1024\n", us,
+               between(10, 40));
     else if (cause == CAUSE_COPY_ENGINE)
         printf("stream bulk nonblocking\ncopy bulk h2d %dMiB\n", us / 20);
 }
@@ -145,6 +149,9 @@ static void plant_between(int us) {
     case CAUSE_HOST_CALLBACK:
         printf("callback s%d %dus\n", first_late, us);
         break;
+    case CAUSE_COOPERATIVE_LAUNCH:
+        printf("kernel s%d %dus waves=1 threads=256 cooperative\n", first_late, between(30, 150));
+        break;
     case CAUSE_LAUNCH_QUEUE_FULL:
         plant_deep_stream(choice > 0);
         break;
@@ -170,6 +177,39 @@ static void print_chains(void) {
     }
 }
 
+/* Two loads on one unit, which first run alone for a moment, as a warm-up does. */
+static void print_interference(void) {
+    const char *load = load_words[between(LOAD_FP32, LOAD_HOST)];
+    int us[2] = {between(200, 500), 0};
+    us[1] = us[0] * between(80, 120) / 100;
+    for (int s = 0; s < 2; s++)
+        printf("kernel s%d %dus threads=256 waves=0.4 load=%s\nsync device\n", s, us[s], load);
+    printf("repeat %d\n", between(5, 10));
+    for (int s = 0; s < 2; s++)
+        printf("kernel s%d %dus threads=256 waves=0.4 load=%s\n", s, us[s], load);
+    puts("end");
+}
+
+/* The kernels are queued in time, in graphs or behind a long one, but short. */
+static void print_kernel_gaps(void) {
+    bool in_graph = chance(50);
+    puts(in_graph ? "graph chain" : "kernel s0 900us");
+    printf("repeat %d\n", between(120, 160));
+    for (int k = 0; k < 2; k++)
+        printf("kernel s0 %dns\n", in_graph ? between(1000, 4000) : between(3000, 6000));
+    puts(in_graph ? "end\nend\nlaunch s0 chain" : "end");
+}
+
+/* Steps with scratch memory from a pool that keeps too little of it. */
+static void print_pool_steps(void) {
+    int mib = 64 * between(2, 8);
+    printf("pool keep=%dMiB\n", chance(60) ? 0 : 32);
+    printf("repeat %d\nmalloc scratch %dMiB stream=s0\n", between(4, 10), mib);
+    for (int s = 0; s < streams; s++)
+        printf("kernel s%d %dus\n", s, between(100, 400));
+    printf("free scratch stream=s0\nsync %s\nend\n", chance(50) ? "s0" : "device");
+}
+
 static void print_declarations(void) {
     bool needs_blocking = cause == CAUSE_DEFAULT_STREAM || cause == CAUSE_DRIVER_LOCK;
     if (cause == CAUSE_HARDWARE_QUEUE)
@@ -192,8 +232,14 @@ static void print_scenario(void) {
     repeated = chance(35) && (cause == CAUSE_DEFAULT_STREAM || cause == CAUSE_HOST_SYNC ||
                               cause == CAUSE_IMPLICIT_SYNC || cause == CAUSE_PAGEABLE_COPY);
     print_declarations();
-    if (cause == CAUSE_LAUNCH_RATE || cause == CAUSE_DRIVER_LOCK) {
-        print_short_kernels();
+    static void (*const in_place_of_chains[CAUSE_COUNT])(void) = {
+        [CAUSE_LAUNCH_RATE] = print_short_kernels,
+        [CAUSE_DRIVER_LOCK] = print_short_kernels,
+        [CAUSE_KERNEL_GAP] = print_kernel_gaps,
+        [CAUSE_INTERFERENCE] = print_interference,
+        [CAUSE_MEMORY_POOL] = print_pool_steps};
+    if (in_place_of_chains[cause]) {
+        in_place_of_chains[cause]();
         return;
     }
     bool forks = chance(40);
@@ -220,9 +266,9 @@ int main(int argc, char **argv) {
     int status = STATUS_DONE;
     if (!options_parse(&command, argc, argv, &name, &status))
         return status;
-    while (cause < CAUSE_TIME_SLICE && strcmp(name, causes[cause].id) != 0)
+    while (cause < CAUSE_GPU_BOUND && strcmp(name, causes[cause].id) != 0)
         cause++;
-    if (cause == CAUSE_TIME_SLICE) {
+    if (cause == CAUSE_GPU_BOUND || (cause >= CAUSE_TIME_SLICE && cause < CAUSE_KERNEL_GAP)) {
         fprintf(stderr, "plant: a scenario cannot plant '%s'\n", name);
         return STATUS_USAGE;
     }

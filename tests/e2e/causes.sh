@@ -4,20 +4,25 @@
 . "$(dirname "$0")/../check.sh"
 
 exits 0 bash "$root/tests/causes/judge.sh" "$bin/streamscope" "$root/docs/causes"
-holds [ "$(grep -c '^| \[' stdout)" -eq 18 ]
+holds [ "$(grep -c '^| \[' stdout)" -eq 22 ]
 page=$(<"$root/docs/causes.md")
 [[ $page == *"$(<stdout)"* ]] || fail "causes.md does not have this table"
 
 # The recordings are of the scenarios as they stand, and the model agrees with their causes.
 unpack released-h200
-predict=("$bin/streamscope" predict --gpu released-h200 --json)
 for scenario in "$root"/docs/causes/*.scn; do
     cause=$(basename "$scenario" .scn)
     [ "$cause" != time-slice ] || continue
+    gpu=released-h200 cured=none
+    case $cause in
+    cooperative-launch | interference) gpu=h200 ;;
+    kernel-gap | memory-pool) gpu=h200 cured=single-stream ;;
+    esac
+    predict=("$bin/streamscope" predict --gpu "$gpu" --json)
     exits 0 "${predict[@]}" "$scenario" --against "${scenario%.scn}-broken.csv"
     json_is stdout 'devices.*.main_cause' "$cause"
     exits 0 "${predict[@]}" "$scenario" --set fixed=yes --against "${scenario%.scn}-fixed.csv"
-    json_is stdout 'devices.*.main_cause' none
+    json_is stdout 'devices.*.main_cause' "$cured"
 done
 
 unpack planted-h200

@@ -7,4 +7,4 @@ grep -q '^compute_capability,9\.0' machine.csv || skip "the scenarios are sized 
 
 exits 0 bash "$root/tests/causes/pairs.sh" "$bin/streamscope" pairs
 exits 0 bash "$root/tests/causes/judge.sh" "$bin/streamscope" pairs
-holds [ "$(grep -c '^| \[' stdout)" -eq 18 ]
+holds [ "$(grep -c '^| \[' stdout)" -eq 22 ]
