@@ -14,33 +14,61 @@ from program_marks import PROGRAMS, marks_of
 from score_programs import elapsed_ms, explained
 
 # A cure counts if it leaves the GPU the same kernels and copies, but for single values that the
-# host waited for. These do not. They were chosen from the sources, before any error was known.
+# host waited for. These do not. They were chosen from the sources, without the predictions.
 OTHER_CURES = {
     "moves the host's work to the GPU": [
         "convection_rolls.host-work",
         "fit_critic.host-work",
+        "frozen_phonons.host-work",
         "ising_correlation.host-callback",
+        "knock_delays.host-work",
+        "lensing_peaks.host-work",
+        "pathway_enrichment.host-work",
         "radio_spectrometer.host-work",
+        "reflection_probes.host-work",
         "screen_features.host-work",
         "stack_spectrograms.host-work",
+        "train_ecg_mixer.host-work",
+        "triage_server_logs.host-work",
+        "turbine_gusts.host-work",
+        "virtual_dosing_trial.host-work",
         "weld_cooling.host-work",
+        "wet_bulb_forecast.host-callback",
         "word_vectors.host-work",
     ],
     "merges many kernels into one": [
+        "clearing_margins.launch-rate",
         "ensemble_rollout.launch-rate",
         "fiber_solitons.launch-rate",
         "fit_critic.launch-rate",
         "invasion_front.launch-rate",
+        "lidar_localisation.launch-rate",
+        "phylogeny_site_rates.launch-rate",
+        "polygenic_panels.launch-rate",
         "score_boosted_trees.launch-rate",
+        "snowmelt_runoff.launch-rate",
+        "water_hammer.launch-rate",
         "xray_contrast.launch-rate",
     ],
-    "computes the result with other kernels": ["evaluate_land_cover.host-sync", "mixture_of_experts.host-sync"],
+    "computes the result with other kernels": [
+        "audit_accent_errors.host-sync",
+        "calibrate_birdsong.host-sync",
+        "evaluate_land_cover.host-sync",
+        "mixture_of_experts.host-sync",
+    ],
     "also drops kernels or copies": ["bracket_fatigue.implicit-sync", "protein_contacts.host-work"],
     "chooses a number of streams": [
+        "airport_queues.single-stream",
         "asian_options.single-stream",
         "bootstrap_drawdowns.single-stream",
         "epidemic_peaks.single-stream",
+        "glacier_retreat.single-stream",
+        "grade_biopsy_slides.single-stream",
+        "knock_delays.single-stream",
+        "pathway_enrichment.single-stream",
+        "reflection_probes.single-stream",
         "response_spectra.single-stream",
+        "sar_patches.single-stream",
     ],
 }
 REASONS = {name: f"its cure {reason}" for reason, names in OTHER_CURES.items() for name in names}
@@ -81,7 +109,8 @@ def judge(streamscope, folder, program):
 def print_totals(cures, of, errors):
     near = sum(error <= 0.15 for error in errors)
     if errors:
-        print(f"| {cures} | {of} | {statistics.median(errors):.1%} | {near} of {len(errors)} ({near / len(errors):.0%}) |")
+        within = f"{near} of {len(errors)} ({near / len(errors):.0%})"
+        print(f"| {cures} | {of} | {statistics.median(errors):.1%} | {within} |")
 
 
 def main(streamscope, folder):

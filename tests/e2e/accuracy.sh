@@ -15,7 +15,7 @@ holds [ "$(wc -l <totals)" -eq 6 ]
 [[ $(<"$root/docs/real-programs.md") == *"$(<totals)"* ]] || fail "real-programs.md does not have the totals of --without"
 
 shopt -s extglob
-exits 0 python3 -B "$root/benchmarks/score_scenarios.py" "$bin/streamscope" programs-h100/+([a-z_]).csv
+exits 0 python3 -B "$root/benchmarks/score_scenarios.py" "$bin/streamscope" programs-h100/+([a-z_0-9]).csv
 has "$root/docs/trace-to-scenario.md" "| the programs $(tail -n 1 stdout)"
 
-exits 0 "$bin/../tests/honesty" programs-h100/+([a-z_]).csv
+exits 0 "$bin/../tests/honesty" programs-h100/+([a-z_0-9]).csv

@@ -196,12 +196,12 @@ static void what_follows_the_loop_is_summed_up(void) {
     EXPECT_EQUAL(device->rest.busy_ns, 2 * MS);
 }
 
-static void a_first_run_is_a_warm_up(void) {
+static void a_first_run_is_a_warm_up(int64_t stall_ns, int64_t kernel_ns) {
     begin_program();
     for (int run = 0; run < 2; run++) {
         for (int k = 0; k < 6; k++) {
-            host(run == 0 ? 30 * MS : 0);
-            kernel(0, text("stage %d", k).s, MS, FULL_GRID);
+            host(run == 0 ? stall_ns : 0);
+            kernel(0, text("stage %d", k).s, kernel_ns, FULL_GRID);
         }
     }
     EXPECT_TEXT(main_cause_of(explained()), "gpu-bound");
@@ -242,12 +242,12 @@ static void a_few_slow_rounds_of_set_up_are_not_the_loop(void) {
     EXPECT_WITHIN(explained()->window.iterations, 39, 40);
 }
 
-static void the_loop_that_makes_the_data_is_not_the_program(void) {
+static void the_loop_that_makes_the_data_is_not_the_program(int64_t round_ns) {
     begin_program();
     for (int i = 0; i < 12; i++) {
         kernel(0, "random", 100 * US, FULL_GRID);
         copy(0, COPY_D2H, MIB, MEMORY_PAGEABLE);
-        host(20 * MS);
+        host(round_ns);
     }
     for (int i = 0; i < 15; i++)
         step("product");
@@ -281,7 +281,8 @@ static void bursts_of_launches_make_one_iteration(void) {
 int main(void) {
     a_few_slow_rounds_of_set_up_are_not_the_loop();
     bursts_of_launches_make_one_iteration();
-    the_loop_that_makes_the_data_is_not_the_program();
+    the_loop_that_makes_the_data_is_not_the_program(20 * MS);
+    the_loop_that_makes_the_data_is_not_the_program(60 * MS);
     first_uses_late_in_a_first_pass_are_warm_up();
     the_loop_is_explained_and_not_the_start_up();
     iterations_need_not_be_equal();
@@ -292,7 +293,8 @@ int main(void) {
     an_idle_lead_and_tail_hide_no_cause();
     named_ranges_get_no_cause_of_the_rest();
     what_follows_the_loop_is_summed_up();
-    a_first_run_is_a_warm_up();
+    a_first_run_is_a_warm_up(30 * MS, MS);
+    a_first_run_is_a_warm_up(18 * MS, 10 * MS);
     a_half_empty_last_wave_leaves_room();
     a_burst_of_one_kernel_is_one_iteration();
     return 0;

@@ -146,11 +146,13 @@ static void join_bursts(const Iterations *all, Loop *loop) {
     }
 }
 
-/* Of two runs, the first is a warm-up if it idles much more. */
+/* Of two runs, the first is a warm-up if it idles much more, or more and loads the kernels. */
 static void drop_first_run(const Iterations *all, Loop *loop) {
     Iteration second = all->items[1];
     second.length_ns = second.end_ns - second.start_ns;
-    if (idle_ns(&all->items[0]) > idle_ns(&second) + fmax((double)second.length_ns, MIN_WARM_UP_NS))
+    double share = all->items[0].has_first_use && !second.has_first_use ? LEAD_WORK_SHARE : 1;
+    if (idle_ns(&all->items[0]) >
+        idle_ns(&second) + fmax(share * (double)second.length_ns, MIN_WARM_UP_NS))
         keep_iterations(loop, 1, 2);
 }
 

@@ -58,11 +58,12 @@ static bool find_loops(LoopSearch *search) {
     return true;
 }
 
-/* A later loop that is not far shorter, and has more kernel time by a larger factor. */
+/* A later loop has more kernel time, by a larger factor than it is shorter. One that is far shorter
+ * needs ten times that. */
 static bool prepares_for(const FoundLoop *loop, const FoundLoop *later) {
-    double share = (double)later->phase.length_ns / (double)MAX(loop->phase.length_ns, 1);
-    return LATER_LOOP_PART * share >= 1 && later->phase.iterations >= MIN_ITERATIONS &&
-           fmin(share, 1) * (double)later->kernel_ns > (double)loop->kernel_ns;
+    double share = fmin((double)later->phase.length_ns / (double)MAX(loop->phase.length_ns, 1), 1);
+    double weight = LATER_LOOP_PART * share >= 1 ? share : LEAD_WORK_SHARE * share;
+    return share >= LEAD_WORK_SHARE && weight * (double)later->kernel_ns > (double)loop->kernel_ns;
 }
 
 /* Copies alone are more often a model's weights on their way to the GPU than a program's purpose.

@@ -1,7 +1,7 @@
 // Carries heat and humidity along a meandering jet (semi-Lagrangian, on a periodic grid) and counts
 // each hour the sites whose wet-bulb temperature calls for a heat warning.
 // host-callback: count the warnings in a kernel, not in a host function in the model's stream.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <math.h>
 

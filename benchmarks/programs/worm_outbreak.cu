@@ -1,7 +1,7 @@
 // Follows a worm through a peer-to-peer network while its hosts are being patched. Each tick counts
 // every host's infected peers (cuSPARSE), draws infections and patches, and logs two totals.
 // host-sync: leave the totals of each tick on the device and fetch the whole log at the end.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <curand_kernel.h>
 #include <cusparse.h>

@@ -1,7 +1,7 @@
 // Synthesises ten-minute turbulent wind fields over a wind turbine's rotor (Kaimal spectra, mixed
 // by cuBLAS, transformed by cuFFT) and keeps the worst dynamic pressure at each point.
 // host-work: draw the random spectra on the GPU.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cublas_v2.h>
 #include <cufft.h>

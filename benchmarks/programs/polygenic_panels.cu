@@ -2,7 +2,7 @@
 // models (cuBLAS). Genotypes stream in through two buffers; the scores are then scaled to unit RMS.
 // event-wait: an upload waits only for the last reader of its own buffer, not for the latest block.
 // launch-rate: scale all the traits with one cuBLAS call, instead of one call each.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cublas_v2.h>
 #include <curand.h>

@@ -1,7 +1,7 @@
 // Recognises the phones in recorded calls: log spectra (cuFFT), an acoustic model of three layers
 // (cuBLAS) and a Viterbi search over a loop of phones, which runs as a host function.
 // host-callback: download and search in a second stream, while the model scores the next call.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cublas_v2.h>
 #include <cufft.h>

@@ -2,7 +2,7 @@
 // an inverse transform of k-space (cuFFT), a sum of squares over the coils and a log-linear fit.
 // pageable-copy: keep the raw scan in pinned memory.
 // implicit-sync: allocate the buffer for a slice once, instead of for every slice.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cufft.h>
 #include <thrust/execution_policy.h>

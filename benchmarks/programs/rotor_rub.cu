@@ -1,7 +1,7 @@
 // Runs four designs of pump rotor up through their critical speed, each in its own stream, with
 // random unbalance (cuRAND), and totals how deeply they rub their seals at each speed (cuBLAS).
 // default-stream: bind each design's cuBLAS handle to that design's stream.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cublas_v2.h>
 #include <curand.h>

@@ -1,7 +1,7 @@
 // Searches a filterbank recording for a pulsar: dedisperses each block at many trial dispersion
 // measures and stacks the power spectra (cuFFT). pageable-copy: keep the recording in pinned
 // memory. event-wait: let an upload wait only for the search that last read its buffer.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cufft.h>
 

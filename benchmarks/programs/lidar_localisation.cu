@@ -1,7 +1,7 @@
 // Finds a warehouse robot by scoring pose hypotheses (cuRAND) against its lidar scans, each beam
 // weighted by how far it is trusted (cuBLAS). launch-rate: cast all the beams of a scan in one
 // kernel and sum them with one matrix-vector product.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cublas_v2.h>
 #include <curand.h>

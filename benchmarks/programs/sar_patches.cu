@@ -1,6 +1,6 @@
 // Images eight patches of ground from a synthetic aperture radar's pass: range compression (cuFFT),
 // then backprojection one subaperture at a time. single-stream: give each patch its own stream.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cufft.h>
 #include <nvtx3/nvToolsExt.h>

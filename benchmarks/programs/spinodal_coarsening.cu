@@ -1,7 +1,7 @@
 // Separates a quenched binary alloy into two phases by the Cahn-Hilliard equation (semi-implicit,
 // cuFFT) and logs the variance of its composition (cuBLAS). implicit-sync: allocate the scratch
 // arrays once. host-sync: leave the log on the device until the end.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cublas_v2.h>
 #include <cufft.h>

@@ -2,7 +2,7 @@
 // of it with the GGX lobe of each roughness (cuRAND, Thrust).
 // single-stream: spread the probes, which are independent, over a pool of streams.
 // host-work: paint the sky with a kernel.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <curand.h>
 #include <thrust/execution_policy.h>

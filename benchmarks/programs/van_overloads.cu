@@ -1,7 +1,7 @@
 // Estimates how many parcels a carrier leaves at its depots because the van is full. Each simulated
 // day draws parcels (cuRAND), sorts them by route and booking time and loads the vans (Thrust).
 // implicit-sync: give Thrust a workspace that is allocated once, and its policy that does not wait.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <curand.h>
 #include <thrust/device_vector.h>
