@@ -19,7 +19,7 @@ has stderr "has no bin/streamscope"
 exits 2 "$script" --quick-sweep released-h200
 has stderr "does not say 'quick,yes'"
 
-exits 0 env CUDA_VISIBLE_DEVICES= "$script" --build "$bin/.." --small --rounds 1 --sweep released-h200
+exits 0 env CUDA_VISIBLE_DEVICES= "$script" --build "$bin/.." --small --rounds 1 --sweep "$root/results/h200"
 has stdout "The sweep was read: NVIDIA H200"
 holds [ "$(grep -c '| met |$' stdout)" -eq 4 ]
 holds [ "$(grep -c 'skipped: it needs an NVIDIA GPU' stdout)" -eq 4 ]

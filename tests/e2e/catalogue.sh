@@ -10,6 +10,7 @@ report() { "$bin/streamscope" report "$@"; }
 
 exits 0 "$bin/catalogue" --predict
 has stderr "catalogue, predicted for NVIDIA H200"
+lacks stderr skipped
 exits 0 predict --out shipped
 holds cmp stdout shipped/catalogue/summary.csv
 has stderr "catalogue, predicted for NVIDIA H200"
@@ -18,7 +19,10 @@ has stdout "blocking-stream,fixed,predicted,none,"
 has shipped/catalogue/behaviours.csv "blocking-stream,reproduced and cured,"
 has shipped/catalogue/behaviours.csv "graph-branches,does not reproduce on this card,"
 has shipped/catalogue/behaviours.csv "host-functions,reproduced with no fix to try,"
-lacks shipped/catalogue/behaviours.csv ",skipped,"
+# A profile of version 1 lacks only what the scenarios of that version did not use.
+holds [ "$(grep ',skipped,.*Run the experiment' shipped/catalogue/behaviours.csv | cut -d, -f1 | xargs)" = \
+    "dependent-chain needless-cooperative pool-threshold prefill-and-decode shared-bandwidth" ]
+holds [ "$(grep -c ',skipped,' shipped/catalogue/behaviours.csv)" -eq 5 ]
 holds [ "$(grep -c ',https://' shipped/catalogue/behaviours.csv)" -ge 18 ]
 holds [ "$(find shipped -mindepth 1 -maxdepth 1 | sort | xargs)" = "shipped/catalogue shipped/machine.csv" ]
 exits 2 predict --out shipped

@@ -14,7 +14,7 @@ for name in $(experiments); do
     # The lesson, with its launches, fits on two screens.
     sed '/^\/\/ ---- The lesson ends here/q' "$root/experiments/$name.cu" >lesson
     holds [ "$(wc -l <lesson)" -le 90 ]
-    holds grep -Eq '<<<|cudaLaunchKernelEx' lesson
+    holds grep -Eq '<<<|cudaLaunchKernelEx|launch_load' lesson
 done
 
 # build_by_its_line FILE

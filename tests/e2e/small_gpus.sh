@@ -38,11 +38,24 @@ cured() {
     done
 }
 
-# unmet GPU RULE...: all the rules' examples are predicted, and just these expect too much.
+# needs_more GPU SCENARIO: it uses a launch that came with Hopper, or more SMs than there are.
+needs_more() {
+    case $1:$2 in
+    *:cluster | *:dependent*) echo "needs compute capability 9.0" ;;
+    orin:partition | orin:prefill* | pascal:partition | pascal:prefill*) echo "this partition needs 8 SMs" ;;
+    esac
+}
+
+# unmet GPU RULE...: the rules' examples are predicted, and just these expect too much.
 unmet() {
-    local file status
+    local file status reason
     for file in "$root"/docs/rules/*.scn; do
-        status=0
+        status=0 reason=$(needs_more "$1" "$(basename "$file" .scn)")
+        if [ -n "$reason" ]; then
+            exits 2 "$bin/streamscope" predict "$file" --gpu "$1"
+            has stderr "$reason"
+            continue
+        fi
         [[ " ${*:2} " != *" $(basename "$file" .scn) "* ]] || status=1
         exits "$status" "$bin/streamscope" predict "$file" --gpu "$1"
         has stdout "PREDICTED for made-up $1"
@@ -54,7 +67,10 @@ for name in t4 laptop orin pascal mig; do
     exits 0 "$bin/catalogue" --predict --gpu "$name" --out "$name.out"
     has stderr "catalogue, predicted for made-up $name"
     lacks stdout ",measured,"
-    lacks "$name.out/catalogue/behaviours.csv" ",skipped,"
+    while IFS=, read -r scenario _ remark; do
+        reason=$(needs_more "$name" "$scenario")
+        [[ -n $reason && $remark == *"$reason"* ]] || fail "$scenario is skipped on $name: $remark"
+    done < <(grep ',skipped,' "$name.out/catalogue/behaviours.csv")
     cured "$name" blocking-stream full-grids one-connection shared-stream small-upload
     [ "$name" = laptop ] || cured "$name" eight-streams thousand-launches
 done
@@ -63,7 +79,7 @@ has laptop.out/catalogue/behaviours.csv "both-directions,does not reproduce on t
 # Some rules need 2048 threads per SM, a split, two engines, fast launches or 128 resident kernels.
 unmet t4 small-split
 unmet laptop small-split copy-engines launch-queue resident resident-priority
-unmet orin small-split resident resident-priority
+unmet orin small-split like-loads resident resident-priority
 unmet pascal small-split shared-split resident resident-priority
 unmet mig copy-engines
 

@@ -21,7 +21,7 @@
 enum cudaError_t { cudaSuccess };
 enum { cudaStreamDefault, cudaStreamNonBlocking, cudaEventDisableTiming };
 enum { cudaStreamCaptureModeGlobal, cudaGraphInstantiateFlagUseNodePriority };
-enum { cudaFuncAttributeMaxDynamicSharedMemorySize };
+enum { cudaFuncAttributeMaxDynamicSharedMemorySize, cudaDevAttrComputeCapabilityMajor };
 enum { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
 static struct { int x; } threadIdx, blockIdx;
 struct float4 { float x, y, z, w; };
@@ -133,6 +133,7 @@ IGNORED(cudaMemcpyToSymbol)
 
 static const char *cudaGetErrorString(cudaError_t) { return ""; }
 API cudaGetDeviceProperties(cudaDeviceProp *p, int) DONE(*p = {9, 132, 2048, 32, 233472, 232448, 1024, 65536, 50 << 20})
+API cudaDeviceGetAttribute(int *major, int, int) DONE(*major = 9)
 API cudaDeviceGetStreamPriorityRange(int *low, int *high) DONE(*low = 0, *high = -5)
 API cudaStreamCreateWithPriority(Stream **s, int flags, int priority) DONE(*s = listing::new_stream(flags, priority, 0))
 API cudaStreamCreateWithFlags(Stream **s, int flags) DONE(cudaStreamCreateWithPriority(s, flags, 0))

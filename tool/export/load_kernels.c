@@ -97,7 +97,8 @@ static const Piece bodies[] = {
 
     {"\n"
      "__device__ unsigned first_index(Work work) { // spreads blocks, grids and launches over the buffer\n"
-     "    unsigned place = blockIdx.x * 0x9E3779B9u + work.salt * 0x6A09E667u + (gpu_ns() >> 15) * 0xBB67AE85u;\n"
+     "    unsigned place = blockIdx.x * 0x9E3779B9u + work.salt * 0x6A09E667u;\n"
+     "    place += (gpu_ns() >> 15) * 0xBB67AE85u;\n"
      "    return __umulhi((place ^ place >> 15) * 0x85EBCA6Bu, work.mask) / 32 * 32;\n"
      "}\n", .when = ANY_MEMORY_LOAD},
 

@@ -146,7 +146,7 @@ int model_caveats(const Scenario *scenario, const char *notes[MAX_CAVEATS]) {
         "malloc and free: there is one cost for small buffers and one for large, and both vary.",
         "Host functions: the time that their thread takes to wake varies widely.",
         "Grids of very short blocks: how fast an SM can start blocks is left out.",
-        "Loads: which block gets an SM's unit differs between runs, so expect an error of 10%.",
+        "Loads: which SMs a grid gets differs between runs, so the span can be 10% off or more.",
         "Copies and memsets beside a load: neither slows the other.",
         "Clusters: a grid that cannot start holds up those behind it, which a GPU may let pass.",
         "The memory pool: it has no holes and no size limit.",
