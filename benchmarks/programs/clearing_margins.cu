@@ -18,7 +18,7 @@ static float *loadings, *draws, *moves, *exposures, *profits, *margins;
 
 // The Cholesky factor of correlations that fall off along the curve as rho^distance.
 __global__ void curve_loadings(float *loadings, float rho, float volatility) {
-    int row = threadIdx.x, column = blockIdx.x;
+    int row = (int)threadIdx.x, column = (int)blockIdx.x;
     float scale = column == 0 ? volatility : volatility * sqrtf(1 - rho * rho);
     loadings[column * FACTORS + row] = row < column ? 0 : scale * powf(rho, (float)(row - column));
 }

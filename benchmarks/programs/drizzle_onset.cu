@@ -15,7 +15,7 @@ enum { STEPS = 120, THREADS = 256 };
 struct Scratch {
     typedef char value_type;
     static const size_t BYTES = 64 << 20;
-    char *block;
+    static inline char *block;
     char *allocate(ptrdiff_t bytes) {
         CHECK((size_t)bytes > BYTES);
         return block;
@@ -72,7 +72,7 @@ static void collision_step(float2 *droplets) {
         CHECK(cudaFree(draws)); // slow: implicit-sync
 }
 
-int main(int argc, char **argv) {
+int main(int argc, char **argv) try {
     read_cures(argc, argv);
     float2 *droplets;
     CHECK(cudaMalloc(&droplets, DROPLETS * sizeof *droplets));
@@ -94,4 +94,7 @@ int main(int argc, char **argv) {
                                              SecondMoment(), 0.0, cuda::std::plus<double>());
     print_result("reflectivity", moment / DROPLETS, elapsed);
     return 0;
+} catch (const std::exception &error) {
+    fprintf(stderr, "%s\n", error.what());
+    return EXIT_FAILURE;
 }

@@ -21,24 +21,24 @@ static cufftComplex *stem_spectrum, *hall_spectrum;
 
 // In all of these kernels blockIdx.y is the channel.
 __global__ void shape_decay(float *response) {
-    int t = blockIdx.x * blockDim.x + threadIdx.x;
+    int t = (int)(blockIdx.x * blockDim.x + threadIdx.x);
     if (t < RESPONSE)
         response[blockIdx.y * RESPONSE + t] *= 0.01F * expf(-6.9F * (float)t / RESPONSE);
 }
 
 __global__ void zero_pad(float *out, int size, const float *in, int length, int pitch) {
-    int t = blockIdx.x * blockDim.x + threadIdx.x;
+    int t = (int)(blockIdx.x * blockDim.x + threadIdx.x);
     out[blockIdx.y * size + t] = t < length ? in[blockIdx.y * pitch + t] : 0;
 }
 
 __global__ void apply_hall(cufftComplex *stem, const cufftComplex *hall, int bins) {
-    int bin = blockIdx.x * blockDim.x + threadIdx.x, i = blockIdx.y * bins + bin;
+    int bin = (int)(blockIdx.x * blockDim.x + threadIdx.x), i = (int)blockIdx.y * bins + bin;
     if (bin < bins)
         stem[i] = cuCmulf(stem[i], hall[i]);
 }
 
 __global__ void add_to_mix(float *mix, const float *wet, int size, float gain) {
-    int t = blockIdx.x * blockDim.x + threadIdx.x;
+    int t = (int)(blockIdx.x * blockDim.x + threadIdx.x);
     mix[blockIdx.y * TIMELINE + t] += gain * wet[blockIdx.y * size + t];
 }
 

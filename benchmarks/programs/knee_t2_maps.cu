@@ -18,20 +18,20 @@ static float *t2_maps;
 
 // What coil blockIdx.y sees of a phantom at echo blockIdx.z.
 __global__ void phantom(cufftComplex *images, int slice) {
-    int pixel = blockIdx.x * blockDim.x + threadIdx.x;
-    float x = 2.0F * (pixel % SIDE) / SIDE - 1, y = 2.0F * (pixel / SIDE) / SIDE - 1, s, c;
-    sincospif(2.0F * blockIdx.y / COILS, &s, &c);
-    float r = hypotf(x, y), t2 = 40 + 12 * cospif(6 * r) + 0.5F * slice;
-    float gain = expf(-(x - c) * (x - c) - (y - s) * (y - s));
-    float signal = r < 0.8F ? gain * expf(-ECHO_SPACING_MS * (blockIdx.z + 1) / t2) / PIXELS : 0;
+    int pixel = (int)(blockIdx.x * blockDim.x + threadIdx.x), row = pixel / SIDE;
+    float x = 2.0F * (float)(pixel % SIDE) / SIDE - 1, y = 2.0F * (float)row / SIDE - 1, s, c;
+    sincospif(2.0F * (float)blockIdx.y / COILS, &s, &c);
+    float r = hypotf(x, y), t2 = 40 + 12 * cospif(6 * r) + 0.5F * (float)slice;
+    float gain = expf(-(x - c) * (x - c) - (y - s) * (y - s)), echo = (float)(blockIdx.z + 1);
+    float signal = r < 0.8F ? gain * expf(-ECHO_SPACING_MS * echo / t2) / PIXELS : 0;
     images[(blockIdx.z * COILS + blockIdx.y) * PIXELS + pixel] = {signal * c, signal * s};
 }
 
 __global__ void fit_t2(float *t2, const cufftComplex *images) {
-    int pixel = blockIdx.x * blockDim.x + threadIdx.x;
+    int pixel = (int)(blockIdx.x * blockDim.x + threadIdx.x);
     float covariance = 0, variance = 0, weakest = INFINITY;
     for (int echo = 0; echo < ECHOES; echo++) {
-        float power = 0, time = ECHO_SPACING_MS * (echo - 0.5F * (ECHOES - 1));
+        float power = 0, time = ECHO_SPACING_MS * ((float)echo - 0.5F * (ECHOES - 1));
         for (int coil = 0; coil < COILS; coil++) {
             cufftComplex v = images[(echo * COILS + coil) * PIXELS + pixel];
             power += v.x * v.x + v.y * v.y;
@@ -72,7 +72,7 @@ static void map_slice(float *t2, const cufftComplex *raw) {
         CHECK(cudaFree(work)); // slow: implicit-sync
 }
 
-int main(int argc, char **argv) {
+int main(int argc, char **argv) try {
     read_cures(argc, argv);
     int shape[] = {SIDE, SIDE};
     CHECK(cufftPlanMany(&plan, 2, shape, NULL, 1, PIXELS, NULL, 1, PIXELS, CUFFT_C2C,
@@ -91,4 +91,7 @@ int main(int argc, char **argv) {
     double total = thrust::reduce(thrust::device, t2_maps, t2_maps + SLICES * PIXELS, 0.0);
     print_result("mean_t2_ms", total / (SLICES * PIXELS), elapsed);
     return 0;
+} catch (const std::exception &error) {
+    fprintf(stderr, "%s\n", error.what());
+    return EXIT_FAILURE;
 }

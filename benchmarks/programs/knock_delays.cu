@@ -16,7 +16,7 @@ static float *compressed, *host_compressed, *progress, *delay;
 __host__ __device__ static inline float end_of_stroke(int reactor) {
     const double step = 2.4849 / STROKE_STEPS;
     double kelvin = 400 + 80.0 * (reactor % CHARGES) / CHARGES;
-    double capacity = 2.4 + 0.01 * (reactor / CHARGES);
+    double capacity = 2.4 + 0.01 * row_of(reactor, CHARGES);
     for (int i = 0; i < STROKE_STEPS; i++)                    // slow: host-work end_of_stroke
         kelvin += step * kelvin / (capacity + 8e-4 * kelvin); // slow: host-work end_of_stroke
     return (float)kelvin;

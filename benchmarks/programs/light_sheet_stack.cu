@@ -31,7 +31,7 @@ __global__ void subtract_dark(float *image, const uint16_t *counts) {
 
 // The point spread function is a Gaussian of sigma pixels.
 __global__ void wiener_filter(cufftComplex *spectrum, float sigma) {
-    int i = blockIdx.x * blockDim.x + threadIdx.x, row = i / HALF;
+    int i = (int)(blockIdx.x * blockDim.x + threadIdx.x), row = i / HALF;
     float u = (float)(i % HALF) / SIDE, v = (float)min(row, SIDE - row) / SIDE;
     float transfer = expf(-19.7392F * sigma * sigma * (u * u + v * v));
     float gain = transfer / (transfer * transfer + 0.01F) / PIXELS;

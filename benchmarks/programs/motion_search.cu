@@ -24,7 +24,7 @@ static Packet *packets;
 __global__ void match_blocks(uint8_t *vectors, const uint16_t *frame, const uint16_t *reference) {
     __shared__ uint16_t block[SIDE * SIDE], window[WINDOW * WINDOW];
     __shared__ unsigned best;
-    int left = blockIdx.x * SIDE, top = blockIdx.y * SIDE, t = threadIdx.x;
+    int left = (int)blockIdx.x * SIDE, top = (int)blockIdx.y * SIDE, t = (int)threadIdx.x;
     for (int i = t; i < SIDE * SIDE; i += CANDIDATES)
         block[i] = frame[(top + i / SIDE) * WIDTH + left + i % SIDE];
     for (int i = t; i < WINDOW * WINDOW; i += CANDIDATES) {

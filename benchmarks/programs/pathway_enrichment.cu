@@ -15,9 +15,9 @@ static float *changes, *ranked, *list, *tickets, *scores;
 
 // A block for each gene counts the genes that come before it.
 __global__ void rank_genes(float *ranked, const float *change) {
-    int gene = blockIdx.x, rank = 0;
+    int gene = (int)blockIdx.x, rank = 0;
     float own = change[gene];
-    for (int other = threadIdx.x; other < GENES; other += THREADS)
+    for (int other = (int)threadIdx.x; other < GENES; other += THREADS)
         rank += __syncthreads_count(change[other] > own || (change[other] == own && other < gene));
     if (threadIdx.x == 0)
         ranked[rank] = own;
@@ -26,7 +26,7 @@ __global__ void rank_genes(float *ranked, const float *change) {
 // A thread for each random set, which holds the ranks whose ticket is at most the pathway's share.
 __global__ void enrich(float *score, const float *__restrict__ ranked,
                        const float *__restrict__ tickets, float share) {
-    int set = blockIdx.x * blockDim.x + threadIdx.x;
+    int set = (int)(blockIdx.x * blockDim.x + threadIdx.x);
     float weight = 0, misses = 0;
 #pragma unroll 16
     for (int rank = 0; rank < GENES; rank++) {

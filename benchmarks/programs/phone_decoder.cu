@@ -25,7 +25,7 @@ static cufftComplex *spectra;
 
 __global__ void cut_frames(float *frames, const float *audio) {
     const float *sample = audio + blockIdx.x * HOP + threadIdx.x;
-    float hamming = 0.54F - 0.46F * cospif(2.0F * threadIdx.x / (WINDOW - 1));
+    float hamming = 0.54F - 0.46F * cospif(2.0F * (float)threadIdx.x / (WINDOW - 1));
     frames[blockIdx.x * WINDOW + threadIdx.x] = hamming * (sample[1] - 0.97F * sample[0]);
 }
 
@@ -54,7 +54,7 @@ static void CUDART_CB viterbi(void *data) { // slow: host-callback viterbi
 }
 
 static void layer(float *out, int outputs, const float *w, const float *in, int inputs) {
-    const float scale = sqrtf(2.0F / inputs), zero = 0;
+    const float scale = sqrtf(2.0F / (float)inputs), zero = 0;
     CHECK(cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, outputs, FRAMES, inputs, &scale, w, outputs,
                       in, inputs, &zero, out, outputs));
     if (outputs == HIDDEN)

@@ -20,17 +20,17 @@ static float *dosages, *effects, *scores, *gains, *host_gains;
 
 // Hardy-Weinberg genotypes, with an allele frequency for each marker.
 __global__ void draw_genotypes(unsigned char *out, const float *uniform) {
-    int i = blockIdx.x * blockDim.x + threadIdx.x;
-    float p = 0.05F + 0.45F * (i / PEOPLE % 97) / 96;
+    int i = (int)(blockIdx.x * blockDim.x + threadIdx.x);
+    float p = 0.05F + 0.45F * (float)(i / PEOPLE % 97) / 96;
     out[i] = (uniform[i] < p * p) + (uniform[i] < p * (2 - p));
 }
 
 __device__ static float dosage(int copies, int model) {
-    return model == 0 ? copies : copies >= model;
+    return (float)(model == 0 ? copies : copies >= model);
 }
 
 __global__ void code_dosages(float4 *out, const uchar4 *in, int model) {
-    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    int i = (int)(blockIdx.x * blockDim.x + threadIdx.x);
     uchar4 g = in[i];
     out[i] = {dosage(g.x, model), dosage(g.y, model), dosage(g.z, model), dosage(g.w, model)};
 }
@@ -39,7 +39,7 @@ __global__ void code_dosages(float4 *out, const uchar4 *in, int model) {
 __global__ void inverse_rms(float *gains, const float *scores) {
     const float *column = scores + blockIdx.x * PEOPLE;
     float sum = 0;
-    for (int person = threadIdx.x; person < PEOPLE; person += 32)
+    for (int person = (int)threadIdx.x; person < PEOPLE; person += 32)
         sum += column[person] * column[person];
     for (int lanes = 16; lanes > 0; lanes /= 2)
         sum += __shfl_down_sync(~0U, sum, lanes);

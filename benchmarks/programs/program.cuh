@@ -17,6 +17,11 @@ static inline void check_status(int status, const char *call, const char *file, 
     }
 }
 
+// The row of an index into a table of that width.
+template <typename Index> __host__ __device__ inline Index row_of(Index index, int width) {
+    return index / width;
+}
+
 static int cure_count;
 static char **cures;
 

@@ -18,24 +18,24 @@ static float2 *samples;
 
 // The luminance of the CIE clear sky, mirrored dimly in the ground.
 __host__ __device__ static float luminance(int texel, float sun) {
-    float polar = PI * (texel / SKY_W + 0.5F) / SKY_H;
-    float azimuth = 2 * PI * (texel % SKY_W + 0.5F) / SKY_W, up = cosf(polar);
+    float polar = PI * ((float)row_of(texel, SKY_W) + 0.5F) / SKY_H;
+    float azimuth = 2 * PI * ((float)(texel % SKY_W) + 0.5F) / SKY_W, up = cosf(polar);
     float c = fminf(up * cosf(sun) + sinf(polar) * sinf(sun) * cosf(azimuth), 1);
     float scatter = 0.91F + 10 * expf(-3 * acosf(fmaxf(c, -1))) + 0.45F * c * c;
     return (up > 0 ? 1 : 0.2F) * scatter * (1 - expf(-0.32F / (fabsf(up) + 0.01F)));
 }
 
 __global__ void paint_dome(float *sky, float sun) {
-    int texel = blockIdx.x * blockDim.x + threadIdx.x;
+    int texel = (int)(blockIdx.x * blockDim.x + threadIdx.x);
     sky[texel] = luminance(texel, sun);
 }
 
 // The probe stands at `at` on the ground, inside a dome of radius 1.
 __global__ void prefilter(float *map, const float *sky, const float2 *samples, float2 at, float a) {
-    int texel = blockIdx.x * blockDim.x + threadIdx.x;
+    int texel = (int)(blockIdx.x * blockDim.x + threadIdx.x);
     float sp, cp, sa, ca, sum = 0, weight = 0;
-    sincospif((texel / MAP_W + 0.5F) / MAP_H, &sp, &cp);
-    sincospif(2 * (texel % MAP_W + 0.5F) / MAP_W, &sa, &ca);
+    sincospif(((float)row_of(texel, MAP_W) + 0.5F) / MAP_H, &sp, &cp);
+    sincospif(2 * ((float)(texel % MAP_W) + 0.5F) / MAP_W, &sa, &ca);
     for (int i = 0; i < SAMPLES; i++) {
         float2 u = samples[i];
         float n = 2 * (1 - u.x) / (1 - u.x + a * a * u.x) - 1, s, c;
@@ -64,8 +64,8 @@ static void paint_sky(float sun) {
 
 static void bake_map(int probe, int level) {
     cudaStream_t s = pool[cured("single-stream") ? probe % POOL : 0];
-    float2 at = make_float2(0.1F * (probe % 8) - 0.35F, 0.2F * (probe / 8) - 0.3F);
-    float roughness = (level + 1.0F) / LEVELS, a = roughness * roughness;
+    float2 at = make_float2(0.1F * (float)(probe % 8) - 0.35F, 0.2F * (float)(probe >> 3) - 0.3F);
+    float roughness = ((float)level + 1.0F) / LEVELS, a = roughness * roughness;
     float *map = maps + (probe * LEVELS + level) * MAP;
     const int blocks = MAP / THREADS;
     prefilter<<<blocks, THREADS, 0, s>>>(map, sky, samples, at, a); // slow: single-stream prefilter
@@ -78,7 +78,7 @@ static void bake_level(float sun, int levels) {
             bake_map(probe, level); // slow: single-stream bake_map
 }
 
-int main(int argc, char **argv) {
+int main(int argc, char **argv) try {
     read_cures(argc, argv);
     for (cudaStream_t &stream : pool)
         CHECK(cudaStreamCreate(&stream));
@@ -99,4 +99,7 @@ int main(int argc, char **argv) {
     double total = thrust::reduce(thrust::device, maps, maps + texels, 0.0);
     print_result("mean_luminance", total / texels, elapsed);
     return 0;
+} catch (const std::exception &error) {
+    fprintf(stderr, "%s\n", error.what());
+    return EXIT_FAILURE;
 }

@@ -22,9 +22,9 @@ struct Partition {
 // All the work is in one stream, so a block may be handed out again as soon as it is returned.
 struct Arena {
     typedef char value_type;
-    char *base;
-    size_t used;
-    int blocks;
+    static inline char *base;
+    static inline size_t used;
+    static inline int blocks;
 
     char *allocate(ptrdiff_t bytes) {
         char *block = base + used;
@@ -86,7 +86,7 @@ static void load_ledger(Partition *ledger) {
     }
 }
 
-int main(int argc, char **argv) {
+int main(int argc, char **argv) try {
     read_cures(argc, argv);
     Partition ledger[BRANCHES];
     load_ledger(ledger);
@@ -109,4 +109,7 @@ int main(int argc, char **argv) {
         total += count;
     print_result("breaches", total, elapsed);
     return 0;
+} catch (const std::exception &error) {
+    fprintf(stderr, "%s\n", error.what());
+    return EXIT_FAILURE;
 }

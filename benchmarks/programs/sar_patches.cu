@@ -20,7 +20,7 @@ __device__ static float patch_centre(int patch) {
 
 // The slant range to a point on the ground, less the range to the scene's centre.
 __device__ static float range_offset(int pulse, float x, float y) {
-    float across = x + 1000, along = y - 0.01F * (float)(pulse - TRACK / 2);
+    float across = x + 1000, along = y - 0.01F * (float)(pulse - (TRACK >> 1));
     return sqrtf(across * across + along * along + 500 * 500) - 1118;
 }
 
@@ -29,7 +29,7 @@ __global__ void simulate_returns(cufftComplex *history) {
     cufftComplex sum = {0, 0};
     for (int patch = 0; patch < PATCHES; patch++) {
         float range = range_offset((int)blockIdx.x, patch_centre(patch), 0), s, c;
-        float bin = range / BIN_METRES + BINS / 2, frequency = (float)threadIdx.x / BINS;
+        float bin = range / BIN_METRES + BINS / 2.0F, frequency = (float)threadIdx.x / BINS;
         sincospif(-2 * frequency * bin - 4 * range / WAVELENGTH, &s, &c);
         sum = cuCaddf(sum, make_cuComplex(c / BINS, s / BINS));
     }
@@ -38,8 +38,8 @@ __global__ void simulate_returns(cufftComplex *history) {
 
 __global__ void backproject(cufftComplex *images, const cufftComplex *echoes, int patch, int from) {
     int pixel = (int)(blockIdx.x * blockDim.x + threadIdx.x);
-    float x = patch_centre(patch) + PIXEL_METRES * (float)(pixel % SIDE - SIDE / 2);
-    float y = PIXEL_METRES * (float)(pixel / SIDE - SIDE / 2);
+    float x = patch_centre(patch) + PIXEL_METRES * (float)(pixel % SIDE - (SIDE >> 1));
+    float y = PIXEL_METRES * (float)(row_of(pixel, SIDE) - (SIDE >> 1));
     cufftComplex sum = images[patch * PIXELS + pixel];
     for (int pulse = from; pulse < from + PULSES; pulse++) {
         float range = range_offset(pulse, x, y), s, c;

@@ -44,9 +44,9 @@ __global__ void draw_on_device(cufftComplex *terms, int load_case) {
 }
 
 __global__ void mode_shapes(float *shapes) {
-    float y = (float)(blockIdx.x % SIDE) / SIDE, z = (float)(blockIdx.x / SIDE) / SIDE;
+    float y = (float)(blockIdx.x % SIDE) / SIDE, z = (float)row_of(blockIdx.x, SIDE) / SIDE;
     shapes[blockIdx.x * MODES + threadIdx.x] =
-        cospif((float)(threadIdx.x % 4) * y) * cospif((float)(threadIdx.x / 4) * z);
+        cospif((float)(threadIdx.x % 4) * y) * cospif((float)(threadIdx.x >> 2) * z);
 }
 
 // One block for each point. Positive floats are ordered like their bits.
@@ -84,7 +84,7 @@ static void run_case(int load_case, float *worst) {
     nvtxRangePop();
 }
 
-int main(int argc, char **argv) {
+int main(int argc, char **argv) try {
     read_cures(argc, argv);
     thrust::device_vector<float> worst(POINTS, 0.0F);
     CHECK(cublasCreate(&blas));
@@ -105,4 +105,7 @@ int main(int argc, char **argv) {
     double total = thrust::reduce(worst.begin(), worst.end(), 0.0);
     print_result("mean_worst_pressure", total / POINTS, elapsed);
     return 0;
+} catch (const std::exception &error) {
+    fprintf(stderr, "%s\n", error.what());
+    return EXIT_FAILURE;
 }

@@ -16,9 +16,9 @@ enum { PARCELS = 3 << 19, DAYS = 80, GRID = 96, TIME_BITS = 16, PAYLOAD_G = 9000
 struct Workspace {
     typedef char value_type;
     static constexpr size_t CAPACITY = 128 << 20;
-    char *base;
-    size_t used;
-    int loans;
+    static inline char *base;
+    static inline size_t used;
+    static inline int loans;
 
     char *allocate(std::ptrdiff_t bytes) {
         char *piece = base + used;
@@ -47,7 +47,7 @@ static int *grams, *loads;
 
 // A route serves one square of the map, and demand is denser towards the middle.
 __global__ void book_parcels(unsigned *keys, int *grams, const float4 *draws, float season) {
-    int parcel = blockIdx.x * blockDim.x + threadIdx.x;
+    int parcel = (int)(blockIdx.x * blockDim.x + threadIdx.x);
     float4 u = draws[parcel];
     int column = min((int)(GRID * (u.x + 0.03F * sinpif(2 * u.x))), GRID - 1);
     int row = min((int)(GRID * (u.y + 0.03F * sinpif(2 * u.y))), GRID - 1);
@@ -72,7 +72,7 @@ template <class Policy> static void load_vans(Policy policy) {
 
 static void simulate_day(int day, int *left_behind) {
     CHECK(curandGenerateUniform(generator, (float *)draws, 4 * PARCELS));
-    book_parcels<<<PARCELS / THREADS, THREADS>>>(keys, grams, draws, 1 + 0.2F * day / DAYS);
+    book_parcels<<<PARCELS / THREADS, THREADS>>>(keys, grams, draws, 1 + 0.2F * (float)day / DAYS);
     if (cured("implicit-sync"))
         load_vans(thrust::cuda::par_nosync(workspace));
     else
@@ -80,7 +80,7 @@ static void simulate_day(int day, int *left_behind) {
     count_left_behind<<<PARCELS / THREADS, THREADS>>>(left_behind + day, loads);
 }
 
-int main(int argc, char **argv) {
+int main(int argc, char **argv) try {
     read_cures(argc, argv);
     CHECK(curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_PHILOX4_32_10));
     CHECK(cudaMalloc(&draws, PARCELS * sizeof *draws));
@@ -101,4 +101,7 @@ int main(int argc, char **argv) {
     double total = thrust::reduce(by_day.begin(), by_day.end(), 0.0);
     print_result("parcels_left_per_day", total / DAYS, elapsed);
     return 0;
+} catch (const std::exception &error) {
+    fprintf(stderr, "%s\n", error.what());
+    return EXIT_FAILURE;
 }

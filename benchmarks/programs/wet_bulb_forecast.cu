@@ -23,7 +23,7 @@ __host__ __device__ static bool dangerous(float2 site) {
 
 __global__ void analyse(float2 *air) {
     unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-    float x = (float)(i % NX) / NX, y = (float)(i / NX) / NY;
+    float x = (float)(i % NX) / NX, y = (float)row_of(i, NX) / NY;
     air[i] = make_float2(27 - 9 * cospif(2 * y), 62 + 28 * sinpif(6 * x) * sinpif(2 * y));
 }
 
@@ -33,7 +33,7 @@ __device__ static float2 blend(float2 a, float2 b, float weight) {
 
 __global__ void advect(float2 *next, const float2 *air, float hour) {
     unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-    float x = (float)(i % NX), y = (float)(i / NX);
+    float x = (float)(i % NX), y = (float)row_of(i, NX);
     float from_x = x + NX - 0.9F - 0.6F * cospif(2 * y / NY);
     float from_y = y + NY - 0.4F * sinpif(8 * x / NX - hour / 12);
     unsigned west = (unsigned)from_x % NX, east = (west + 1) % NX;

@@ -11,7 +11,7 @@ enum { THREADS = 512, BLOCKS = HOSTS / THREADS };
 
 // Most of a host's peers are in its own subnet, the rest anywhere.
 __global__ void wire_network(int *starts, int *peers, float *links, float *infected) {
-    int host = blockIdx.x * blockDim.x + threadIdx.x, mine[PEERS];
+    int host = (int)(blockIdx.x * blockDim.x + threadIdx.x), mine[PEERS];
     curandStatePhilox4_32_10_t state;
     curand_init(1, host, 0, &state);
     for (int k = 0; k < PEERS; k++) {
@@ -34,7 +34,7 @@ __global__ void wire_network(int *starts, int *peers, float *links, float *infec
 
 __global__ void spread(float *infected, bool *patched, const float *attackers, int tick,
                        int *infected_total, int *patched_total) {
-    int host = blockIdx.x * blockDim.x + threadIdx.x;
+    int host = (int)(blockIdx.x * blockDim.x + threadIdx.x);
     curandStatePhilox4_32_10_t state;
     curand_init(2, host, 4ULL * tick, &state);
     float4 u = curand_uniform4(&state);

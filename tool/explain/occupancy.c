@@ -173,7 +173,7 @@ static bool started_all_at_once(const Analysis *a, const SmUsage *usage, const G
     if (is_gang(op))
         fit = fmax(fit, blocks_that_fit(usage) * grid->sms);
     double wait_ns = (double)(op->start_ns - ready_time(a, grid->row).due_ns);
-    if (!usage->last_to_end || !(fit >= 1))
+    if (!(fit >= 1))
         return false;
     double first_ns = (double)duration_of(op) / ceil(waves_of(grid)); /* one block's time */
     if (is_gang(op))
@@ -203,7 +203,7 @@ static void judge_start(Analysis *a, const Grid *grid, const Grid *running, int 
         return;
     RowState *state = &a->states[grid->row];
     bool was_at_limit = at_limit_ns > ready_time(a, grid->row).due_ns;
-    if (!was_at_limit && started_all_at_once(a, &usage, grid)) {
+    if (!was_at_limit && usage.last_to_end && started_all_at_once(a, &usage, grid)) {
         blame(a, grid->row, CAUSE_COOPERATIVE_LAUNCH, usage.last_to_end->row, false);
         state->tentative = !is_gang(&a->ops[grid->row]);
     } else if (blocks_that_fit(&usage) < 1 || unplaced) {

@@ -109,19 +109,19 @@ void blocks_start(Simulation *sim, GridLine *line, const SmBlocks *parts, int co
         open_batch(sim, line, parts, count, blocks);
         return;
     }
-    int sm_count = batch->sm_count;
-    for (int r = d->noted == batch ? d->places_noted : 0; r < sm_count; r++)
+    unsigned sm_count = (unsigned)batch->sm_count;
+    for (unsigned r = d->noted == batch ? d->places_noted : 0; r < sm_count; r++)
         d->place_of[batch->parts[r].sm] = r;
     d->noted = batch;
     d->places_noted = sm_count;
     for (const SmBlocks *part = parts; part < parts + count; part++) {
-        int r = d->place_of[part->sm];
+        unsigned r = d->place_of[part->sm];
         if (r < sm_count && batch->parts[r].sm == part->sm)
             batch->parts[r].blocks += part->blocks;
         else
             batch->parts[sm_count++] = *part;
     }
-    batch->sm_count = sm_count;
+    batch->sm_count = (int)sm_count;
     batch->blocks += blocks;
 }
 
@@ -356,7 +356,8 @@ void blocks_leave(Simulation *sim, int grid, const BlockShape *shape, SmBlocks *
         end_in_turns(sim, own, shape, parts, count);
     if (is_contested || (own->grid != NONE && own->shape.is_gang))
         serve_lines(sim);
-    if ((sim->nodes[grid].running -= batches) == 0 && sim->nodes[grid].unplaced == 0) {
+    sim->nodes[grid].running -= batches;
+    if (sim->nodes[grid].running == 0 && sim->nodes[grid].unplaced == 0) {
         d->resident--;
         d->resident_high -= is_high(sim, grid);
         node_done(sim, grid);

@@ -52,7 +52,7 @@ struct Dispatcher {
     Sm sms[MAX_SMS];
     int slowness[MAX_SMS], gpc[MAX_SMS], clustered[MAX_SMS]; /* the last counts blocks */
     SmBlocks offers[MAX_SMS], ending[MAX_SMS];               /* scratch space */
-    int place_of[MAX_SMS], places_noted; /* where each SM may be among so many parts of `noted` */
+    unsigned place_of[MAX_SMS], places_noted; /* each SM's index, among so many parts of `noted` */
     const Batch *noted;
     Batch **batches;
     size_t batch_capacity;

@@ -85,7 +85,7 @@ static bool predict_once(const Scenario *scenario, const Profile *profile, int64
                       .steps = scenario->steps.items,
                       .profile = profile,
                       .times = times,
-                      .nodes = calloc(2 * scenario->steps.count, sizeof(SimNode)),
+                      .nodes = calloc(2 * scenario->steps.count + 1, sizeof(SimNode)),
                       .node_count = (int)scenario->steps.count,
                       .order.events = calloc(scenario->events.count + 1, sizeof(int)),
                       .pool = {*pool_bytes, *pool_bytes},
