@@ -4,12 +4,15 @@
 . "$(dirname "$0")/../check.sh"
 need_gpu
 
-# The rules are Hopper's. Elsewhere their scenarios need only run.
+# The rules are Hopper's. Elsewhere their scenarios need only run, or name what the GPU lacks.
 for scenario in "$root"/docs/rules/*.scn; do
     if grep -q '^compute_capability,9\.0' machine.csv; then
         exits 0 "$bin/streamscope" run "$scenario"
     else
-        "$bin/streamscope" run "$scenario" >stdout 2>stderr || has stderr "expectation is not met"
+        if ! "$bin/streamscope" run "$scenario" >stdout 2>stderr; then
+            ! grep -qE "needs compute capability|green contexts|partition needs|cannot run a kernel with" stderr || continue
+            has stderr "expectation is not met"
+        fi
     fi
     has stdout "measured on"
 done
