@@ -39,7 +39,7 @@ PairSpeeds pair_speeds(const Profile *profile) {
 
 /* Twice the few warps already act as the many do. */
 double by_older_warps(double few, double many, double warps) {
-    return few + clamped(warps / FEW_WARPS - 1) * (many - few);
+    return few + clamped(warps / (double)FEW_WARPS - 1) * (many - few);
 }
 
 /* ---- Within an SM ---- */

@@ -88,7 +88,7 @@ static bool predict_once(const Scenario *scenario, const Profile *profile, int64
                       .nodes = calloc(2 * scenario->steps.count + 1, sizeof(SimNode)),
                       .node_count = (int)scenario->steps.count,
                       .order.events = calloc(scenario->events.count + 1, sizeof(int)),
-                      .pool = {*pool_bytes, *pool_bytes},
+                      .pool = {.reserved_bytes = *pool_bytes, .spare_bytes = *pool_bytes},
                       .dispatcher = dispatcher_new(scenario, profile)};
     bool ok = sim.nodes && sim.order.events && sim.dispatcher ? simulate(&sim, error)
                                                               : OUT_OF_MEMORY(error);

@@ -111,8 +111,8 @@ static void catch_up(const Simulation *sim) {
 
 /* Blocks that end at about the same time end together, or each would need all speeds anew. */
 static bool has_ended(const Simulation *sim, const LoadedBlock *block) {
-    enum { NEARLY_ENDED_PART = 400 };
-    return block->work <= block->speed * (double)sim->steps[block->grid].ns / NEARLY_ENDED_PART;
+    const double last_part = 400; /* of its time */
+    return block->work <= block->speed * (double)sim->steps[block->grid].ns / last_part;
 }
 
 /* Ends the blocks of one grid whose work is done. Returns whether there were any. */

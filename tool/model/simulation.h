@@ -99,8 +99,8 @@ typedef struct {
 } FreedBlock;
 
 typedef struct {
-    int64_t reserved_bytes,
-        spare_bytes; /* what it has mapped, and what of that any stream can have */
+    int64_t reserved_bytes; /* what it has mapped */
+    int64_t spare_bytes;    /* what of that any stream can have */
     FreedBlock *freed;
     size_t freed_count, freed_capacity;
 } MemoryPool;
