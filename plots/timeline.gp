@@ -104,7 +104,7 @@ what(row) = has("queue") ? "queue " . strcol("queue") : strcol("direction") eq "
 fitting(long, short, pixels) = most(strlen(long), 2) * 9.5 + 4 < pixels ? long : \
     most(strlen(short), 2) * 9.5 < pixels ? short : ""
 # A dependent launch begins under the kernel before it in its lane. This is where it comes into view.
-array lane_ends[1]
+array lane_ends[1] # each panel sizes it, but gnuplot must know of it to parse note_end
 end_before(k) = lane_ends[k]
 note_end(k) = (lane_ends[k] = at("end_ns"))
 in_view(row) = !on_gpu(row) ? NaN : (k = my_lane(0), before = end_before(k), note_end(k), \

@@ -111,9 +111,10 @@ static bool score(const char *name, Tally *tallies, Error *error) {
               scenario_parse(&scenario, name, source, &(Pairs){0}, error) &&
               predict_trace(&scenario, gpu, &predicted, error) == STATUS_DONE &&
               trace_read(&measured, path("%.*s.csv", (int)(strlen(name) - strlen(".scn")), name).s,
-                         error) &&
-              add(&tallies[group_of(name, &measured)], &predicted, &measured, name, error);
-    if (ok && group_of(name, &measured) == LOADS)
+                         error);
+    ScenarioGroup group = ok ? group_of(name, &measured) : OTHER;
+    ok = ok && add(&tallies[group], &predicted, &measured, name, error);
+    if (ok && group == LOADS)
         add_kernels(&tallies[LOADS], &predicted, &measured);
     free(source);
     scenario_free(&scenario);

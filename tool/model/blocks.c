@@ -371,8 +371,8 @@ void blocks_end(Simulation *sim, int index) {
     GridLine *line = line_of(sim, batch->grid);
     if (batch->grid == line->grid && sim->nodes[batch->grid].unplaced > batch->blocks &&
         !has_rival(d, line)) {
-        sim->nodes[batch->grid].unplaced -=
-            batch->blocks; /* its next blocks take the same places */
+        /* Its next blocks take the same places. */
+        sim->nodes[batch->grid].unplaced -= batch->blocks;
         schedule(sim, sim->now_ns + batch->shape.ns, blocks_end, index);
         return;
     }

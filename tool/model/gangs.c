@@ -68,9 +68,10 @@ static void place_clusters(Simulation *sim, GridLine *line, int *fits) {
 void place_gang(Simulation *sim, GridLine *line) {
     int fits[MAX_SMS] = {0};
     int room = 0;
-    for (int s = line->first_sm; s < line->end_sm; s++)
-        room += fits[s] =
-            blocks_that_fit(&sim->profile->gpu, &sim->dispatcher->sms[s], &line->shape);
+    for (int s = line->first_sm; s < line->end_sm; s++) {
+        fits[s] = blocks_that_fit(&sim->profile->gpu, &sim->dispatcher->sms[s], &line->shape);
+        room += fits[s];
+    }
     if (sim->steps[line->grid].cluster > 1)
         place_clusters(sim, line, fits);
     else if (room >= sim->nodes[line->grid].unplaced)

@@ -51,7 +51,12 @@ double share_with_warps(const LoadProfile *load, double warps) {
 double warps_for_share(const LoadProfile *load, double share) {
     double low = 0;
     double high = 1 << (WARP_STEPS - 1);
-    for (int halvings = 0; halvings < 20; halvings++)
-        *(share_with_warps(load, (low + high) / 2) < share ? &low : &high) = (low + high) / 2;
+    for (int halvings = 0; halvings < 20; halvings++) {
+        double middle = (low + high) / 2;
+        if (share_with_warps(load, middle) < share)
+            low = middle;
+        else
+            high = middle;
+    }
     return high;
 }

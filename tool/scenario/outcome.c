@@ -63,9 +63,8 @@ static Op row_of(const Scenario *scenario, const Step *step, Origin origin) {
     op.threads = known(step->threads, kernel);
     op.registers = step->registers ? step->registers : known(origin.registers, kernel);
     op.launch = step->launch;
-    int partition = kernel && step->stream >= 0 ? scenario->flags[step->stream].partition : 0;
-    if (partition > 0)
-        op.context_sms = (uint16_t)scenario->partitions[partition - 1].sms;
+    if (kernel && op.context > 0)
+        op.context_sms = (uint16_t)scenario->partitions[op.context - 1].sms;
     op.shared_bytes = known(step->shared_bytes, kernel);
     op.bytes = known(step->bytes, step->bytes > 0);
     op.direction = step->direction;
