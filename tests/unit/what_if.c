@@ -1,5 +1,6 @@
 /* Predictions without a cause, on programs whose cured time can be worked out on paper. */
 #include "causes/program.h"
+#include "explain/thresholds.h"
 
 static const WhatIf *predicted_in(const char *range, const char *ids) {
     overview_free(&overview);
@@ -111,6 +112,22 @@ static void a_plan_goes_with_all_its_calls(void) {
                   20 * US, 23 * US);
 }
 
+static void launches_are_quicker_once_nothing_cools_the_caches(void) {
+    int64_t after_ns[2];
+    for (int cools = 0; cools < 2; cools++) {
+        begin_program();
+        for (int i = 0; i < 30; i++) {
+            call(OP_CALL, "cuModuleLoadData", cools ? 300 * US : COOLING_CALL_NS - US);
+            for (int n = 0; n < 10; n++) {
+                kernel(0, text("operator %d", n).s, 2 * US, SMALL_GRID);
+                host(14 * US);
+            }
+        }
+        after_ns[cools] = predicted_in(NULL, "slow-call")->after_ns;
+    }
+    EXPECT_WITHIN((double)after_ns[1] / (double)after_ns[0], 0.73, 0.8);
+}
+
 static void only_the_named_ranges_gain(void) {
     begin_program();
     for (int i = 0; i < 10; i++) {
@@ -136,6 +153,7 @@ int main(void) {
     one_stream_becomes_eight();
     a_value_is_not_fetched_and_no_profiler_runs();
     a_plan_goes_with_all_its_calls();
+    launches_are_quicker_once_nothing_cools_the_caches();
     only_the_named_ranges_gain();
     overview_free(&overview);
     trace_free(&program.trace);

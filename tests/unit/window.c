@@ -256,6 +256,54 @@ static void the_loop_that_makes_the_data_is_not_the_program(int64_t round_ns) {
     EXPECT_EQUAL(device->phase_count, 1);
 }
 
+static void what_a_later_loop_uploads_was_only_made_for_it(bool in_one_copy) {
+    begin_program();
+    for (int i = 0; i < 12; i++) {
+        kernel(0, "random", MS, FULL_GRID);
+        if (!in_one_copy)
+            copy(0, COPY_D2H, MIB, MEMORY_PAGEABLE);
+        host(10 * MS);
+    }
+    if (in_one_copy)
+        copy(0, COPY_D2H, 12 * MIB, MEMORY_PAGEABLE);
+    for (int i = 0; i < 12; i++) {
+        copy(0, COPY_H2D, MIB, MEMORY_PINNED);
+        kernel(0, "fit", MS, FULL_GRID);
+    }
+    EXPECT_TEXT(explained()->window_breakdown.top_kernels[0].name, "fit");
+}
+
+static void a_graph_that_is_launched_twice_is_the_program(void) {
+    begin_program();
+    for (int i = 0; i < 1000; i++) {
+        kernel(0, i % 2 ? "add" : "multiply", US, SMALL_GRID);
+        host(10 * US);
+    }
+    for (int run = 0; run < 2; run++) {
+        int64_t launch = call(OP_GRAPH_LAUNCH, "cudaGraphLaunch", CALL_NS)->correlation;
+        int64_t now_ns = program.now_ns;
+        for (int i = 0; i < 100; i++) {
+            Op *node = kernel(0, i % 2 ? "add" : "multiply", 100 * US, FULL_GRID);
+            node->correlation = launch;
+            node->call_start_ns = node->call_end_ns = UNKNOWN;
+        }
+        program.now_ns = now_ns;
+        sync_device();
+    }
+    EXPECT_TEXT(main_cause_of(explained()), "gpu-bound");
+}
+
+static void a_first_iteration_that_is_long_but_never_idle_is_warm_up(void) {
+    begin_program();
+    for (int i = 0; i < 8; i++) {
+        push(RANGE_ANNOTATION, "frame");
+        kernel(0, "focus", i == 0 ? 50 * MS : 10 * MS, FULL_GRID);
+        kernel(0, "store", MS, FULL_GRID);
+        pop();
+    }
+    EXPECT_EQUAL(explained()->window.iterations, 7);
+}
+
 static void first_uses_late_in_a_first_pass_are_warm_up(void) {
     begin_program();
     for (int i = 0; i < 64; i++) {
@@ -283,6 +331,10 @@ int main(void) {
     bursts_of_launches_make_one_iteration();
     the_loop_that_makes_the_data_is_not_the_program(20 * MS);
     the_loop_that_makes_the_data_is_not_the_program(60 * MS);
+    what_a_later_loop_uploads_was_only_made_for_it(false);
+    what_a_later_loop_uploads_was_only_made_for_it(true);
+    a_graph_that_is_launched_twice_is_the_program();
+    a_first_iteration_that_is_long_but_never_idle_is_warm_up();
     first_uses_late_in_a_first_pass_are_warm_up();
     the_loop_is_explained_and_not_the_start_up();
     iterations_need_not_be_equal();

@@ -15,6 +15,7 @@ Launch sum_of(const Launches *launches, LaunchSpan span) {
         sum.end_ns = MAX(sum.end_ns, l->end_ns);
         sum.work_ns += MIN(l->work_ns, INT64_MAX / 2 - sum.work_ns);
         sum.kernel_ns += MIN(l->kernel_ns, INT64_MAX / 2 - sum.kernel_ns);
+        sum.bytes_in += l->bytes_in;
         sum.op_count += l->op_count;
         sum.has_kernel |= l->has_kernel;
         sum.has_first_use |= l->has_first_use;
@@ -86,7 +87,9 @@ static size_t after_stall(const Iterations *all, size_t i, double stall_ns) {
  * late. So the warm-up lasts until the last such stall, if a third of the loop follows it. */
 static void drop_first_uses(const Iterations *all, Loop *loop) {
     double usual_ns = all->median_idle_ns + fmax(all->length.median, MIN_WARM_UP_NS);
-    size_t first = 0;
+    /* A first copy stalls too, while the host's pages are mapped, and that is no idle time. */
+    size_t first =
+        all->items[0].has_first_use && (double)all->items[0].length_ns > all->length.q3 + usual_ns;
     for (size_t i = 0; i + 1 < all->count; i++)
         if (all->items[i].has_first_use && idle_ns(&all->items[i]) > usual_ns)
             first = i + 1;
@@ -146,13 +149,16 @@ static void join_bursts(const Iterations *all, Loop *loop) {
     }
 }
 
-/* Of two runs, the first is a warm-up if it idles much more, or more and loads the kernels. */
+/* Of two runs, the first is a warm-up if it idles much more, or takes longer and loads the kernels.
+ */
 static void drop_first_run(const Iterations *all, Loop *loop) {
     Iteration second = all->items[1];
     second.length_ns = second.end_ns - second.start_ns;
-    double share = all->items[0].has_first_use && !second.has_first_use ? LEAD_WORK_SHARE : 1;
-    if (idle_ns(&all->items[0]) >
-        idle_ns(&second) + fmax(share * (double)second.length_ns, MIN_WARM_UP_NS))
+    bool loads = all->items[0].has_first_use && !second.has_first_use;
+    double more_ns = idle_ns(&all->items[0]) - idle_ns(&second);
+    if (loads)
+        more_ns = fmax(more_ns, (double)(all->items[0].length_ns - second.length_ns));
+    if (more_ns > fmax((loads ? LEAD_WORK_SHARE : 1) * (double)second.length_ns, MIN_WARM_UP_NS))
         keep_iterations(loop, 1, 2);
 }
 

@@ -57,9 +57,8 @@ static void keep_times_in_order(Launches *launches) {
 static bool add_launch(const Analysis *a, Launches *to, int32_t row, bool joins) {
     const Op *op = &a->ops[row];
     size_t known = to->symbols.count;
-    int32_t symbol =
-        joins ? 0
-              : id_map_add(&to->symbols, (IdKey){{(intptr_t)op->name, op->kind, op->direction}});
+    IdKey key = {{(intptr_t)op->name, op->kind, is_from_graph(a, row) ? UNKNOWN : op->direction}};
+    int32_t symbol = joins ? 0 : id_map_add(&to->symbols, key);
     int32_t stream = id_map_add(&to->streams, (IdKey){{op->process, op->stream}});
     if (!joins &&
         (symbol < 0 || stream < 0 || id_map_add(&to->processes, (IdKey){{op->process}}) < 0 ||
@@ -74,6 +73,8 @@ static bool add_launch(const Analysis *a, Launches *to, int32_t row, bool joins)
         launch->start_ns = MIN(launch->start_ns, op->start_ns);
         launch->end_ns = MAX(launch->end_ns, op->end_ns);
         launch->work_ns = MIN(launch->work_ns + duration_of(op), launch->end_ns - launch->start_ns);
+        launch->bytes_in += (double)known_or(op->bytes, 0) *
+                            ((op->direction == COPY_H2D) - (op->direction == COPY_D2H));
         launch->has_kernel |= op->kind == OP_KERNEL;
         launch->kernel_ns = launch->has_kernel ? launch->work_ns : 0;
     }

@@ -10,6 +10,7 @@ typedef struct {
     int64_t issued_ns;
     int64_t start_ns, end_ns; /* INT64_MAX and INT64_MIN for a sync */
     int64_t work_ns, kernel_ns;
+    double bytes_in;  /* copied to the device, less those copied from it */
     int32_t symbol;   /* the same for launches of one kernel, or copies in one direction */
     int32_t op_count; /* one, but for a graph */
     int32_t stream;   /* in Launches.streams */

@@ -155,7 +155,8 @@ static bool find_two_runs(const PatternSearch *search, Loop *loop) {
     for (int32_t i = end; i-- > search->part.first && tries < MARKERS_TRIED;) {
         const SymbolTally *tally = &search->tallies[search->items[i].symbol];
         int32_t length = tally->last_length;
-        if (tally->count != 2 || tally->last != i || length < MIN_RUN_LAUNCHES ||
+        if (tally->count != 2 || tally->last != i ||
+            length - 1 + search->items[i].op_count < MIN_RUN_LAUNCHES ||
             !search->items[i].has_kernel)
             continue;
         tries++;

@@ -148,7 +148,10 @@
 #define TRACED_LAUNCH_SHARE 0.31   /* which is this much of it */
 #define TRACED_DISPATCH_SHARE 0.19 /* the same of a PyTorch loop that is launch-bound */
 #define TRACED_KERNEL_NS 600 /* of the gap before a kernel, which CUPTI counts as the kernel's */
-#define GRAPH_HANDOFF_NS 900 /* graph_gap_ns of both recorded profiles */
+#define COOLING_CALL_NS (50 * US) /* a shorter call leaves the CPU's caches as they were */
+#define COLD_CACHE_NS (3 * MS)    /* after it: about one step, which reads all its code again */
+#define COLD_CACHE_SHARE 0.25     /* of the launching then. Five PyTorch loops have 0.15 to 0.45 */
+#define GRAPH_HANDOFF_NS 900      /* graph_gap_ns of both recorded profiles */
 #define SPREAD_STREAMS DEFAULT_CONNECTIONS /* more would share hardware queues */
 #define MIN_RUNNING_SHARE 0.02  /* of what a grid asks for: with less free, it does not start */
 #define ORDER_GAIN_PART 33      /* of the window: a smaller gain is within a schedule's error */

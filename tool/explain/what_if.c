@@ -102,12 +102,30 @@ static void link_staging(const Replay *r, int32_t call) {
     slot_of(r, call)->saved_wait_ns = a->ops[freed].end_ns - a->ops[call].call_start_ns;
 }
 
+/* Staging a copy, mapping memory and loading code push the program out of the CPU's caches. */
+static bool cools_caches(const Replay *r, int32_t call) {
+    Cause cause = r->a->states[call].blocking_cause;
+    return (cause == CAUSE_PAGEABLE_COPY || cause == CAUSE_IMPLICIT_SYNC ||
+            cause == CAUSE_SLOW_CALL) &&
+           !stays(r, call, cause) && call_length_of(&r->a->ops[call]) >= COOLING_CALL_NS;
+}
+
+static void warm_caches(const Replay *r, int32_t call) {
+    Slot *slot = slot_of(r, call);
+    int64_t gap_ns = judged_gap_ns(r->a, call);
+    if (gap_ns < 2 * DISPATCH_GAP_NS)
+        slot->saved_gap_ns += (int32_t)(COLD_CACHE_SHARE * (double)(gap_ns - slot->saved_gap_ns));
+    int64_t own_ns = MIN(own_part_ns(r->a, call), DISPATCH_GAP_NS) - slot->saved_call_ns;
+    slot->saved_call_ns += (int32_t)(COLD_CACHE_SHARE * (double)own_ns);
+}
+
 static void shorten_calls(const Replay *r) {
     const Analysis *a = r->a;
     Rows calls = played_calls(a);
     /* A profiler needs time between any two calls, and the shortest gaps are nothing else. */
     int64_t short_ns = short_gap_ns(a, calls, false);
     int64_t least_gap_ns = MIN(short_ns, TRACED_LAUNCH_NS / 2);
+    int64_t cold_until_ns = INT64_MIN;
     for (size_t i = 0; i < calls.count; i++) {
         int32_t call = calls.rows[i];
         const RowState *state = &a->states[call];
@@ -115,6 +133,10 @@ static void shorten_calls(const Replay *r) {
             continue;
         if (r->untraced)
             take_tracing_away(r, call, least_gap_ns);
+        if (a->ops[call].call_start_ns < cold_until_ns)
+            warm_caches(r, call);
+        if (cools_caches(r, call))
+            cold_until_ns = a->ops[call].call_end_ns + COLD_CACHE_NS;
         if (goes_with_cause(r, call))
             drop(r, call);
         else if (is_staged(&a->ops[call]) && state->awaited == NO_ROW &&

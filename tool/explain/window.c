@@ -13,6 +13,7 @@ typedef struct {
     LaunchSpan span, with_warm_up;
     bool has_kernel;
     int64_t kernel_ns;
+    double bytes_in; /* with the download of its result */
 } FoundLoop;
 
 typedef struct {
@@ -20,6 +21,13 @@ typedef struct {
     FoundLoop loops[MAX_LOOPS];
     int count;
 } LoopSearch;
+
+/* As Launch.bytes_in of the span's first copy, unless that goes to the device. */
+static double next_download(const Launches *launches, LaunchSpan span) {
+    while (span.first < span.end && launches->items[span.first].bytes_in == 0)
+        span.first++;
+    return span.first < span.end ? fmin(launches->items[span.first].bytes_in, 0) : 0;
+}
 
 /* Adds the part's longest loop, if it has one. Around annotated iterations there may be a warm-up
  * with the same launches, which is found next as a loop of its own. */
@@ -36,6 +44,8 @@ static bool add_loop(LoopSearch *search, LaunchSpan part) {
         Launch sum = sum_of(launches, found->span);
         found->has_kernel = sum.has_kernel;
         found->kernel_ns = sum.kernel_ns;
+        found->bytes_in =
+            sum.bytes_in + next_download(launches, (LaunchSpan){found->span.end, part.end});
         ok = time_loop(launches, &loop, &found->phase);
         search->count++;
     }
@@ -66,6 +76,12 @@ static bool prepares_for(const FoundLoop *loop, const FoundLoop *later) {
     return share >= LEAD_WORK_SHARE && weight * (double)later->kernel_ns > (double)loop->kernel_ns;
 }
 
+/* What one loop brings to the host, a later one takes back to the device. */
+static bool makes_data_for(const FoundLoop *loop, const FoundLoop *later) {
+    return later->has_kernel && -loop->bytes_in >= MIN_RATE_BYTES &&
+           2 * later->bytes_in >= -loop->bytes_in;
+}
+
 /* Copies alone are more often a model's weights on their way to the GPU than a program's purpose.
  * A few rounds with next to none of a later loop's work fill its buffers, and a loop that
  * makes or loads the data comes before the one that computes. */
@@ -73,7 +89,7 @@ static double weight_of(const FoundLoop *loop, const FoundLoop *end) {
     bool is_set_up = !loop->has_kernel;
     for (const FoundLoop *later = loop + 1; later < end; later++)
         is_set_up |= loop->phase.kind == WINDOW_PATTERN &&
-                     (prepares_for(loop, later) ||
+                     (prepares_for(loop, later) || makes_data_for(loop, later) ||
                       (loop->phase.iterations < MANY_ITERATIONS &&
                        (double)loop->kernel_ns < LEAD_WORK_SHARE * (double)later->kernel_ns));
     double ns = (double)MIN(loop->phase.length_ns, loop->phase.median_ns * loop->phase.iterations);
