@@ -94,7 +94,7 @@ static bool add_timestamps(Translation *t, const TimelineCall *call, Op *op, Err
         block.end_ns = on_timeline(t, clock_reading(timestamps[b].end));
         op->start_ns = MIN(op->start_ns, block.start_ns);
         op->end_ns = MAX(op->end_ns, block.end_ns);
-        if (!trace_add_block(t->trace, &block, error))
+        if (!t->log->without_blocks && !trace_add_block(t->trace, &block, error))
             return false;
     }
     return true;

@@ -32,6 +32,7 @@ typedef struct {
     int call_count, graph_count;
     BlockTimestamps *timestamps; /* the host's copy */
     int timestamp_count;
+    bool without_blocks;
     cudaEvent_t *copy_ends;
     int copy_count;
     HostFunction *callbacks;

@@ -35,7 +35,7 @@ double launch_cost_ns(void) {
 
 bool timeline_open(const Gpu *gpu, int device, Error *error) {
     enum { CALLS = 16384, COPIES = 256 };
-    TimelineCapacity usual = {CALLS, COPIES, blocks_in_timeline(gpu, CALLS)};
+    TimelineCapacity usual = {CALLS, COPIES, blocks_in_timeline(gpu, CALLS), false};
     return (gpu->launches_block || time_launches(error)) &&
            timeline_open_with(usual, gpu, device, error);
 }
@@ -45,6 +45,7 @@ bool timeline_open_with(TimelineCapacity wanted, const Gpu *gpu, int device, Err
     capacity = wanted;
     call_log.gpu = gpu;
     call_log.device = device;
+    call_log.without_blocks = wanted.without_blocks;
     call_log.calls = (TimelineCall *)aligned_alloc(sizeof(TimelineCall),
                                                    (size_t)capacity.calls * sizeof(TimelineCall));
     call_log.graph = (TimelineCall *)calloc((size_t)capacity.calls, sizeof(TimelineCall));

@@ -22,6 +22,7 @@ double launch_cost_ns(void);
  * Memsets count as copies. */
 typedef struct {
     int calls, copies, blocks;
+    bool without_blocks; /* the trace gets each kernel's times, but not those of its blocks */
 } TimelineCapacity;
 bool timeline_open_with(TimelineCapacity wanted, const Gpu *gpu, int device, Error *error);
 

@@ -116,6 +116,7 @@ typedef struct {
     Gpu gpu;
     bool has_limits, imported, by_profiler, launches_block;
     bool is_python;
+    bool is_program;       /* traced by a profiler, or a scenario with a program's dispatch times */
     bool has_loads;        /* it is of a scenario with kernels of fixed work */
     bool is_partitioned;   /* some work may have had only a part of the SMs, and no row says so */
     bool uses_pool;        /* through cudaMallocAsync */

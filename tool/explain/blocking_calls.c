@@ -214,10 +214,10 @@ void class_calls(Analysis *a) {
         int32_t row = a->calls.rows[scan.place];
         const Op *op = &a->ops[row];
         class_call(&scan, row);
-        if (a->by_profiler) {
+        if (a->by_profiler)
             class_graph_call(&scan, row);
+        if (a->is_program)
             mark_value_read(a, row);
-        }
         note_effects(&scan, row);
         if (op_kinds[op->kind].allocates &&
             (scan.allocation == NO_ROW || op->call_end_ns > a->ops[scan.allocation].call_end_ns))

@@ -14,6 +14,13 @@ static bool names_python(const Trace *trace) {
     return false;
 }
 
+static bool has_dispatch(const Trace *trace) {
+    for (const Op *op = trace->ops; op < trace->ops + trace->op_count; op++)
+        if (op->kind == OP_HOST_WORK && strcmp(op->name, DISPATCH_NAME) == 0)
+            return true;
+    return false;
+}
+
 /* Whatever of the GPU's limits the trace has. Occupancy needs all of them. */
 static void read_facts(Analysis *a) {
     const Pairs *meta = &a->trace->meta;
@@ -38,6 +45,7 @@ static void read_facts(Analysis *a) {
     while (!op_is_work(work))
         work--;
     a->by_profiler = work->timing == TIMED_BY_PROFILER;
+    a->is_program = a->by_profiler || has_dispatch(a->trace);
     a->has_loads = strcmp(pairs_get(meta, "fixed_work"), "yes") == 0;
     /* An interpreter's time from one launch to the next is part of launching. Where a trace has the
      * operators, it says what that time went to, and it is host work. */

@@ -133,7 +133,7 @@ static bool gains_the_same(const Analysis *a, const Cost *first, const Cost *oth
 
 /* No graph can capture a sync or an allocation, so those have to go before the launches can. */
 static bool is_in_the_way(const Analysis *a, const Cost *first, const Cost *call) {
-    return a->by_profiler && first->cause == CAUSE_LAUNCH_RATE &&
+    return a->is_program && first->cause == CAUSE_LAUNCH_RATE &&
            call->cause != CAUSE_PAGEABLE_COPY && IN_THE_WAY_PART * call->cost_ns >= first->cost_ns;
 }
 

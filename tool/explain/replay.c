@@ -30,6 +30,10 @@ int64_t new_length_ns(const Replay *r, int32_t row) {
     if (is_dropped(r, row) ||
         (r->a->ops[row].kind == OP_CALLBACK && !stays(r, row, CAUSE_HOST_CALLBACK)))
         return 0;
+    /* Events time a value's copy with the way to the host and back, which is the sync's cost. */
+    if (r->a->is_program && !r->a->by_profiler && fetches_value(r->a, row) &&
+        !stays(r, row, CAUSE_HOST_SYNC))
+        return MIN(duration_of(&r->a->ops[row]), HANDOFF_NS);
     return duration_of(&r->a->ops[row]) -
            (stays(r, row, state->slowdown_cause) ? 0 : state->slowdown_ns);
 }

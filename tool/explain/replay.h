@@ -46,6 +46,16 @@ static inline bool stays(const Replay *r, int32_t row, unsigned cause) {
     return cause == CAUSE_NONE || !(r->without & CAUSE_BIT(cause)) || r->a->states[row].outside;
 }
 
+static inline bool is_small_copy(const Op *op, CopyDirection direction) {
+    return op->kind == OP_COPY && op->direction == direction &&
+           known_or(op->bytes, INT64_MAX) <= SMALL_COPY_BYTES;
+}
+
+static inline bool fetches_value(const Analysis *a, int32_t row) {
+    return a->states[row].reads_value || (a->states[row].blocking_cause == CAUSE_HOST_SYNC &&
+                                          is_small_copy(&a->ops[row], COPY_D2H));
+}
+
 static inline int32_t call_before(const Replay *r, int32_t call) {
     return r->reordered ? slot_of(r, call)->follows : r->a->states[call].previous_seen;
 }

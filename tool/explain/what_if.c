@@ -19,11 +19,6 @@ static void take_tracing_away(const Replay *r, int32_t call, int64_t least_gap_n
             (int32_t)MIN(TRACED_LAUNCH_SHARE * (double)own_part_ns(a, call), TRACED_LAUNCH_NS);
 }
 
-static bool is_small_copy(const Op *op, CopyDirection direction) {
-    return op->kind == OP_COPY && op->direction == direction &&
-           known_or(op->bytes, INT64_MAX) <= SMALL_COPY_BYTES;
-}
-
 /* A value that the host no longer waits for is not fetched, and memory that is kept is neither
  * freed nor allocated, even where that was quick. A slow call is not made at all. */
 static bool goes_with_cause(const Replay *r, int32_t call) {
@@ -33,9 +28,7 @@ static bool goes_with_cause(const Replay *r, int32_t call) {
         return !stays(r, call, CAUSE_IMPLICIT_SYNC);
     if (op->kind == OP_CALL && state->blocking_cause == CAUSE_SLOW_CALL)
         return !stays(r, call, CAUSE_SLOW_CALL);
-    bool fetches_value = state->reads_value ||
-                         (state->blocking_cause == CAUSE_HOST_SYNC && is_small_copy(op, COPY_D2H));
-    return fetches_value && !stays(r, call, CAUSE_HOST_SYNC);
+    return fetches_value(r->a, call) && !stays(r, call, CAUSE_HOST_SYNC);
 }
 
 static void drop_gap(const Replay *r, int32_t call) {

@@ -34,7 +34,7 @@ static Section section_of(const Writer *writer, int line) {
         return DROPPED;
     if (starts_with_word(&lines[line], "env"))
         return VARIABLES;
-    if (starts_with_word(&lines[line], "expect"))
+    if (starts_with_word(&lines[line], "expect") || starts_with_word(&lines[line], "pace"))
         return EXPECTATIONS;
     if (lines[line].resource != NO_RESOURCE)
         return DEVICE_SETUP;
@@ -225,6 +225,10 @@ static void write_statement(Writer *writer, int line, Section section) {
         write_call(writer, line);
     else if (section == PARAMETERS)
         write_parameter(writer, line);
+    else if (starts_with_word(&writer->outline->lines[line], "pace"))
+        write_comment(writer, text("Left out, since calls and copies take what they take here: %s",
+                                   writer->outline->lines[line].words)
+                                  .s);
     else if (comment)
         write_comment(writer, comment);
     for (int e = 0; section == EXPECTATIONS && e < scenario->expectation_count; e++)

@@ -29,7 +29,7 @@ typedef struct {
     int32_t source_line;             /* where its statement was last written */
     float shared_part;               /* of RUN_TIME, which went to work beside it */
     uint8_t thread, kind, direction; /* OpKind, CopyDirection */
-    bool pageable, cold;
+    bool pageable, blocking, cold;
     bool untimed;                         /* its time on the host lies outside the window */
     bool stream_advances, event_advances; /* to the next stream, in each pass of its loop */
 } Line;
@@ -76,9 +76,11 @@ typedef struct {
     const Overview *overview;
     const Program *program;
     const Op *ops;
-    const Profile *profile;
+    const Profile *profile; /* with the pace */
+    Pace pace;
     double window_ns;
     int32_t iterations; /* if above 0, the program is one of them, which stands for all */
+    int max_waves;      /* of a grid: longer waves stand for more */
     bool infers_waits;  /* for work whose start the trace does not explain */
 
     /* The default stream, and then the others in order of first use. The graphs' branches have
@@ -117,12 +119,17 @@ bool discount_sharing(Draft *draft, const char *source, bool *changed); /* shari
 bool write_draft(Draft *draft, FILE *file);
 int write_heading(const Draft *draft, FILE *file); /* gives its number of lines */
 
+/* ---- pacing.c ---- */
+Pace find_pace(const Overview *overview, const Profile *profile);
+int write_pace(const Pace *pace, FILE *file); /* gives its number of lines */
+
 /* ---- sizes.c ---- */
 typedef struct {
     int64_t block_ns, blocks, threads, shared_bytes;
     double waves; /* if above 0, it is written in place of the blocks */
 } FittedGrid;
 
+void limit_waves(Draft *draft, const Sequence *all); /* sets max_waves, before any grid_of */
 FittedGrid grid_of(const Draft *draft, const Line *kernel);
 int64_t bytes_of(const Draft *draft, const Line *transfer);
 double transfer_time_ns(const Draft *draft, const Line *line, int64_t bytes);

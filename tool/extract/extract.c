@@ -43,6 +43,7 @@ static void drop_tail(Sequence *sequence) {
 }
 
 static bool fold_draft(Draft *draft, Sequence *all) {
+    limit_waves(draft, all);
     bool ok = number_events(all) && deal_to_threads(draft, all);
     scale_graphs(draft);
     for (size_t g = 0; ok && g < draft->graph_count; g++)
@@ -109,10 +110,14 @@ static bool try_plainer(Draft draft, int max_lines, char **source) {
 bool extract_scenario(const Overview *overview, const Profile *profile, char **source,
                       Error *error) {
     const Phase *window = &overview->devices[0].window;
+    Pace pace = find_pace(overview, profile);
+    Profile paced = *profile;
+    profile_take_pace(&paced, &pace);
     Draft blank = {.overview = overview,
                    .program = overview->program,
                    .ops = overview->trace->ops,
-                   .profile = profile,
+                   .profile = &paced,
+                   .pace = pace,
                    .window_ns = (double)length_of(window->work),
                    .infers_waits = true,
                    .streams = {{.name = ""}},

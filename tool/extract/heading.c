@@ -65,5 +65,6 @@ int write_heading(const Draft *draft, FILE *file) {
     }
     if (trace_warning(draft->overview->trace, 0))
         lines += 0 < fprintf(file, "# The trace has warnings, which streamscope explain shows.\n");
-    return lines + write_variables(meta, file);
+    lines += write_variables(meta, file);
+    return lines + write_pace(&draft->pace, file);
 }

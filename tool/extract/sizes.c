@@ -36,14 +36,46 @@ FittedGrid grid_of(const Draft *draft, const Line *kernel) {
     double per_wave =
         (double)MAX(blocks_on_sm(gpu, threads, (int)grid.shared_bytes), 1) * gpu->sm_count;
     double waves = (double)grid.blocks / per_wave;
-    double max_waves =
-        floor(fmin(ns / MIN_BLOCK_NS, fmin(MAX_WAVES, (double)MAX_BLOCKS_IN_GRID / per_wave)));
+    double max_waves = floor(
+        fmin(ns / MIN_BLOCK_NS, fmin(draft->max_waves, (double)MAX_BLOCKS_IN_GRID / per_wave)));
     if (waves > fmax(max_waves, 1))
         grid.waves = waves = fmax(max_waves, 1);
     else if (waves > SMALL_GRID_WAVES && draft->profile->has_other_limits)
         grid.waves = waves; /* so that its duration holds on any GPU */
     grid.block_ns = llround(ns / ceil(waves)) - draft->profile->block_gap_ns;
     return grid;
+}
+
+static double blocks_of(const Draft *draft, const Sequence *sequence) {
+    const Gpu *gpu = &draft->profile->gpu;
+    double blocks = 0;
+    for (const Line *line = sequence->lines; line < sequence->lines + sequence->line_count;
+         line++) {
+        if (line->kind != OP_KERNEL)
+            continue;
+        FittedGrid grid = grid_of(draft, line);
+        int per_sm = blocks_on_sm(gpu, (int)grid.threads, (int)grid.shared_bytes);
+        blocks += grid.waves > 0 ? grid.waves * per_sm * gpu->sm_count : (double)grid.blocks;
+    }
+    return blocks;
+}
+
+static bool fits_run(const Draft *draft, const Sequence *all) {
+    double blocks = blocks_of(draft, all);
+    for (size_t g = 0; g < draft->graph_count; g++)
+        blocks += (double)draft->graphs[g].launches * blocks_of(draft, &draft->graphs[g].nodes);
+    return blocks * MAX(draft->iterations, 1) <= MAX_BLOCKS_IN_RUN;
+}
+
+/* Grids keep their blocks unless fewer waves bring the scenario within the limit of `run`. */
+void limit_waves(Draft *draft, const Sequence *all) {
+    static const int steps[] = {MAX_WAVES, 64, 16, 4, 1};
+    for (int s = 0; s < COUNT_OF(steps) && all->line_count <= MAX_PREDICTED_CALLS; s++) {
+        draft->max_waves = steps[s];
+        if (fits_run(draft, all))
+            return;
+    }
+    draft->max_waves = MAX_WAVES;
 }
 
 bool is_staged(const Line *line) {

@@ -123,6 +123,8 @@ bool read_work(CallReader *r, const ProgramCall *call, int32_t stream) {
     line.cold = is_cold(r, call, &line);
     keep_stream_time(r, call, &line);
     bool blocks = line.pageable && line.direction == COPY_D2H;
+    line.blocking = blocks && stream == DEFAULT_STREAM && call->cause == CAUSE_HOST_SYNC &&
+                    cuda_call_info(op->name)->is_blocking_copy;
     int64_t own_ns = call->own_ns;
     if (is_staged(&line)) {
         line.values[RUN_TIME] =
@@ -143,7 +145,7 @@ bool read_work(CallReader *r, const ProgramCall *call, int32_t stream) {
     else if (line.direction == COPY_D2H && has_call &&
              r->all->lines[r->all->line_count - 1].kind == OP_COPY)
         r->threads[r->thread].copy = call;
-    bool syncs = line.kind == OP_COPY && has_call &&
+    bool syncs = line.kind == OP_COPY && has_call && !line.blocking &&
                  (cuda_call_info(op->name)->waits_for_gpu ||
                   (call->waits_for_own_work && call->cause == CAUSE_HOST_SYNC && !line.pageable));
     return ok && (!syncs || issue(r, line_of_kind(OP_SYNC, stream), !line.pageable));

@@ -125,9 +125,9 @@ static void write_transfer(const DraftWriter *w, const Line *line, const char *s
     int64_t parts = (bytes + MAX_COPY_BYTES - 1) / MAX_COPY_BYTES;
     bool is_kept = parts == 1 && bytes == llround(line->values[AMOUNT]);
     for (int64_t part = 0; part < parts; part++)
-        put(w, "%s %s %s%s%s%s", op_kinds[line->kind].file_word, stream,
+        put(w, "%s %s %s%s%s%s%s", op_kinds[line->kind].file_word, stream,
             directions[line->direction], size_word(bytes / parts, is_kept).s,
-            line->pageable ? " pageable" : "",
+            line->pageable ? " pageable" : "", line->blocking ? " blocking" : "",
             is_kept || part > 0 ? ""
                                 : text("  # %s in the trace", size_text(line->values[AMOUNT]).s).s);
 }

@@ -73,6 +73,11 @@ static int64_t contention_ns(const Simulation *sim, int thread, const Step *step
     return llround((double)MIN(own_ns, p->launch_call_ns) * (pow(others + 1, power) - 1));
 }
 
+/* A copy that returns with its data needs no sync after it, even as cudaMemcpy. */
+static bool needs_no_sync(const Step *copy) {
+    return !copy->blocking || (copy->pageable && copy->direction == COPY_D2H);
+}
+
 /* The gaps in the profile last until the next kernel starts, so that part is taken off. */
 void host_wake(Simulation *sim, int thread) {
     const Profile *p = sim->profile;
@@ -81,7 +86,7 @@ void host_wake(Simulation *sim, int thread) {
     bool unmaps = kind == OP_FREE && maps_pages(&sim->steps[waiting->calling]);
     int64_t gap_ns = unmaps ? p->free_gap_ns : p->sync_gap_ns;
     int64_t at_ns = sim->now_ns;
-    if (kind != OP_COPY || sim->steps[waiting->calling].blocking)
+    if (kind != OP_COPY || !needs_no_sync(&sim->steps[waiting->calling]))
         at_ns = (unmaps ? at_ns : sim->nodes[waiting->awaited].source_ns) + gap_ns -
                 p->launch_to_start_ns;
     int64_t trim_ns = kind == OP_SYNC ? pool_trim(sim) : 0;

@@ -105,12 +105,14 @@ static bool predict_once(const Scenario *scenario, const Profile *profile, int64
 
 /* A pool that keeps memory is filled by a run beforehand, as it is by the runner's warm-up. */
 bool model_predict(const Scenario *scenario, const Profile *profile, Times *times, Error *error) {
+    Profile paced = *profile;
+    profile_take_pace(&paced, &scenario->pace);
     int64_t pool_bytes = 0;
-    if (!predict_once(scenario, profile, &pool_bytes, times, error))
+    if (!predict_once(scenario, &paced, &pool_bytes, times, error))
         return false;
     for (size_t i = 0; pool_bytes > 0 && i < scenario->steps.count; i++)
         times[i] = (Times){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
-    return pool_bytes == 0 || predict_once(scenario, profile, &pool_bytes, times, error);
+    return pool_bytes == 0 || predict_once(scenario, &paced, &pool_bytes, times, error);
 }
 
 int predict_trace(Scenario *scenario, const char *gpu, Trace *trace, Error *error) {

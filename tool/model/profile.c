@@ -262,3 +262,34 @@ bool profile_take_limits(Profile *profile, const Pairs *meta, Error *error) {
 int64_t transfer_ns(int64_t bytes, int64_t bytes_per_s) {
     return llround((double)bytes * 1e9 / (double)bytes_per_s);
 }
+
+int64_t *copy_rate_in(Profile *profile, CopyPath path) {
+    int64_t *rates[] = {&profile->h2d_bytes_per_s, &profile->d2h_bytes_per_s,
+                        &profile->pageable_h2d_bytes_per_s, &profile->pageable_d2h_bytes_per_s};
+    return rates[path];
+}
+
+/* Work still starts as soon after its call, and the two directions slow each other as much. */
+void profile_take_pace(Profile *profile, const Pace *pace) {
+    int64_t *calls[OP_KIND_COUNT] = {[OP_KERNEL] = &profile->launch_call_ns,
+                                     [OP_COPY] = &profile->copy_call_ns,
+                                     [OP_MEMSET] = &profile->memset_call_ns,
+                                     [OP_EVENT_RECORD] = &profile->event_record_call_ns,
+                                     [OP_EVENT_WAIT] = &profile->stream_wait_call_ns,
+                                     [OP_CALLBACK] = &profile->callback_call_ns,
+                                     [OP_GRAPH_LAUNCH] = &profile->graph_launch_call_ns};
+    Profile was = *profile;
+    for (int kind = 0; kind < OP_KIND_COUNT; kind++)
+        if (calls[kind] && pace->call_ns[kind] > 0)
+            *calls[kind] = pace->call_ns[kind];
+    for (int path = 0; path < COPY_PATH_COUNT; path++)
+        if (pace->bytes_per_s[path] > 0)
+            *copy_rate_in(profile, (CopyPath)path) = pace->bytes_per_s[path];
+    int64_t later_ns = profile->launch_call_ns - was.launch_call_ns;
+    profile->launch_to_start_ns += later_ns;
+    profile->sync_gap_ns += later_ns;
+    profile->free_gap_ns += later_ns;
+    double faster = (double)(profile->h2d_bytes_per_s + profile->d2h_bytes_per_s) /
+                    (double)MAX(was.h2d_bytes_per_s + was.d2h_bytes_per_s, 1);
+    profile->both_ways_bytes_per_s = (int64_t)((double)was.both_ways_bytes_per_s * faster);
+}

@@ -42,4 +42,7 @@ bool profile_read(Profile *profile, const char *gpu, const Scenario *scenario, E
  * failure it is as it was. */
 bool profile_take_limits(Profile *profile, const Pairs *meta, Error *error);
 
+int64_t *copy_rate_in(Profile *profile, CopyPath path);
+void profile_take_pace(Profile *profile, const Pace *pace);
+
 int64_t transfer_ns(int64_t bytes, int64_t bytes_per_s);

@@ -2,6 +2,7 @@
 
 #include "kernels.h"
 
+#include "gpu/clock.h"
 #include "gpu/partitions.h"
 #include "gpu/threads.h"
 #include "gpu/timeline.h"
@@ -13,7 +14,7 @@ typedef struct {
     int call;
 } Prepared;
 
-static const Scenario *scenario;
+static Scenario *scenario;
 static Prepared *prepared;
 static StepKernel *kernels;
 static size_t *order, thread_starts[MAX_HOST_THREADS + 1]; /* the steps, thread by thread */
@@ -21,6 +22,8 @@ static cudaStream_t streams[MAX_STREAMS + 1];
 static cudaEvent_t *events;
 static void **buffers;
 static char *on_device[2], *pinned[2], *pageable[2]; /* to copy to the device, and from it */
+static TransferBytes allocated[2];
+static int64_t *written_bytes; /* of each step, before its pace resized it */
 static Origin origin;
 static int threads;
 
@@ -60,7 +63,7 @@ static void synchronise(const Step *step, cudaStream_t stream) {
         CALL(cudaDeviceSynchronize());
 }
 
-static void issue(size_t index) {
+static void issue(size_t index, int64_t host_ns) {
     const Step *step = &scenario->steps.items[index];
     Prepared *mine = &prepared[index];
     cudaStream_t stream = streams[MAX(step->stream, 0)];
@@ -97,14 +100,26 @@ static void issue(size_t index) {
         timed_graph_launch(mine->graph, mine->first_call, mine->last_call, stream);
         break;
     default:
-        host_work(step->ns);
+        host_work(host_ns);
     }
     mine->call = timeline_latest_call();
 }
 
 static void issue_all(int thread) {
     for (size_t i = thread_starts[thread]; i < thread_starts[thread + 1]; i++)
-        issue(order[i]);
+        issue(order[i], scenario->steps.items[order[i]].ns);
+}
+
+static void issue_all_at_pace(int thread) {
+    ThreadPace own = {host_now_ns(), 0};
+    int64_t now_ns = own.due_ns;
+    for (size_t i = thread_starts[thread]; i < thread_starts[thread + 1]; i++) {
+        const Step *step = &scenario->steps.items[order[i]];
+        issue(order[i], pace_begin_step(&own, step, now_ns));
+        pace_end_step(&own, &scenario->pace, step, now_ns = host_now_ns());
+        while (now_ns < own.due_ns)
+            now_ns = host_now_ns();
+    }
 }
 
 /* Each stream that a graph's nodes use is forked from the first one, and joined to it again. */
@@ -132,7 +147,7 @@ static bool capture(size_t launch, cudaEvent_t link, Error *error) {
     if (!link_streams(launch, first, true, link, error))
         return false;
     for (int n = 1; n <= step->nodes; n++)
-        issue(launch + n);
+        issue(launch + n, 0);
     if (!link_streams(launch, first, false, link, error))
         return false;
     TRY(cudaStreamEndCapture(first, &graph));
@@ -205,16 +220,22 @@ static bool create_streams(Error *error) {
     return true;
 }
 
+/* A buffer that has become too small is kept, since a graph may use it. */
 static bool create_buffers(int d2h, Error *error) {
     TransferBytes bytes = transfer_bytes(scenario, d2h);
-    if (bytes.device > 0)
-        TRY(cudaMalloc((void **)&on_device[d2h], (size_t)bytes.device));
-    if (bytes.pinned > 0)
-        TRY(cudaMallocHost((void **)&pinned[d2h], (size_t)bytes.pinned));
-    pageable[d2h] = (char *)malloc((size_t)bytes.pageable + 1);
+    TransferBytes *has = &allocated[d2h];
+    int growth = has->device > 0 ? 2 : 1;
+    if (bytes.device > has->device)
+        TRY(cudaMalloc((void **)&on_device[d2h], (size_t)(has->device = growth * bytes.device)));
+    if (bytes.pinned > has->pinned)
+        TRY(cudaMallocHost((void **)&pinned[d2h], (size_t)(has->pinned = growth * bytes.pinned)));
+    if (bytes.pageable <= has->pageable)
+        return true;
+    free(pageable[d2h]);
+    pageable[d2h] = (char *)malloc((size_t)(has->pageable = growth * bytes.pageable));
     if (!pageable[d2h])
         return OUT_OF_MEMORY(error);
-    memset(pageable[d2h], 1, (size_t)bytes.pageable);
+    memset(pageable[d2h], 1, (size_t)has->pageable);
     return true;
 }
 
@@ -232,23 +253,28 @@ static void sort_by_thread(void) {
     thread_starts[threads] = next;
 }
 
-bool execute_open(const Scenario *wanted, const int64_t totals[TOTAL_COUNT], const Gpu *gpu,
-                  int device, Error *error) {
+bool execute_open(Scenario *wanted, const int64_t totals[TOTAL_COUNT], const Gpu *gpu, int device,
+                  Error *error) {
     scenario = wanted;
     prepared = (Prepared *)calloc(scenario->steps.count, sizeof *prepared);
     order = (size_t *)calloc(scenario->steps.count, sizeof *order);
     events = (cudaEvent_t *)calloc(scenario->events.count + 1, sizeof(cudaEvent_t));
     buffers = (void **)calloc(scenario->buffers.count + 1, sizeof *buffers);
     kernels = (StepKernel *)calloc(scenario->steps.count, sizeof *kernels);
-    if (!prepared || !kernels || !order || !events || !buffers)
+    written_bytes = (int64_t *)calloc(scenario->steps.count, sizeof *written_bytes);
+    if (!prepared || !kernels || !order || !events || !buffers || !written_bytes)
         return OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < scenario->steps.count; i++)
+        written_bytes[i] = scenario->steps.items[i].bytes;
+    void *holds_page = NULL; /* so that a small cudaMalloc maps none, as in most programs */
+    TRY(cudaMalloc(&holds_page, 1));
     sort_by_thread();
     cudaFuncAttributes attributes;
     TRY(cudaFuncGetAttributes(&attributes, spin));
     origin.registers = attributes.numRegs;
     origin.device = device;
     TimelineCapacity capacity = {(int)totals[STEPS] + 1, (int)totals[TRANSFERS],
-                                 (int)totals[BLOCKS] + 1};
+                                 (int)totals[BLOCKS] + 1, true};
     return timeline_open_with(capacity, gpu, device, error) && create_streams(error) &&
            set_release_threshold(error) && choose_kernels(scenario, streams, gpu, kernels, error) &&
            create_buffers(0, error) && create_buffers(1, error) &&
@@ -306,10 +332,14 @@ bool execute_once(bool warm_up, Trace *trace, Error *error) {
     Trace raw = {};
     Times *times = unknown_times(scenario);
     bool ok = (times || OUT_OF_MEMORY(error)) && choose_cold_kernels(warm_up, error) &&
-              timeline_begin(error) && threads_run(threads, issue_all, &elapsed_ns, error) &&
+              create_buffers(0, error) && create_buffers(1, error) && timeline_begin(error) &&
+              threads_run(threads, paces_calls(&scenario->pace) ? issue_all_at_pace : issue_all,
+                          &elapsed_ns, error) &&
               timeline_end(&raw, error) && free_buffers(error) && find_times(&raw, times, error) &&
               pairs_set_all(&trace->meta, &raw.meta, error) &&
               outcome_to_trace(scenario, times, origin, trace, error);
+    if (ok)
+        resize_copies(scenario, written_bytes, times);
     trace_free(&raw);
     free(times);
     return ok;

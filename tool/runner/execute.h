@@ -5,14 +5,14 @@
 #include "gpu/plain_c.h"
 
 extern "C" {
-#include "scenario/outcome.h"
+#include "scenario/pace.h"
 #include "scenario/resource_limits.h"
 }
 
 /* Creates the streams, events, buffers and graphs. The scenario has been fitted to the GPU, and
  * must outlive the runs. Call device_open and clock_open first. */
-bool execute_open(const Scenario *wanted, const int64_t totals[TOTAL_COUNT], const Gpu *gpu,
-                  int device, Error *error);
+bool execute_open(Scenario *wanted, const int64_t totals[TOTAL_COUNT], const Gpu *gpu, int device,
+                  Error *error);
 
 /* Runs it once, and fills a zeroed trace. A warm-up uses up no more than one cold kernel. */
 bool execute_once(bool warm_up, Trace *trace, Error *error);

@@ -1,6 +1,8 @@
-/* The statements that issue no call: variables, streams, partitions, the pool, threads, graphs and
- * expectations. */
+/* The statements that issue no call: variables, streams, partitions, the pool, the pace, threads,
+ * graphs and expectations. */
 #include "reader.h"
+
+#include "pace.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -154,6 +156,45 @@ bool read_pool(ScenarioReader *reader) {
             UNEXPECTED(reader, "keep=SIZE or keep=all", peek_word(reader), NULL)) &&
            take_equals(reader, "keep") &&
            (take_if(reader, "all") || take_size(reader, 0, MIB * MIB, keep)) && take_end(reader);
+}
+
+static bool take_rate(ScenarioReader *reader, int64_t *bytes_per_s) {
+    const char *word = take_word(reader);
+    Text size = text("%.*s", (int)strcspn(word, "/"), word);
+    return (strcasecmp(word + strlen(size.s), "/s") == 0 && parse_size(size.s, bytes_per_s) &&
+            *bytes_per_s >= MIB && *bytes_per_s <= 16 * MIB * MIB) ||
+           UNEXPECTED(reader, "a rate such as 12GB/s, from 1 MiB/s to 16 TiB/s", word, NULL);
+}
+
+static bool take_call_time(ScenarioReader *reader, int64_t *ns) {
+    return take_time(reader, ns) &&
+           ((*ns > 0 && *ns <= MAX_PACED_CALL_NS) ||
+            MISTAKE(reader, "a call's pace must be above 0, and the limit is %s",
+                    time_text(MAX_PACED_CALL_NS).s));
+}
+
+bool read_pace(ScenarioReader *reader) {
+    Pace *pace = &reader->scenario->pace;
+    const char *keys[OP_KIND_COUNT + COPY_PATH_COUNT + 1] = {NULL};
+    int64_t *values[COUNT_OF(keys)];
+    int count = 0;
+    for (int path = 0; path < COPY_PATH_COUNT; path++, count++) {
+        keys[count] = copy_path_words[path];
+        values[count] = &pace->bytes_per_s[path];
+    }
+    for (int kind = 0; kind < OP_KIND_COUNT; kind++) {
+        keys[count] = paced_call_words[kind];
+        values[count] = &pace->call_ns[kind];
+        count += keys[count] != NULL;
+    }
+    do {
+        int key = 0;
+        if (!take_choice(reader, "a call or a direction of copies", keys, &key) ||
+            !take_equals(reader, keys[key]) ||
+            !(key < COPY_PATH_COUNT ? take_rate : take_call_time)(reader, values[key]))
+            return false;
+    } while (peek_word(reader)[0]);
+    return true;
 }
 
 bool open_thread(ScenarioReader *reader) {

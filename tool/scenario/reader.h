@@ -171,6 +171,7 @@ bool read_stream(ScenarioReader *reader);
 bool check_per_thread_streams(ScenarioReader *reader);
 bool read_partition(ScenarioReader *reader);
 bool read_pool(ScenarioReader *reader);
+bool read_pace(ScenarioReader *reader);
 bool read_expectation(ScenarioReader *reader);
 bool find_subjects(ScenarioReader *reader);
 bool open_thread(ScenarioReader *reader);

@@ -13,7 +13,7 @@ static const struct {
     const char *things;
 } limits[TOTAL_COUNT] = {
     [STEPS] = {{100000, MAX_STEPS}, number_text, "operations"},
-    [BLOCKS] = {{2000000, 2000000000}, number_text, "blocks"},
+    [BLOCKS] = {{MAX_BLOCKS_IN_RUN, 2000000000}, number_text, "blocks"},
     [LOADED_BLOCKS] = {{2000000, 2000000}, number_text, "blocks with a load"},
     [TRANSFERS] = {{10000, MAX_STEPS}, number_text, "copies and memsets"},
     [BYTES] = {{16384 * MIB, 16 * MIB * MIB}, size_text, "of copies and memsets in all"},

@@ -6,6 +6,7 @@
 /* These are checked as the file is read. */
 #define MAX_FILE_BYTES (256 * MIB)
 #define MAX_TIME_NS (3600 * SECOND)
+#define MAX_PACED_CALL_NS (100 * US)
 #define MAX_COPY_BYTES (1024 * MIB)
 #define MAX_ALLOCATED (4096 * MIB)
 /* Without opting in, which loads the kernel, a block gets no more on any GPU. */
@@ -15,6 +16,7 @@ enum {
     MAX_LINES_READ = 10000000, /* counting each pass through a loop */
     MAX_NESTING = 8,
     MAX_BLOCKS_IN_GRID = 10000000,
+    MAX_BLOCKS_IN_RUN = 16000000, /* each has 32 bytes of timestamps, on the GPU and on the host */
     MAX_COLD_KERNELS = 32,
     MAX_CLUSTER = 8, /* blocks: the size that every GPU with clusters allows */
 };

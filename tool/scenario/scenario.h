@@ -49,6 +49,14 @@ typedef struct {
 
 #define KEEP_ALL INT64_MAX
 
+typedef enum { PINNED_H2D, PINNED_D2H, PAGEABLE_H2D, PAGEABLE_D2H, COPY_PATH_COUNT } CopyPath;
+
+/* See pace.h. 0 leaves a value to the machine. */
+typedef struct {
+    int64_t call_ns[OP_KIND_COUNT];
+    int64_t bytes_per_s[COPY_PATH_COUNT];
+} Pace;
+
 typedef enum { EXPECT_OVERLAPS, EXPECT_SERIAL, EXPECT_BLOCKS, EXPECT_RETURNS } ExpectationKind;
 
 /* The steps with a label, those of a stream, or with both NONE all of them. */
@@ -74,6 +82,7 @@ typedef struct {
     StreamFlags flags[MAX_STREAMS + 1];
     SmPartition partitions[MAX_PARTITIONS];
     int64_t pool_keep_bytes; /* the memory pool's release threshold */
+    Pace pace;
     Expectation expectations[MAX_EXPECTATIONS];
     int expectation_count;
 } Scenario;

@@ -203,6 +203,7 @@ static const Statement statements[] = {
     {"stream", .declare = read_stream},
     {"partition", .declare = read_partition},
     {"pool", .declare = read_pool},
+    {"pace", .declare = read_pace},
     {"expect", .declare = read_expectation},
     {"param", .line_kind = PARAM},
     {"repeat", .line_kind = REPEAT},
