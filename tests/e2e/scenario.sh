@@ -61,6 +61,40 @@ has streams-again.scn "env CUDA_DEVICE_MAX_CONNECTIONS=1"
 has streams-again.scn 'copy s${i} h2d 8MiB'
 statements streams-again.scn kernel 2
 
+# A cooperative launch stays one, and so does a blocking copy.
+round_trip gang <<'END'
+stream a nonblocking
+stream b nonblocking
+repeat 10
+  kernel a 1ms blocks=16 threads=1024 name=ring
+  kernel b 500us waves=1 threads=1024 cooperative name=combine
+  sync device
+  copy default d2h 8B pageable blocking
+end
+END
+has gang-again.scn "threads=1024 cooperative name=combine"
+has gang-again.scn "copy default d2h 8B pageable blocking"
+
+# Copies keep their size on a slower bus, and take as long whichever profile predicts them.
+round_trip bus <<'END'
+pace h2d=12GB/s kernel=6us
+stream a
+repeat 20
+  copy a h2d 24MiB
+  kernel a 10us
+end
+END
+has bus-again.scn "pace h2d=12GB/s"
+has bus-again.scn "copy a h2d 24MiB"
+exits 0 "$streamscope" predict bus-again.scn --gpu h100 --json
+near "$(json_values stdout devices.0.span_ns)" 42300000 1
+
+# Many blocks become fewer and longer waves, so that `run` takes them.
+round_trip waves <<<"repeat 100
+  kernel default 4us blocks=1056000 threads=256
+end"
+has waves-again.scn "waves=64 "
+
 # A new event for each use does not keep iterations apart, but a stall does.
 round_trip events <<'END'
 stream a

@@ -48,7 +48,8 @@ agrees() {
         return
     fi
     cause=$(json_values run.json devices.0.main_cause)
-    if [[ $1 == short-* || $cause == launch-rate || $cause == driver-lock ]]; then limit=15; fi
+    # In newer-features.scn three threads race for the driver's lock, and no two runs are alike.
+    if [[ $1 == short-* || $1 == newer-features.scn || $cause == launch-rate || $cause == driver-lock ]]; then limit=15; fi
     exported=$(timeout 60 "./$1.out" | sed -n 's/^span: \([0-9.]*\) us .*/\1/p')
     awk -v name="$1" -v run="$(json_values run.json devices.0.span_ns)" -v us="$exported" -v limit="$limit" 'BEGIN {
         off = 100 * (us * 1000 / run - 1)

@@ -26,6 +26,14 @@ holds [ -n "$(json_values stdout comparison.span_error)" ]
 has cold.csv "# repeats: 7"
 holds [ "$(grep -c ',cold kernel,' cold.csv)" -eq 20 ]
 
+# At a pace that any machine can keep, calls and copies take that long.
+span_is_near() {
+    exits 0 "$bin/streamscope" run - --json
+    holds python3 -c "exit(abs($(json_values stdout devices.0.span_ns) / $1 - 1) > 0.05)"
+}
+span_is_near 15000000 <<<$'pace kernel=20us\nrepeat 500\nhost 10us\nkernel default 1us\nend'
+span_is_near 20000000 <<<$'pace h2d=8GB/s\nrepeat 10\ncopy default h2d 16MB\nend'
+
 exits 0 "$bin/streamscope" run - -o - <<<"kernel default 100us"
 has stdout "# source: measured"
 has stderr "stdin: measured on"

@@ -17,8 +17,9 @@ typedef struct {
     int *thread_numbers;     /* likewise. NONE for one that issues no work */
     ThreadState threads[MAX_HOST_THREADS];
     int thread;
-    IdMap records;  /* the line of each event's latest */
-    IdMap followed; /* the line of the record behind each row that needs one, or 0 before that */
+    IdMap records;     /* the line of each event's latest */
+    IdMap followed;    /* the line of the record behind each row that needs one, or 0 before that */
+    IdMap cooperative; /* the names of such kernels */
     const ProgramCall *last_work;
     int32_t callbacks[MAX_STREAMS + 1]; /* the line of one whose length is still to be found */
     int64_t callback_ns[MAX_STREAMS + 1], callbacks_end_ns, gpu_end_ns;

@@ -167,6 +167,17 @@ static bool look_ahead(CallReader *r) {
                 draft->thread_count, MAX_HOST_THREADS);
 }
 
+/* Not every trace says how a kernel was launched, but a wait may show it. */
+static bool find_cooperative_kernels(CallReader *r) {
+    const Explanation *e = &r->draft->overview->devices[0].explanation;
+    for (size_t w = 0; w < e->wait_count; w++)
+        if (e->waits[w].cause == CAUSE_COOPERATIVE_LAUNCH &&
+            !id_map_put(&r->cooperative, (IdKey){{(intptr_t)r->draft->ops[e->waits[w].row].name}},
+                        0))
+            return OUT_OF_MEMORY(r->draft->error);
+    return true;
+}
+
 static bool read_calls(CallReader *r) {
     const Program *program = r->draft->program;
     const ProgramCall *end = program->calls + program->call_count;
@@ -196,10 +207,11 @@ bool draft_calls(Draft *draft, Sequence *all) {
         r.stream_numbers[s] = NONE;
     for (int t = 0; ok && t < program->thread_count; t++)
         r.thread_numbers[t] = NONE;
-    ok = ok && look_ahead(&r) && read_calls(&r);
+    ok = ok && look_ahead(&r) && find_cooperative_kernels(&r) && read_calls(&r);
     free(r.stream_numbers);
     free(r.thread_numbers);
     id_map_free(&r.records);
     id_map_free(&r.followed);
+    id_map_free(&r.cooperative);
     return ok;
 }

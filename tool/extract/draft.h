@@ -29,7 +29,7 @@ typedef struct {
     int32_t source_line;             /* where its statement was last written */
     float shared_part;               /* of RUN_TIME, which went to work beside it */
     uint8_t thread, kind, direction; /* OpKind, CopyDirection */
-    bool pageable, blocking, cold;
+    bool pageable, blocking, cold, cooperative;
     bool untimed;                         /* its time on the host lies outside the window */
     bool stream_advances, event_advances; /* to the next stream, in each pass of its loop */
 } Line;
@@ -127,6 +127,7 @@ int write_pace(const Pace *pace, FILE *file); /* gives its number of lines */
 typedef struct {
     int64_t block_ns, blocks, threads, shared_bytes;
     double waves; /* if above 0, it is written in place of the blocks */
+    bool is_one_wave;
 } FittedGrid;
 
 void limit_waves(Draft *draft, const Sequence *all); /* sets max_waves, before any grid_of */

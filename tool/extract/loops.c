@@ -31,11 +31,12 @@ typedef struct {
 /* All that two lines must share but for their streams. */
 static IdKey key_of(const Folder *f, const Line *line) {
     int64_t shape = line->shared_bytes * INT64_C(2048) + line->threads;
-    int flags = line->kind << 8 | line->blocking << 7 | line->direction << 4 | line->pageable << 3 |
-                line->cold << 2 | line->stream_advances << 1 | line->event_advances;
+    int flags = line->kind << 8 | (line->blocking || line->cooperative) << 7 |
+                line->direction << 4 | line->pageable << 3 | line->cold << 2 |
+                line->stream_advances << 1 | line->event_advances;
     return (IdKey){{line->name ? (intptr_t)line->name : line->number,
                     f->by_size ? (int64_t)line->values[AMOUNT] : is_staged(line),
-                    (f->by_size ? shape : 0) * 2048 + flags}};
+                    (f->by_size ? shape : 0) * 8192 + flags}};
 }
 
 /* A line's times. The microsecond keeps their logarithms from counting noise. */

@@ -42,6 +42,7 @@ FittedGrid grid_of(const Draft *draft, const Line *kernel) {
         grid.waves = waves = fmax(max_waves, 1);
     else if (waves > SMALL_GRID_WAVES && draft->profile->has_other_limits)
         grid.waves = waves; /* so that its duration holds on any GPU */
+    grid.is_one_wave = waves <= 1;
     grid.block_ns = llround(ns / ceil(waves)) - draft->profile->block_gap_ns;
     return grid;
 }

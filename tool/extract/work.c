@@ -121,6 +121,9 @@ bool read_work(CallReader *r, const ProgramCall *call, int32_t stream) {
         return false;
     time_callback(r, call, stream);
     line.cold = is_cold(r, call, &line);
+    line.cooperative =
+        op->kind == OP_KERNEL && (op->launch == LAUNCH_COOPERATIVE ||
+                                  id_map_get(&r->cooperative, (IdKey){{(intptr_t)op->name}}) == 0);
     keep_stream_time(r, call, &line);
     bool blocks = line.pageable && line.direction == COPY_D2H;
     line.blocking = blocks && stream == DEFAULT_STREAM && call->cause == CAUSE_HOST_SYNC &&

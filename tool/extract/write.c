@@ -114,8 +114,10 @@ static bool write_kernel(DraftWriter *w, const Line *line, const char *stream) {
     if (grid.shared_bytes > line->shared_bytes)
         remark = text("%s%s smem for %d registers", remark.s, remark.s[0] ? "," : "  #",
                       line->registers);
-    put(w, "kernel %s %s%s%s%s%s%s", stream, time_word((double)grid.block_ns).s, grid_words(grid).s,
-        line->cold ? " cold" : "", name[0] ? " name=" : "", name, remark.s);
+    put(w, "kernel %s %s%s%s%s%s%s%s", stream, time_word((double)grid.block_ns).s,
+        grid_words(grid).s, line->cold ? " cold" : "",
+        line->cooperative && grid.is_one_wave ? " cooperative" : "", name[0] ? " name=" : "", name,
+        remark.s);
     return true;
 }
 

@@ -30,9 +30,12 @@ static void share_bus(Simulation *sim) {
     }
 }
 
-/* What one more copy adds, less the time of its bytes. */
-static int64_t start_up_ns(const Profile *p) {
-    enum { MEASURED_BYTES = 64 * KIB }; /* in handoff_gaps */
+/* What one more copy adds, less the time of its bytes. A few values reach pinned memory in one
+ * write, with no read over the bus. */
+static int64_t start_up_ns(const Profile *p, const Step *copy) {
+    enum { MEASURED_BYTES = 64 * KIB, VALUE_BYTES = 4 * KIB }; /* the first, in handoff_gaps */
+    if (copy->direction == COPY_D2H && !copy->pageable && copy->bytes <= VALUE_BYTES)
+        return p->stream_gap_ns;
     return MAX(
         p->two_copies_gap_ns - p->copy_gap_ns - transfer_ns(MEASURED_BYTES, p->h2d_bytes_per_s), 0);
 }
@@ -42,10 +45,10 @@ int64_t model_transfer_ns(const Profile *p, const Step *step) {
         return block_ns(p, step);
     bool h2d = step->direction == COPY_H2D;
     if (!step->pageable)
-        return start_up_ns(p) +
+        return start_up_ns(p, step) +
                transfer_ns(step->bytes, h2d ? p->h2d_bytes_per_s : p->d2h_bytes_per_s);
     bool waits = step->bytes > (h2d ? p->pageable_h2d_async_bytes : p->pageable_d2h_async_bytes);
-    return p->copy_call_ns + (waits ? start_up_ns(p) : 0) +
+    return p->copy_call_ns + (waits ? start_up_ns(p, step) : 0) +
            transfer_ns(step->bytes,
                        h2d ? p->pageable_h2d_bytes_per_s : p->pageable_d2h_bytes_per_s);
 }
@@ -61,7 +64,7 @@ void engine_chooses(Simulation *sim, int index) {
         engine->queue = queue;
         engine->copy = list_take(sim, nodes);
         engine->bytes_left = (double)sim->steps[engine->copy].bytes;
-        engine->since_ns = sim->now_ns + start_up_ns(sim->profile);
+        engine->since_ns = sim->now_ns + start_up_ns(sim->profile, &sim->steps[engine->copy]);
         sim->times[engine->copy].start_ns = sim->now_ns;
         share_bus(sim);
     }
