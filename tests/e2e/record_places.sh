@@ -31,6 +31,8 @@ for python in python3 ${PYTHONS:-}; do
         "$(frame marked.py '<module>')" "cell0(1): <module>" "cell1(2): <module>" "cell2(3): <module>"
     ranges_of env WITH_SAMPLES=1 "$python" "$root/tests/record/marked.py" "$library"
     has stdout "$(frame marked.py load)"
+    # Before 3.12, code that never gives up the GIL is not sampled.
+    "$python" -c 'import sys; sys.exit(sys.version_info >= (3, 12))' || has stdout "$(frame marked.py count)"
 done
 
 headers=$(<"$tests/toolkit_headers")

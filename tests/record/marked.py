@@ -20,6 +20,10 @@ def load():
     time.sleep(0.3)  # load
 
 
+def count():
+    return sum([1 for _ in range(3_000_000) if _ < 0])  # count
+
+
 class Model:
     def __init__(self):
         with contextlib.ExitStack() as stack:  # __init__
@@ -31,6 +35,7 @@ for _ in range(2):
 list(batches())
 Model()
 load()
+count()
 thread = threading.Thread(target=größe)
 thread.start()
 thread.join()

@@ -195,7 +195,57 @@ static void work_in_the_default_stream_is_named_and_not_what_waited(void) {
     EXPECT_TEXT(main_cost("default-stream")->where[0].name.s, "gemv in sonar.cu(7): ping");
 }
 
+static void a_backward_pass_is_placed_where_the_main_thread_waits(void) {
+    begin_program();
+    for (int i = 0; i < 10; i++) {
+        for (int k = 0; k < 10; k++)
+            from("train.py(5): forward", kernel(0, "at::native::add", US, SMALL_GRID));
+        push(RANGE_FRAME, "train.py(6): step");
+        program.thread = 1;
+        for (int k = 0; k < 30; k++) {
+            host(10 * US);
+            kernel(0, "at::native::mul", US, SMALL_GRID);
+        }
+        program.thread = 0;
+        pop();
+    }
+    EXPECT_CONTAINS(main_cost("launch-rate")->where[0].name.s, "train.py(6): step");
+}
+
+static void a_plan_in_the_loop_comes_before_the_launches(void) {
+    begin_program();
+    for (int i = 0; i < 30; i++) {
+        from("fft.py(3): plan", call(OP_CALL, "cuModuleLoadData", 300 * US));
+        for (int k = 0; k < 10; k++) {
+            host(40 * US);
+            from("fft.py(4): run", kernel(0, "cupy_add", US, SMALL_GRID));
+        }
+    }
+    EXPECT(main_cost("slow-call")->cost_ns < cost_of(explained(), CAUSE_LAUNCH_RATE)->cost_ns);
+}
+
+static void the_time_to_trace_a_graph_is_not_the_programs(void) {
+    begin_program();
+    for (int i = 0; i < 10; i++) {
+        int64_t launch = call(OP_GRAPH_LAUNCH, "cudaGraphLaunch", MS)->correlation;
+        int64_t now_ns = program.now_ns;
+        for (int k = 0; k < 100; k++) {
+            Op *node = kernel(0, "step", 20 * US, SMALL_GRID);
+            node->correlation = launch;
+            node->call_start_ns = node->call_end_ns = UNKNOWN;
+        }
+        program.now_ns = now_ns;
+        sync_device();
+    }
+    const Device *device = explained();
+    EXPECT(!cost_of(device, CAUSE_LAUNCH_RATE));
+    EXPECT(misses(device, "What launching the graphs takes untraced"));
+}
+
 int main(void) {
+    a_backward_pass_is_placed_where_the_main_thread_waits();
+    a_plan_in_the_loop_comes_before_the_launches();
+    the_time_to_trace_a_graph_is_not_the_programs();
     a_gap_before_an_upload_gets_workers();
     ranges_that_count_up_are_one_place();
     without_operators_dispatch_is_launching();

@@ -131,7 +131,8 @@ typedef struct {
     ReplayedTimes *replayed; /* scratch space, for each row */
     Rows all_calls;          /* by their start */
     int64_t *call_lengths;   /* in the same order, to search quickly */
-    IdMap joined_threads;    /* to a call of the thread that each takes turns with */
+    IdMap joined_threads;    /* to the same call, for two threads that take turns */
+    IdMap partner_threads;   /* from each of those to a call of the other */
     RangeIndex ranges;
     Coverage *named_ranges; /* by device: the host's time in the ranges that the user named */
     DeviceIndex index;      /* empty if one device has all the work */
@@ -276,6 +277,14 @@ static inline int64_t own_part_ns(const Analysis *a, int32_t call) {
     bool launches_nothing = a->states[call].polls || a->states[call].builds_graph ||
                             (a->by_profiler && a->ops[call].kind == OP_SYNC);
     return launches_nothing ? 0 : MIN(ns, a->usual_call_ns);
+}
+
+/* A profiler prepares each node as a graph is launched, for about a microsecond. Untraced, the
+ * launch of a large graph may take no longer than a kernel's, so the trace shows nothing of it. */
+static inline bool is_traced_graph_launch(const Analysis *a, int32_t call) {
+    return a->by_profiler && a->ops[call].kind == OP_GRAPH_LAUNCH &&
+           a->states[call].blocking_cause == CAUSE_NONE &&
+           call_length_of(&a->ops[call]) > STALLED_CALL_FACTOR * a->usual_call_ns;
 }
 
 /* Of a call: the time after the work that it waited for had ended. */

@@ -144,6 +144,7 @@ static void close_trace(Analysis *a) {
     }
     range_index_free(&a->ranges);
     id_map_free(&a->joined_threads);
+    id_map_free(&a->partner_threads);
     free(a->index.shared);
     free(a->index.last_delayed);
     free(a->states);

@@ -7,7 +7,7 @@
 #include "overlap.h"
 #include "text.h"
 
-enum { NO_ROW = -1 /* as id_map_get has it */, MAX_MISSING = 9, MAX_DEVICES = 256 };
+enum { NO_ROW = -1 /* as id_map_get has it */, MAX_MISSING = 10, MAX_DEVICES = 256 };
 enum { MAX_PLACES = 5, MAX_TOP_KERNELS = 5, MAX_PHASES = 6 };
 
 /* A time in which an operation did not run, although its own stream was ready for it. The waits

@@ -54,7 +54,9 @@ bool join_threads(Analysis *a) {
             id_map_find(&a->joined_threads, first) < 0 &&
             id_map_find(&a->joined_threads, second) < 0)
             ok = id_map_put(&a->joined_threads, first, pair->rows[0]) &&
-                 id_map_put(&a->joined_threads, second, pair->rows[0]);
+                 id_map_put(&a->joined_threads, second, pair->rows[0]) &&
+                 id_map_put(&a->partner_threads, first, pair->rows[1]) &&
+                 id_map_put(&a->partner_threads, second, pair->rows[0]);
     }
     id_map_free(&seen.launches);
     id_map_free(&seen.latest);

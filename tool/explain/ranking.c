@@ -131,10 +131,13 @@ static bool gains_the_same(const Analysis *a, const Cost *first, const Cost *oth
            a->span_ns - replay(a, both) <= first->cost_ns + other->cost_ns / 2;
 }
 
-/* No graph can capture a sync or an allocation, so those have to go before the launches can. */
+/* No graph can capture a sync, an allocation or the making of a plan, so those have to go before
+ * the launches can. */
 static bool is_in_the_way(const Analysis *a, const Cost *first, const Cost *call) {
-    return a->is_program && first->cause == CAUSE_LAUNCH_RATE &&
-           call->cause != CAUSE_PAGEABLE_COPY && IN_THE_WAY_PART * call->cost_ns >= first->cost_ns;
+    bool stops_capture = call->cause == CAUSE_SLOW_CALL ||
+                         (causes[call->cause].blocks_host && call->cause != CAUSE_PAGEABLE_COPY);
+    return a->is_program && first->cause == CAUSE_LAUNCH_RATE && stops_capture &&
+           IN_THE_WAY_PART * call->cost_ns >= first->cost_ns;
 }
 
 /* A call that waits for the GPU exposes whatever the host does next. If taking away either gives
@@ -145,7 +148,8 @@ static bool goes_first(const Analysis *a, const Cost *first, const Cost *other) 
     if (first->cause == CAUSE_HOST_SYNC)
         return info->precedes_sync && gains_the_same(a, first, other);
     return (first->cause == CAUSE_HOST_WORK || first->cause == CAUSE_LAUNCH_RATE) &&
-           info->blocks_host && (is_in_the_way(a, first, other) || gains_the_same(a, first, other));
+           (is_in_the_way(a, first, other) ||
+            (info->blocks_host && gains_the_same(a, first, other)));
 }
 
 static void choose_first(const Analysis *a, Explanation *e) {

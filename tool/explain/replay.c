@@ -39,6 +39,8 @@ int64_t new_length_ns(const Replay *r, int32_t row) {
 }
 
 static int64_t new_own_part_ns(const Replay *r, int32_t call) {
+    if (is_traced_graph_launch(r->a, call))
+        return r->untraced ? r->a->usual_call_ns : own_part_ns(r->a, call);
     if (!stays(r, call, CAUSE_LAUNCH_RATE) || is_dropped(r, call))
         return 0;
     return own_part_ns(r->a, call) - (r->slots ? slot_of(r, call)->saved_call_ns : 0);

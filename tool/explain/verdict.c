@@ -114,6 +114,15 @@ static const char *missing_events_text(const Analysis *a) {
                        : "Which work some events stood for. CUPTI did not link them.";
 }
 
+/* For which the GPU idled. */
+static int64_t traced_graph_launches_ns(const Analysis *a) {
+    int64_t ns = 0;
+    for (const int32_t *call = a->calls.rows; call < a->calls.rows + a->calls.count; call++)
+        if (is_traced_graph_launch(a, *call))
+            ns += idle_between(a, a->ops[*call].call_start_ns, a->ops[*call].call_end_ns);
+    return ns;
+}
+
 static void list_missing(const Analysis *a, Explanation *e) {
     bool lacks_types = false;
     bool lacks_shapes = false;
@@ -137,6 +146,11 @@ static void list_missing(const Analysis *a, Explanation *e) {
         text("A run of '%s' alone, which would show whether overlap slows it. Trace a few "
              "iterations with a sync after each launch, before the others.",
              a->never_alone ? plain_cut(short_kernel_name(a->never_alone->name).s, 60).s : "");
+    int64_t launching_ns = graphs ? traced_graph_launches_ns(a) : 0;
+    Text graph_time =
+        text("What launching the graphs takes untraced. The GPU idled for %s in those "
+             "calls, but a profiler draws them out for each node.",
+             TIME(launching_ns));
     const struct {
         bool applies;
         const char *sentence;
@@ -150,6 +164,7 @@ static void list_missing(const Analysis *a, Explanation *e) {
         {several && a->is_partitioned, "How many SMs each green context has."},
         {graphs && several,
          "The edges of graphs: a node that waited may pass for one that had to follow."},
+        {is_large(a, launching_ns), graph_time.s},
         {a->never_alone != NULL, solo_time.s},
         {unknown && inferred, "When copies really started: only their ends were measured."},
         {unknown, "What other processes and the driver did meanwhile."},

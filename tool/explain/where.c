@@ -46,14 +46,23 @@ static const char *own_name(const Op *op) {
     return kind_word(op);
 }
 
+/* A thread that has no place of its own works for the one that waits for it, as in a backward pass.
+ */
+static RangePlace call_place(const Analysis *a, const Op *call) {
+    int64_t at_ns = call->call_start_ns + call_length_of(call) / 2;
+    RangePlace place = range_place(&a->ranges, call, at_ns);
+    if (place.context || place.detail)
+        return place;
+    int32_t partner = id_map_get(&a->partner_threads, thread_of(call));
+    return partner == NO_ROW ? place : range_place(&a->ranges, &a->ops[partner], at_ns);
+}
+
 /* The place of a call, or of the work that it started. */
 static PlaceTotal place_of(const Analysis *a, int32_t row, Cause cause) {
     const Op *op = &a->ops[row];
     RangePlace place = {0};
-    if (a->states[row].call != NO_ROW && a->trace->range_count > 0) {
-        const Op *call = &a->ops[a->states[row].call];
-        place = range_place(&a->ranges, call, call->call_start_ns + call_length_of(call) / 2);
-    }
+    if (a->states[row].call != NO_ROW && a->trace->range_count > 0)
+        place = call_place(a, &a->ops[a->states[row].call]);
     bool names_call = !op_is_work(op) && cause != CAUSE_LAUNCH_RATE;
     if (place.detail && (place.context || !names_call))
         return (PlaceTotal){cause, names_call ? DETAIL_CALL : DETAIL_NAME, place.context,

@@ -13,6 +13,10 @@
 
 static int (*add_pending_call)(int (*)(void *), void *);
 
+/* In 3.12, a call that is only for the main thread waits until that has given up the GIL once. */
+static int (*add_call_for_any_thread)(void *interpreter, int (*)(void *), void *, int only_main);
+static void *(*main_interpreter)(void);
+
 /* The main thread's last call, range or sample. 0 within a call, and before its first. */
 static _Atomic(int64_t) quiet_since_ns;
 static _Atomic(int64_t) asked_about_ns; /* 0 unless a sample is pending */
@@ -33,12 +37,18 @@ static int take_sample(void *unused) {
     (void)unused;
     LogEntry entry = log_entry(LOG_SAMPLE);
     entry.start_ns = atomic_exchange(&asked_about_ns, 0);
-    if (entry.start_ns != quiet_since_ns) /* that gap is over */
+    if (entry.start_ns != quiet_since_ns || !is_main_thread()) /* that gap is over, or another's */
         return 0;
     entry.count = (int64_t)python_site();
     entry.end_ns = quiet_since_ns = time_now_ns();
     queue_add(entry, NULL);
     return 0;
+}
+
+static bool ask_for_sample(void) {
+    return (add_call_for_any_thread
+                ? add_call_for_any_thread(main_interpreter(), take_sample, NULL, 0)
+                : add_pending_call(take_sample, NULL)) == 0;
 }
 
 static void *keep_asking(void *unused) {
@@ -48,13 +58,17 @@ static void *keep_asking(void *unused) {
         if (since_ns == 0 || asked_about_ns != 0 || time_now_ns() - since_ns < MIN_GAP_NS)
             continue;
         asked_about_ns = since_ns;
-        if (!python_is_running() || add_pending_call(take_sample, NULL) != 0)
+        if (!python_is_running() || !ask_for_sample())
             asked_about_ns = 0;
     }
     return NULL;
 }
 
 bool start_python_samples(Error *error) {
+    const unsigned long *version = dlsym(RTLD_DEFAULT, "Py_Version");
+    if (version && *version >> 16 == 0x030C &&
+        find_function(RTLD_DEFAULT, "PyInterpreterState_Main", (void *)&main_interpreter))
+        find_function(RTLD_DEFAULT, "_PyEval_AddPendingCall", (void *)&add_call_for_any_thread);
     return !python_is_running() ||
            !find_function(RTLD_DEFAULT, "Py_AddPendingCall", (void *)&add_pending_call) ||
            start_thread(keep_asking, error);
