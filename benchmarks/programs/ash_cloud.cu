@@ -1,7 +1,7 @@
 // Forecasts a volcano's ash cloud in six wind scenarios, each in its own stream: parcels of random
 // grain size (cuRAND) drift, mix and settle, and each map cell keeps its worst hourly ash load.
 // default-stream: clear each scenario's hourly map in that scenario's stream.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <curand_kernel.h>
 #include <vector>

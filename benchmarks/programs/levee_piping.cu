@@ -2,7 +2,7 @@
 // two million soils (cuRAND), sorts their safety factors (Thrust) and keeps three percentiles.
 // implicit-sync: give the sort a workspace that is allocated once, and do not wait for it.
 // host-sync: collect the percentiles on the device and fetch them all after the last section.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <curand.h>
 #include <exception>

@@ -1,7 +1,7 @@
 // Maps the varnish on a painting by optical coherence tomography: turns each spectrum from the
 // camera's ring of frames into a depth profile (cuFFT) and finds the echo of the paint beneath.
 // pageable-copy: allocate the ring of frames as pinned memory.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cufft.h>
 

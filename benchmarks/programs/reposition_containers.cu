@@ -2,7 +2,7 @@
 // need them: each month, optimal transport by Sinkhorn's method (cuBLAS) for random scenarios.
 // host-work: compute each month's table of lane affinities in a kernel, not on the host.
 // implicit-sync: allocate the solver's work space once, not every month.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cublas_v2.h>
 #include <curand.h>

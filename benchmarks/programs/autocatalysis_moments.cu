@@ -1,7 +1,7 @@
 // Steps the chemical master equation (cuSPARSE) of the autocatalytic reaction A + B -> 2 B in a fed
 // droplet, and records the moments of the molecule counts after every step (cuBLAS).
 // host-sync: have cuBLAS leave the moments on the device, and read their history once at the end.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cmath>
 #include <cublas_v2.h>

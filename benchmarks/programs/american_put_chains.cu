@@ -1,7 +1,7 @@
 // Marks a book of American puts to market. Each stock has a chain of strikes and expiries, and
 // each option is priced by one block on a Cox-Ross-Rubinstein tree. cuBLAS totals the positions.
 // single-stream: give each stock's chain its own stream, and join them before the total.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cublas_v2.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 // Spreads a tsunami from a sea-floor uplift with the linear shallow-water equations, records the
 // sea level at six buoys, and reports when the crest reaches them (Thrust vectors).
 // host-sync: record the buoys on the device and fetch the whole record once, after the last step.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <algorithm>
 #include <exception>

@@ -1,7 +1,7 @@
 // Takes the blur of a soft lens out of the luma of 4K video with a Wiener filter (cuFFT). Upload,
 // filter and download have a stream each. A looped clip stands in for the decoder's output.
 // event-wait: keep four frames in flight, so that an upload need not wait for the last download.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cufft.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 // elastic thicknesses of the plate (cuFFT), and takes each deflection's r.m.s. (cuBLAS).
 // slow-call: make the two FFT plans once, not for every transform.
 // pageable-copy: keep the elevation model in pinned memory.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cublas_v2.h>
 #include <cufft.h>

@@ -2,7 +2,7 @@
 // apodised, zero-filled and transformed (cuFFT), and the height of its tallest peak is kept.
 // pageable-copy: hold the recorded transients in pinned memory.
 // single-stream: alternate batches between two streams, so that uploads overlap the transforms.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cufft.h>
 #include <math.h>

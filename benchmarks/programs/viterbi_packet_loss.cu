@@ -1,7 +1,7 @@
 // Measures the packet loss of a radio link against signal-to-noise ratio: GSM's rate 1/2
 // convolutional code, Gaussian noise (cuRAND), a soft Viterbi decoder and a CRC on each packet.
 // host-callback: check the CRCs in a kernel, not in a host function in the decoder's stream.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <curand.h>
 #include <math.h>

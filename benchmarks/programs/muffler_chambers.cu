@@ -1,7 +1,7 @@
 // Sends a pressure pulse through a plain duct and two expansion-chamber mufflers by finite
 // differences in time, and compares the spectra at their outlets (cuFFT) for the insertion loss.
 // launch-rate: run the whole time loop in one kernel, with a block for each duct.
-#include "../program.cuh"
+#include "program.cuh"
 
 #include <cufft.h>
 #include <math.h>
