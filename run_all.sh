@@ -38,7 +38,7 @@ check_options() {
         --install) install=true ;;
         --measure) measure=true ;;
         --recorded) recorded=true ;;
-        --quick) ;;
+        --quick | --verbose | --fail-on-warning) ;;
         --resume) if [[ -n ${2:-} && $2 != -* ]]; then shift; fi ;;
         --only | --device | --out | --time-limit) check_value "$1" "${2:-}" && shift ;;
         --only=* | --device=* | --out=* | --time-limit=* | --resume=*) check_value "${1%%=*}" "${1#*=}" ;;

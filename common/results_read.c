@@ -168,6 +168,30 @@ bool failures_read(Pairs *failures, const char *folder, Error *error) {
     return ok;
 }
 
+/* Results without a plan, such as those of experiments run by hand, lack nothing. */
+static bool find_missing(StoredSweep *sweep, Error *error) {
+    Path file = path("%s/plan.csv", sweep->folder);
+    Pairs plan = {0};
+    Error problem;
+    if (!path_exists(file.s))
+        return true;
+    if (!pairs_read(&plan, file.s, &problem))
+        sweep->plan_problem = text("%s", problem.message);
+    else if (!pairs_get(&plan, "experiments")[0])
+        sweep->plan_problem = text("%s lists no experiments: is it cut off?", file.s);
+    Path names = path("%s", pairs_get(&plan, "experiments"));
+    pairs_free(&plan);
+    replace_letter(names.s, ',', ' ');
+    for (int n = 0; word_of(names.s, n).s[0]; n++) {
+        Text name = word_of(names.s, n);
+        if (!is_stored_results(sweep->folder, name.s) && !pairs_get(&sweep->failures, name.s)[0] &&
+            !pairs_set(&sweep->missing, name.s, "listed in plan.csv, but the folder is missing",
+                       error))
+            return false;
+    }
+    return true;
+}
+
 bool is_listed_before(const StoredResults *stored, const StoredResults *other) {
     return stored->position != other->position ? stored->position < other->position
                                                : strcmp(stored->name.s, other->name.s) < 0;
@@ -204,14 +228,14 @@ bool stored_sweep_read(StoredSweep *sweep, const char *folder, Error *error) {
     ok = ok && pairs_read(&sweep->machine, machine.s, error) &&
          pairs_check_version(&sweep->machine, RESULTS_FORMAT_VERSION, machine.s, error) &&
          (pairs_get(&sweep->machine, "gpu")[0] || FAIL(error, "%s names no gpu", machine.s)) &&
-         failures_read(&sweep->failures, folder, error);
+         failures_read(&sweep->failures, folder, error) && find_missing(sweep, error);
     for (const struct dirent *entry = readdir(listing); ok && entry; entry = readdir(listing))
         ok = !is_stored_results(folder, entry->d_name) ||
              add_experiment(sweep, entry->d_name, error);
     closedir(listing);
     sweep->predicted = strcmp(sweep_source(&sweep->machine), "predicted") == 0;
-    return ok && (sweep->experiments || sweep->damaged ||
-                  FAIL(error, "%s holds no experiment's results", folder));
+    sweep->is_empty = ok && !sweep->experiments && !sweep->damaged;
+    return ok && (!sweep->is_empty || FAIL(error, "%s holds no experiment's results", folder));
 }
 
 void stored_free_tables(StoredResults *stored) {
@@ -236,6 +260,7 @@ void stored_sweep_free(StoredSweep *sweep) {
     free_list(sweep->damaged);
     pairs_free(&sweep->machine);
     pairs_free(&sweep->failures);
+    pairs_free(&sweep->missing);
 }
 
 Verdict stored_verdict(const StoredResults *stored, size_t row) {

@@ -70,7 +70,7 @@ has said "Regression in second-process and one-connection."
 cp -r healthy-2 slow
 slow_launches slow 1.3
 gate 1 healthy-2 slow
-has said 'worse than the baseline in “Launch call”'
+has said 'worse than the baseline in “Launch call” (host and bus)'
 gate 0 healthy-2 slow --threshold 50
 has said "threshold of 50%"
 gate 1 slow healthy-{2,3,4}
@@ -144,13 +144,48 @@ has said "8 → 16"
 gate 1 other tipped
 has said "fans: 4 → 6"
 
+# A health warning comes first, and is a regression unless the baseline and most others have it too.
+cp -r healthy-2 hot
+sed -i 's/^throttled,.*/throttled,by heat/' hot/machine.csv
+gate 1 healthy-2 hot
+has said "other hot. hot: health warning. GPU: Throttled under load (heat)."
+has compare.html "Throttled under load"
+gate 0 hot healthy-2
+has said "hot: health warning."
+gate 0 hot hot
+gate 1 hot healthy-{2,3}
+has said "Odd one out: hot."
+gate 1 healthy-2 hot --json
+json_is stdout 'sweeps.*.health' ok warning
+
+# Folders that plan.csv lists are gone, even if from both.
+cp -r healthy-2 gutted
+printf 'key,value\nexperiments,api_latency context_gaps copy_overlap\n' >gutted/plan.csv
+gate 0 healthy-2 gutted
+rm -r gutted/{context_gaps,copy_overlap}
+gate 1 healthy-2 gutted
+has said "gutted: incomplete. context_gaps and copy_overlap gave no result"
+gate 1 gutted gutted
+
+# A slow host beside another model of GPU is a difference, and the host's.
+cp -r slow other-model
+sed -i 's/NVIDIA H200/NVIDIA H800/' other-model/{machine.csv,*/about.csv}
+gate 0 healthy-2 other-model
+has said 'worse than the baseline in “Launch call” (host and bus)'
+lacks said "(GPU)"
+
 # Two GPUs, with every experiment and the catalogue.
-gate 1 "$root/results/h200" "$root/results/h100" --all
-has said '“Memory-bound grids”'
+gate 0 "$root/results/h100" "$root/results/h200"
+has said "h200: better than the baseline in"
+gate 0 "$root/results/h200" "$root/results/h100" --all
+has said 'h100: worse than the baseline in “Memory-bound grids”'
+lacks said Regression
+holds [ -z "$(grep -E '[-+][0-9]{2,}% +same' said)" ]
+holds [ "$(sed -n '/^ Host and bus:/,$p' stdout | grep -c -e '^  Launch call  ' -e '^  Large memset')" -eq 1 ]
 has said "different kinds of GPU"
 lacks said "not compared"
 lacks said "could not be compared"
-holds [ "$(grep -c -e ' same$' -e ' better$' -e ' worse$' -e ' too noisy$' stdout)" -eq \
+holds [ "$(grep -c -e ' same$' -e ' in tolerance$' -e ' better$' -e ' worse$' -e ' too noisy$' stdout)" -eq \
     "$({ cut -d, -f2 "$root/tool/compare/format1_key_metrics.csv" | tail -n +3 &&
         find "$root/results" -name key_metrics.csv -exec tail -qn +2 {} + | cut -d, -f1; } | sort -u | wc -l)" ]
 

@@ -26,7 +26,7 @@ completes "streamscope re" "[record][report]" "$all"
 completes "streamscope --v" "[--version]"
 completes "streamscope nothing tr" "[nothing][trace.json]"
 completes "streamscope explain --perf" "[explain][--perfetto]"
-completes "streamscope report -" "[report][--help][--no-plots][--version]" "$all"
+completes "streamscope report -" "[report][--fail-on-warning][--help][--json][--no-plots][--verbose][--version]" "$all"
 completes "streamscope sweep --qu" "[sweep][--quick]"
 completes "streamscope sweep --vers" "[sweep][--version]"
 

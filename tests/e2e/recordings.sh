@@ -14,6 +14,9 @@ for recording in "$root"/results/h[0-9]00; do
     exits 1 grep -rE 'GPU-[0-9a-f]{8}|hostname' sweep
 
     exits 0 "$bin/streamscope" report sweep
+    has stdout "Health: fine"
+    holds [ "$(wc -c <sweep/report.html)" -le 3000000 ]
+    lacks sweep/report.html 'loading="lazy"'
     for name in $(experiments); do
         has sweep/report.html "<h2 id=\"$name\">"
     done

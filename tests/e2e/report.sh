@@ -16,7 +16,8 @@ experiment=sweep/kernel_duration
 # Results of format 1 open whole.
 fresh
 exits 0 report sweep
-has stdout "Kernels of 1 µs do not overlap."
+has stdout "A kernel must last 4 µs to overlap the next, and 12 µs for four to run at once."
+lacks stdout "Kernels of 1 µs do not overlap."
 has stdout "Report: sweep/report.html"
 has sweep/report.html "Stream concurrency on NVIDIA H200"
 lacks sweep/report.html "These are recordings"
@@ -27,7 +28,11 @@ has sweep/plots/kernel_duration-peak.svg "Measured on NVIDIA H200"
 holds grep -q '<code class="cause">launch-rate</code>.* waited ' sweep/report.html
 holds [ "$(grep -c '<code class="cause">' sweep/report.html)" -eq 3 ]
 grep -m 1 '^<img ' sweep/report.html | sed 's/.*base64,//; s/".*//' | base64 -d >embedded.svg
-holds cmp embedded.svg sweep/plots/kernel_duration-three-lengths.svg
+has embedded.svg ">stream 4</text>"
+holds [ $((3 * $(wc -c <embedded.svg))) -lt "$(wc -c <sweep/plots/kernel_duration-three-lengths.svg)" ]
+exits 0 report --no-plots --verbose sweep
+has stdout "Kernels of 1 µs do not overlap."
+holds [ "$(grep -n '^Health' stdout | cut -d: -f1)" -gt "$(grep -n ' clock, no kernel' stdout | cut -d: -f1)" ]
 cp -R sweep reference
 
 # The same page after a spreadsheet has saved the tables and traces.
@@ -119,7 +124,7 @@ printf 'gpu,%s\n' "$hostile" | tee -a sweep/machine.csv >>"$experiment/about.csv
 printf 'x,finding,confirmed,,,%s,\033[2J\n' "$hostile" >>"$experiment/findings.csv"
 printf 'x,curves,x=kernel_ns y=span_ns sweep=length,--version,%s,%s,%s\n' "$hostile" "$hostile" "$hostile" >>"$experiment/plots.csv"
 sed -i "s|^# label: .*|# label: ${hostile//&/\\&}%1B|" "$experiment/traces/6us.csv"
-exits 0 report sweep
+exits 0 report --verbose sweep
 lacks sweep/report.html "<script>"
 lacks stdout $'\033'
 for picture in x three-lengths; do
@@ -154,3 +159,16 @@ printf 'disturbed,yes\nwarning,Disturbed: so.\n' >>disturbed/graph_launch/about.
 exits 0 "$bin/streamscope" report disturbed
 has stdout "left out of the data sheet: graph_launch."
 lacks disturbed/report.html '<h2 id="data-sheet">'
+
+# Pictures that would take the page past 3 MB are loaded from the folder, the folded ones first.
+# One whose markup is unknown stays as it is.
+rm -rf sweep
+cp -R reference sweep
+pad() { printf '<!-- %01500000d -->\n' 0 >"sweep/plots/kernel_duration-$1.svg"; }
+pad three-lengths
+pad span
+exits 0 report --no-plots sweep
+holds [ "$(wc -c <sweep/report.html)" -le 3000000 ]
+holds [ "$(grep -o 'lazy" src="[^"]*' sweep/report.html)" = 'lazy" src="plots/kernel_duration-span.svg' ]
+grep -m 1 '^<img ' sweep/report.html | sed 's/.*base64,//; s/".*//' | base64 -d >embedded.svg
+holds cmp embedded.svg sweep/plots/kernel_duration-three-lengths.svg

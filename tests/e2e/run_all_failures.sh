@@ -37,7 +37,7 @@ stop_with() {
     ends_with "$3"
     [ "$3" -eq 1 ] || eventually nothing_runs
     is_tidy "$1"
-    exits 0 "$bin/streamscope" report --no-plots "$1"
+    exits 0 "$bin/streamscope" report --no-plots --verbose "$1"
     has stdout "c_hangs gave no result: it has not run"
     has stdout "(b_works)"
 }

@@ -32,6 +32,11 @@ has busy/stream_priority/findings.csv "undisturbed,control,not seen"
 lacks busy/stream_priority/findings.csv ",confirmed,"
 lacks busy/profile.csv priority_levels
 grep -q '^nvml,unknown' machine.csv || holds grep -q '^other_gpu_processes,[1-9]' busy/machine.csv
+exits 1 "$bin/streamscope" report --json --fail-on-warning busy
+json_is stdout health warning
+exits 1 "${sweep[@]}" --only stream_priority,graph_launch --fail-on-warning --out stopped
+has stdout "--fail-on-warning stops here"
+holds [ "$(grep -c 'it has not run' stopped/failures.csv)" -ge 1 ]
 exits 0 "$bin/catalogue" --quick --scenarios "$root/scenarios/blocking-stream.scn" --out reported
 has reported/catalogue/behaviours.csv "blocking-stream,inconclusive,"
 lacks reported/catalogue/findings.csv ",confirmed,"

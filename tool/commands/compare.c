@@ -5,6 +5,7 @@
 #include "import/import.h"
 #include "process.h"
 #include "render/compare.h"
+#include "render/svg_compact.h"
 #include "setting_lists.h"
 
 #include <stdlib.h>
@@ -110,7 +111,8 @@ static void draw_plot(const SweepSet *set, OverlayPlot *plot) {
     bool ok = output_open(&output, gnuplot_file(data).s, error) &&
               output_finish(&output, overlay_write_data(output.file, set, plot, error), error) &&
               gnuplot_draw("overlay", &data, 1, picture.s, NULL, error) &&
-              read_file(picture.s, &plot->svg, &(size_t){0}, error);
+              read_file(picture.s, &plot->svg, &(size_t){0}, error) &&
+              (svg_compact(&plot->svg) || OUT_OF_MEMORY(error));
     if (!ok && not_stopped(NULL))
         complain(STATUS_DONE, "cannot draw '%s' of %s: %s",
                  table_cell(&plot->experiment->first->plots, plot->row, "title"),
@@ -263,7 +265,7 @@ int compare_main(int argc, char **argv) {
     Pipeline *own = &files.pipeline;
     const Option options[] = {
         {"fail-on-regression", OPTION_FLAG, &chosen.fail_on_regression, 0, 0,
-         "exit with 1 if B is slower, or a sweep is worse, disturbed or incomplete"},
+         "exit with 1 if B is slower, or a sweep is worse, unhealthy or incomplete"},
         {"threshold", OPTION_PERCENT, &chosen.threshold, 1, 1000,
          "the smallest change that counts, in place of each metric's own, or 5% for files"},
         {"all", OPTION_FLAG, &chosen.all, 0, 0, "also print the key metrics that are the same"},
@@ -286,7 +288,7 @@ int compare_main(int argc, char **argv) {
     const Command command = {
         command_name.s,
         "Sets sweeps side by side, here and on a page with overlaid curves. Each key metric is\n"
-        "the same, better, worse or too noisy to call. The first folder is the baseline. Of three\n"
+        "in tolerance, better, worse or too noisy. The first folder is the baseline. Of three\n"
         "or more it also names the odd one out. A folder without results makes the status 1.\n\n"
         "In place of folders it takes two files, A and B, each a trace that explain reads or a\n"
         "scenario, which is predicted. It stacks their timelines, and compares the time per\n"

@@ -6,10 +6,15 @@
 #include "import/import.h"
 #include "process.h"
 #include "render/report.h"
+#include "render/svg_compact.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+typedef struct {
+    bool no_plots, verbose, json, fail_on_warning;
+} ReportOptions;
 
 /* A row of an experiment's plots.csv. */
 typedef struct {
@@ -189,21 +194,28 @@ static bool prepare_plots(const StoredSweep *sweep, bool drawing, ReportPlot *pl
     return ok && (not_stopped(NULL) || FAIL(error, "interrupted"));
 }
 
-static bool write_report(const Report *report, Error *error) {
+static bool compact_plots(const Report *report, size_t count, Error *error) {
+    for (size_t i = 0; i < count; i++)
+        if (report->plots[i].svg && !svg_compact(&report->plots[i].svg))
+            return OUT_OF_MEMORY(error);
+    return true;
+}
+
+static bool write_report(const Report *report, bool verbose, Error *error) {
     const char *folder = report->sweep->folder;
     Path page = path("%s%sreport.html", folder, ends_with(folder, "/") ? "" : "/");
     Output output;
-    bool opened = output_open(&output, page.s, error);
-    if (opened)
-        write_report_page(output.file, report);
-    bool saved = output_finish(&output, opened, error);
-    write_findings(stdout, report->sweep);
+    bool saved = output_open(&output, page.s, error) &&
+                 output_finish(&output, write_report_page(output.file, report, error), error);
+    write_report_text(stdout, report, verbose);
     if (saved)
         print_line(stdout, "Report: %s", page.s);
     return saved && flush_output(stdout, error);
 }
 
-static int report_on(const StoredSweep *sweep, bool no_plots) {
+static int draw_and_report(const StoredSweep *sweep, const Health *health,
+                           const ReportOptions *options) {
+    bool no_plots = options->no_plots;
     int status = STATUS_DONE;
     if (!no_plots && !gnuplot_is_installed()) {
         status = complain(STATUS_FAILED, NO_GNUPLOT ", so nothing is drawn");
@@ -215,27 +227,59 @@ static int report_on(const StoredSweep *sweep, bool no_plots) {
     ReportPlot *plots = calloc(count + 1, sizeof *plots);
     if (!plots)
         return complain(STATUS_FAILED, "out of memory");
-    Report report = {sweep, plots, no_plots && !is_folder(path("%s/plots", sweep->folder).s)};
+    References references;
+    Report report = {sweep, health, &references, plots,
+                     no_plots && !is_folder(path("%s/plots", sweep->folder).s)};
     Error error;
-    if (!prepare_plots(sweep, !no_plots, plots, &status, &error) || !write_report(&report, &error))
+    if (!references_read(&references, &sweep->machine, &error) ||
+        !prepare_plots(sweep, !no_plots, plots, &status, &error) ||
+        !compact_plots(&report, count, &error) || !write_report(&report, options->verbose, &error))
         status = complain(STATUS_FAILED, "%s", error.message);
-    for (const StoredResults *e = sweep->damaged; e; e = e->next)
-        status = complain(STATUS_USAGE, "%s", e->problem.message);
+    references_free(&references);
     for (size_t i = 0; i < count; i++)
         free(plots[i].svg);
     free(plots);
     return status;
 }
 
+static int print_json(const Health *health) {
+    Error error;
+    write_health_json(stdout, health);
+    return flush_output(stdout, &error) ? STATUS_DONE
+                                        : complain(STATUS_FAILED, "%s", error.message);
+}
+
+static int report_on(const StoredSweep *sweep, const ReportOptions *options) {
+    Health health;
+    Error error;
+    int status = STATUS_DONE;
+    if (!health_check(&health, sweep, &error))
+        status = complain(STATUS_FAILED, "%s", error.message);
+    else
+        status = options->json ? print_json(&health) : draw_and_report(sweep, &health, options);
+    if (options->fail_on_warning && health.level != HEALTH_OK)
+        status = STATUS_FAILED;
+    health_free(&health);
+    for (const StoredResults *e = sweep->damaged; e; e = e->next)
+        status = complain(STATUS_USAGE, "%s", e->problem.message);
+    return status;
+}
+
 int report_main(int argc, char **argv) {
-    bool no_plots = false;
+    ReportOptions chosen = {0};
     const Option options[] = {
-        {"no-plots", OPTION_FLAG, &no_plots, 0, 0, "write the page without running gnuplot"},
+        {"verbose", OPTION_FLAG, &chosen.verbose, 0, 0, "also print every finding"},
+        {"json", OPTION_FLAG, &chosen.json, 0, 0,
+         "only print the health as one JSON object, and write no file"},
+        {"fail-on-warning", OPTION_FLAG, &chosen.fail_on_warning, 0, 0,
+         "exit with 1 if there is a health warning, or the sweep is incomplete"},
+        {"no-plots", OPTION_FLAG, &chosen.no_plots, 0, 0, "write the page without running gnuplot"},
     };
-    const Command command = {command_name.s,
-                             "Draws the plots of a results folder into DIR/plots, writes "
-                             "DIR/report.html\nand prints the findings.",
-                             "DIR", options, COUNT_OF(options)};
+    const Command command = {
+        command_name.s,
+        "Says whether the GPU of a results folder is healthy, what it does with streams, and what\n"
+        "differs from the expected. Draws the plots into DIR/plots, and writes DIR/report.html.",
+        "DIR", options, COUNT_OF(options)};
     const char *folder = "";
     int status = STATUS_DONE;
     if (!options_parse(&command, argc, argv, &folder, &status))
@@ -243,10 +287,12 @@ int report_main(int argc, char **argv) {
 
     StoredSweep sweep;
     Error error;
-    bool ok = stored_sweep_read(&sweep, folder, &error);
+    /* A sweep that stopped before its first result has a health, though nothing to draw. */
+    bool ok = stored_sweep_read(&sweep, folder, &error) ||
+              (chosen.json && sweep.is_empty && sweep.failures.count + sweep.missing.count > 0);
     if (!ok)
         describe_if_foreign(folder, &error);
-    status = ok ? report_on(&sweep, no_plots) : complain(STATUS_USAGE, "%s", error.message);
+    status = ok ? report_on(&sweep, &chosen) : complain(STATUS_USAGE, "%s", error.message);
     stored_sweep_free(&sweep);
     return status;
 }

@@ -85,6 +85,8 @@ static bool read_option(SweepJob *job, char **argv, int *at) {
                 {"--measure", &job->measure, NULL},
                 {"--recorded", &job->recorded, NULL},
                 {"--time-limit", NULL, &job->request.time_limit},
+                {"--verbose", &job->verbose, NULL},
+                {"--fail-on-warning", &job->fail_on_warning, NULL},
                 {"--help", &job->help, NULL},
                 {"-h", &job->help, NULL},
                 {"--version", &job->version, NULL}};
@@ -193,17 +195,21 @@ bool sweep_show(SweepJob *job, const char *command, const Path *arguments, int c
 
 bool sweep_draw(SweepJob *job, const char *folder) {
     Path install_line;
-    Path operand = path("%s", folder);
+    Path arguments[3] = {path("%s", folder)};
+    int count = 1;
+    if (job->verbose)
+        arguments[count++] = path("--verbose");
+    if (job->fail_on_warning)
+        arguments[count++] = path("--fail-on-warning");
     bool has_gnuplot = gnuplot_is_installed();
-    if (has_gnuplot)
-        puts("Drawing");
-    if (!sweep_show(job, "report", &operand, 1, has_gnuplot))
+    puts(has_gnuplot ? "Drawing\n" : "");
+    if (!sweep_show(job, "report", arguments, count, has_gnuplot))
         return false;
     if (!has_gnuplot && sweep_ask_system(job, "install_line", "gnuplot", &install_line))
         printf("gnuplot is not installed, so the report has no plots. To draw them, either type\n"
                "    %s\n"
-               "or copy the folder to any machine with gnuplot and a build of streamscope (no GPU "
-               "needed). Then:\n"
+               "or copy the folder to any machine with gnuplot and streamscope (no GPU needed). "
+               "Then:\n"
                "    %s/streamscope report %s\n",
                install_line.s, shell_quoted(job->bin.s).s, shell_quoted(folder).s);
     return not_stopped(NULL);

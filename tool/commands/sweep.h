@@ -14,10 +14,13 @@ typedef struct {
     bool handed_over; /* by that script, which has installed what is missing and built this */
     Path bin;
     SweepRequest request;
-    bool install, measure, recorded, resume, help, version;
+    bool install, measure, recorded, resume, help, version, verbose, fail_on_warning;
     Path out; /* "" until a default one is made */
     SweepPlan plan;
-    bool disturbed; /* an experiment of this run was */
+    bool disturbed;     /* an experiment of this run was */
+    bool lacks_results; /* an experiment or a GPU of this run gave none */
+    bool stopped_busy;  /* the present GPU's sweep ended early, by --fail-on-warning */
+    int column;         /* of the line of progress that is open, or 0 */
     int status;
     Error error;
 } SweepJob;

@@ -2,7 +2,9 @@
 #include "sweep.h"
 
 #include "gnuplot.h"
+#include "health/health.h"
 #include "machine.h"
+#include "render/words.h"
 #include "sweep/folder.h"
 #include "table.h"
 
@@ -11,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { GPU_INFO_TIME_LIMIT_S = 60 };
+enum { GPU_INFO_TIME_LIMIT_S = 60, SCREEN_WIDTH = 100, PROGRESS_WIDTH = 44 };
 
 /* A folder's trouble, such as a full disk, ends the sweep. */
 static bool written(SweepJob *job, bool ok) {
@@ -110,14 +112,36 @@ static Text failure_reason(const SweepJob *job, const ChildProcess *child) {
                          : text("it exited with status %d", child->status);
 }
 
+/* Two experiments share a line of progress, so that it fits on one screen with the answer. */
+static void begin_progress(SweepJob *job, int n, const char *name) {
+    int padding = job->column > 0 ? MAX(PROGRESS_WIDTH - job->column, 1) : 0;
+    job->column +=
+        printf("%*s[%2d/%d] %-17s ", padding, "", n + 1, job->plan.experiment_count, name);
+    fflush(stdout);
+}
+
+static void end_progress_line(SweepJob *job) {
+    if (job->column > 0)
+        putchar('\n');
+    job->column = 0;
+}
+
+static void end_progress(SweepJob *job, const char *outcome) {
+    job->column += printf("%s", outcome);
+    if (job->column > PROGRESS_WIDTH || job->verbose)
+        end_progress_line(job);
+}
+
 /* With no room for one experiment's results there is none for the next. */
 static bool note_failure(SweepJob *job, const char *folder, const char *name, ChildProcess *child) {
     static const char *const troubles[] = {"No space left on device", "Disk quota exceeded",
                                            "Read-only file system"};
     Text reason = failure_reason(job, child);
-    printf("FAILED: %s\n", reason.s);
+    end_progress(job, text("FAILED: %s", reason.s).s);
+    end_progress_line(job);
     print_plain_lines(stdout, "    ", child->captured);
     job->status = STATUS_FAILED;
+    job->lacks_results = true;
     for (int i = 0; i < COUNT_OF(troubles); i++)
         if (strstr(child->captured, troubles[i]))
             return FAIL(&job->error, "cannot write the results: %s", troubles[i]);
@@ -127,11 +151,15 @@ static bool note_failure(SweepJob *job, const char *folder, const char *name, Ch
 
 static bool note_success(SweepJob *job, const char *folder, const char *name, int64_t ns) {
     Error warning;
-    printf("done in %.0f s\n", (double)ns / (double)SECOND);
-    if (sweep_was_disturbed(folder, name, &warning)) {
-        print_plain_lines(stdout, "    Inconclusive. ", warning.message);
-        job->disturbed = true;
+    bool disturbed = sweep_was_disturbed(folder, name, &warning);
+    end_progress(job,
+                 disturbed ? "disturbed" : text("done in %.0f s", (double)ns / (double)SECOND).s);
+    if (disturbed && (!job->disturbed || job->verbose)) {
+        end_progress_line(job);
+        write_wrapped_at(stdout, SCREEN_WIDTH, "    Inconclusive. ", 4, warning.message);
     }
+    job->disturbed |= disturbed;
+    job->stopped_busy = disturbed && job->fail_on_warning;
     unlink(path("%s/%s.log", folder, name).s);
     return sweep_note_failure(folder, name, "", &job->error);
 }
@@ -153,6 +181,40 @@ static bool run_experiment(SweepJob *job, const char *folder, const char *name, 
                       : note_failure(job, folder, name, &child));
 }
 
+/* What the machine's description already shows: the answer at the end would come a minute late. */
+static bool warn_of_other_processes(SweepJob *job, const Pairs *machine) {
+    Health health;
+    bool ok = health_check(&health, &(StoredSweep){.machine = *machine}, &job->error);
+    bool warns = ok && health_warning(&health, RULE_OTHER_PROCESSES);
+    int64_t others = 0;
+    if (parse_integer(pairs_get(machine, "other_gpu_processes"), &others) && others > 0)
+        printf("Other processes on this GPU: %d. What they disturb will be inconclusive.\n",
+               (int)others);
+    job->stopped_busy = warns && job->fail_on_warning;
+    health_free(&health);
+    return ok;
+}
+
+static bool run_experiments(SweepJob *job, const char *folder, int device) {
+    bool ok = true;
+    for (int n = 0; ok && n < job->plan.experiment_count && !job->stopped_busy; n++) {
+        Text name = word_of(job->plan.experiments.s, n);
+        bool kept = sweep_has_result(folder, name.s);
+        begin_progress(job, n, name.s);
+        if (kept)
+            end_progress(job, "kept");
+        ok = written(job, kept ? sweep_note_failure(folder, name.s, "", &job->error)
+                               : run_experiment(job, folder, name.s, device));
+    }
+    end_progress_line(job);
+    if (ok && job->stopped_busy) {
+        puts("The machine is busy with other work, so --fail-on-warning stops here.");
+        job->disturbed = true;
+        job->status = STATUS_FAILED;
+    }
+    return ok;
+}
+
 static bool sweep_gpu(SweepJob *job, const char *folder, int device, const Pairs *machine) {
     const char *names = job->plan.experiments.s;
     Path aside;
@@ -164,21 +226,10 @@ static bool sweep_gpu(SweepJob *job, const char *folder, int device, const Pairs
         return false;
     if (aside.s[0])
         printf("The disturbed results are kept in %s\n", aside.s);
-    printf("Measuring on GPU %d, %s, into %s\n", device, pairs_get(machine, "gpu"), folder);
-    int64_t others = 0;
-    if (parse_integer(pairs_get(machine, "other_gpu_processes"), &others) && others > 0)
-        printf("Other processes on this GPU: %d. What they disturb will be inconclusive.\n",
-               (int)others);
-    for (int n = 0; n < job->plan.experiment_count; n++) {
-        Text name = word_of(names, n);
-        bool kept = sweep_has_result(folder, name.s);
-        printf("[%2d/%d] %-17s %s", n + 1, job->plan.experiment_count, name.s,
-               kept ? "kept\n" : "");
-        if (!written(job, kept ? sweep_note_failure(folder, name.s, "", &job->error)
-                               : run_experiment(job, folder, name.s, device)))
-            return false;
-    }
-    return true;
+    Text start = text("Measuring on GPU %d, %s, into", device, pairs_get(machine, "gpu"));
+    bool fits = letter_count(start.s) + 1 + letter_count(folder) <= SCREEN_WIDTH;
+    printf("%s%c%s\n", start.s, fits ? ' ' : '\n', folder);
+    return warn_of_other_processes(job, machine) && run_experiments(job, folder, device);
 }
 
 /* The lock lasts as long as this program. */
@@ -202,6 +253,7 @@ static bool note_unusable(SweepJob *job, int device, const char *folder) {
     print_plain_lines(stdout, "", reason.s);
     replace_letter(reason.s, '\n', ' ');
     job->status = STATUS_FAILED;
+    job->lacks_results = true;
     return written(job, sweep_note_failure(folder, "sweep", reason.s, &job->error));
 }
 
@@ -224,7 +276,7 @@ static bool measure_gpu(SweepJob *job, const Pairs *uuids, int device, const Pat
         return !usable && note_unusable(job, device, folder->s);
     if (sweep_has_result(folder->s, "*"))
         return sweep_draw(job, folder->s);
-    return !single ||
+    return !single || job->stopped_busy ||
            FAIL(&job->error, "no experiment gave a result. Their messages are in %s", folder->s);
 }
 
@@ -268,8 +320,8 @@ bool sweep_measure(SweepJob *job, const char *evidence) {
                                        : measure_gpu(job, &uuids, job->plan.device, &job->out));
     pairs_free(&uuids);
     if (ok && job->disturbed)
-        fputs("Some experiments were disturbed. Wait until the machine is idle. ", stdout);
-    if (ok && (job->disturbed || job->status != STATUS_DONE))
+        puts("Other work was in the way. Wait until the machine is idle.");
+    if (ok && (job->disturbed || job->lacks_results))
         puts(sweep_resume_hint(job).s);
     return ok;
 }

@@ -103,6 +103,20 @@ static bool says(const ComparedFinding *finding, size_t sweep, Verdict verdict) 
     return finding->by_sweep[sweep].measured && finding->by_sweep[sweep].verdict == verdict;
 }
 
+/* Whether the sweep has the GPU model of the baseline, or of most sweeps. */
+static bool has_model_of(const SweepSet *set, size_t sweep, SweepReference reference) {
+    size_t alike = 0;
+    for (size_t s = 0; reference == AGAINST_REST && s < set->count; s++)
+        alike += is_same_model(set, sweep, s);
+    return reference == AGAINST_REST ? 2 * alike > set->count : is_same_model(set, sweep, 0);
+}
+
+bool is_regression(const SweepSet *set, const KeyMetric *metric, size_t sweep,
+                   SweepReference reference) {
+    return metric->by_sweep[sweep].against[reference].kind == CHANGE_WORSE &&
+           is_same_model(set, sweep, reference == AGAINST_REST ? metric->middle : 0);
+}
+
 /* A metric near its limit can tip a verdict by chance, so a mismatch is a regression only if it
  * falls from confirmed to not seen and its experiment's samples moved too. In the catalogue
  * "confirmed" means that a reported problem is there, so losing it is none. */
@@ -119,8 +133,8 @@ static void judge_findings(SweepSet *set, const ComparedExperiment *experiment, 
         bool held = reference == AGAINST_BASELINE
                         ? says(f, 0, CONFIRMED)
                         : f->answers >= 3 && 2 * f->counts[CONFIRMED] > f->answers;
-        bool lost =
-            held && moved && says(f, sweep, NOT_SEEN) && !stored_is_catalogue(experiment->first);
+        bool lost = held && moved && says(f, sweep, NOT_SEEN) &&
+                    !stored_is_catalogue(experiment->first) && has_model_of(set, sweep, reference);
         set->sweeps[sweep].summary.lost_findings[reference] += lost;
         f->regression |= lost;
     }
@@ -143,24 +157,41 @@ static void count_missing_results(const SweepSet *set, size_t sweep, SweepSummar
             continue;
         size_t tried = sweeps_with(set, e, RESULT_FAILED);
         summary->disturbed += state == RESULT_DISTURBED;
-        summary->failed += state == RESULT_FAILED && sweeps_with(set, e, RESULT_DISTURBED);
+        bool gone = pairs_get(&set->sweeps[sweep].stored.missing, e->name)[0];
+        summary->failed +=
+            state == RESULT_FAILED && (gone || sweeps_with(set, e, RESULT_DISTURBED));
         summary->odd |= tried >= 3 && 2 * sweeps_with(set, e, RESULT_MEASURED) > tried;
+    }
+}
+
+static void count_new_warnings(const SweepSet *set, size_t sweep, SweepSummary *summary) {
+    for (HealthRule rule = RULE_THROTTLING; rule < RULE_COUNT; rule++) {
+        if (!machine_warning(&set->sweeps[sweep], rule))
+            continue;
+        size_t warned = 0;
+        for (size_t s = 0; s < set->count; s++)
+            warned += machine_warning(&set->sweeps[s], rule) != NULL;
+        bool is_rare = 2 * warned < set->count;
+        summary->new_warnings += is_rare || !machine_warning(&set->sweeps[0], rule);
+        summary->odd |= is_rare;
     }
 }
 
 static void summarize(SweepSet *set, size_t sweep) {
     SweepSummary *summary = &set->sweeps[sweep].summary;
     count_missing_results(set, sweep, summary);
-    summary->regression = summary->disturbed > 0 || summary->failed > 0;
+    count_new_warnings(set, sweep, summary);
+    summary->regression = summary->disturbed + summary->failed + summary->new_warnings > 0;
     for (SweepReference r = AGAINST_BASELINE; r < REFERENCE_COUNT; r++) {
         for (const KeyMetric *metric = set->key_metrics; metric; metric = metric->next) {
             ChangeKind kind = metric->by_sweep[sweep].against[r].kind;
             summary->metrics[r][kind] += metric->judged;
             summary->odd |= r == AGAINST_REST && change_kind_differs(kind) && !metric->split;
+            summary->regression |= is_regression(set, metric, sweep, r);
         }
         for (const ComparedExperiment *e = set->experiments; e; e = e->next)
             judge_findings(set, e, sweep, r);
-        summary->regression |= summary->metrics[r][CHANGE_WORSE] || summary->lost_findings[r];
+        summary->regression |= summary->lost_findings[r] > 0;
     }
     summary->odd |= summary->lost_findings[AGAINST_REST] > 0;
     set->regression |= summary->regression;

@@ -15,11 +15,11 @@ static const MetricTolerance tolerances[] = {
     {"exact", .size = 5},
     {"gpu_work", .size = 10, .drift = 10, .ticks = true},
     {"gpu_gap", .size = 25, .drift = 40, .ticks = true},
-    {"bus", .size = 20, .drift = 35},
-    {"launch", .size = 20, .drift = 45, .contended = true},
-    {"latency", .size = 30, .drift = 60},
-    {"host", .size = 50, .drift = 100},
-    {"system_call", .size = 100, .drift = 200},
+    {"bus", .size = 20, .drift = 35, .of_host = true},
+    {"launch", .size = 20, .drift = 45, .contended = true, .of_host = true},
+    {"latency", .size = 30, .drift = 60, .of_host = true},
+    {"host", .size = 50, .drift = 100, .of_host = true},
+    {"system_call", .size = 100, .drift = 200, .of_host = true},
 };
 
 static const char columns[] = "id,label,better,tolerance,metric,cases";

@@ -24,6 +24,14 @@ const char *sweep_set_machine(const SweepSet *set, size_t sweep, const char *key
     return pairs_get(&set->sweeps[sweep].stored.machine, key);
 }
 
+bool is_same_model(const SweepSet *set, size_t sweep, size_t other) {
+    return strcmp(sweep_set_machine(set, sweep, "gpu"), sweep_set_machine(set, other, "gpu")) == 0;
+}
+
+const HealthItem *machine_warning(const SweepInput *input, HealthRule rule) {
+    return rule == RULE_DISTURBED ? NULL : health_warning(&input->health, rule);
+}
+
 /* Each place_ function finds its item or adds it, and returns NULL when memory runs out. */
 static ComparedExperiment *place_experiment(SweepSet *set, const StoredResults *stored) {
     ComparedExperiment **link = &set->experiments;
@@ -84,14 +92,14 @@ static bool add_sweep(SweepSet *set, size_t sweep, Error *error) {
               (!stored->predicted ||
                FAIL(error, "%s is predicted, and only measured sweeps can be compared",
                     stored->folder)) &&
-              (!stored->damaged || FAIL(error, "%s", stored->damaged->problem.message));
+              (!stored->damaged || FAIL(error, "%s", stored->damaged->problem.message)) &&
+              health_check(&set->sweeps[sweep].health, stored, error);
     for (StoredResults *e = stored->experiments; ok && e; e = e->next)
         ok = add_results(set, sweep, e, error);
     return ok;
 }
 
-static bool add_failures(SweepSet *set, size_t sweep) {
-    const Pairs *failures = &set->sweeps[sweep].stored.failures;
+static bool add_failures(SweepSet *set, size_t sweep, const Pairs *failures) {
     for (size_t i = 0; i < failures->count; i++) {
         StoredResults *named = sweep_set_allocate(set, sizeof *named);
         if (named)
@@ -169,7 +177,8 @@ bool sweep_set_read(SweepSet *set, const SweepInput *inputs, size_t count, Error
             return false;
     for (size_t s = 0; s < set->count;
          s++) /* last, since only results give an experiment its place */
-        if (!add_failures(set, s))
+        if (!add_failures(set, s, &set->sweeps[s].stored.failures) ||
+            !add_failures(set, s, &set->sweeps[s].stored.missing))
             return OUT_OF_MEMORY(error);
     return true;
 }
@@ -178,8 +187,10 @@ void sweep_set_free(SweepSet *set) {
     for (ComparedExperiment *e = set->experiments; e; e = e->next)
         for (ComparedCase *compared = e->cases; compared; compared = compared->next)
             pairs_free(&compared->keys);
-    for (size_t s = 0; s < set->count; s++)
+    for (size_t s = 0; s < set->count; s++) {
         stored_sweep_free(&set->sweeps[s].stored);
+        health_free(&set->sweeps[s].health);
+    }
     for (size_t i = 0; i < set->allocation_count; i++)
         free(set->allocations[i]);
     free((void *)set->allocations);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "change.h"
+#include "health/health.h"
 #include "id_map.h"
 #include "results_read.h"
 
@@ -13,7 +14,8 @@ typedef enum { AGAINST_BASELINE, AGAINST_REST, REFERENCE_COUNT } SweepReference;
 typedef struct {
     int metrics[REFERENCE_COUNT][CHANGE_KIND_COUNT];
     int lost_findings[REFERENCE_COUNT];
-    int disturbed, failed; /* experiments; failed counts those that another sweep has */
+    int disturbed, failed; /* experiments; failed counts those that are gone, or that another has */
+    int new_warnings;      /* of its health, which the baseline or most other sweeps lack */
     bool odd, regression;
 } SweepSummary;
 
@@ -24,6 +26,7 @@ typedef struct {
     bool repeated;      /* an earlier input is the same folder */
     StoredSweep stored; /* without the tables of an experiment that an earlier sweep has */
     Text no_result;     /* why it holds no experiment, or "" */
+    Health health;
     SweepSummary summary;
 } SweepInput;
 
@@ -105,6 +108,7 @@ typedef struct {
     double drift; /* percent, between two processes on a healthy machine: repeats do not show it */
     bool contended; /* a busy host slows most cases, so the quickest must have moved too */
     bool ticks;     /* it is read off the GPU's timer */
+    bool of_host;   /* it follows the host or the bus, and not the GPU alone */
 } MetricTolerance;
 
 typedef enum {
@@ -177,6 +181,12 @@ size_t sweeps_with(const SweepSet *set, const ComparedExperiment *experiment, Re
 size_t sweeps_judged(const SweepSet *set, const KeyMetric *metric, SweepReference reference,
                      ChangeKind kind);
 const char *sweep_set_machine(const SweepSet *set, size_t sweep, const char *key);
+/* Only then is a worse metric a regression: different GPUs differ. */
+bool is_same_model(const SweepSet *set, size_t sweep, size_t other);
+bool is_regression(const SweepSet *set, const KeyMetric *metric, size_t sweep,
+                   SweepReference reference);
+/* Disturbances are left out, as the experiments' states have them. */
+const HealthItem *machine_warning(const SweepInput *input, HealthRule rule);
 const CaseReadings *case_readings(const ComparedCase *compared, const char *name); /* or NULL */
 
 /* `filter` is as in cases.h. Its words about the names in the comma list `ignored` do not count. */

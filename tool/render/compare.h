@@ -52,7 +52,6 @@ typedef struct {
 void listing_add(NameListing *listing, const char *item);
 NameListing gpus_of(const SweepSet *set);
 
-Text counted(size_t count, const char *noun);             /* "1 sweep", "2 sweeps" */
 Text metric_value_text(const char *metric, double value); /* "53.1 GB/s", or "-" for NaN */
 Text metric_name_text(const char *metric);                /* "launch call" */
 Text case_key_text(const char *key, const char *value);   /* "streams: 4", or a value in words */

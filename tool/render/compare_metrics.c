@@ -6,7 +6,9 @@
 #include <math.h>
 
 enum { TERMINAL_VALUES_WIDTH = 64, MIN_VALUE_WIDTH = 12, MAX_PAIR_LABEL = 17 };
-enum { RANK_DIFFERS, RANK_UNSURE, RANK_SAME };
+enum { MAX_SAME_PERCENT = 5 };
+/* Within the GPU's metrics, and then again within the host's. */
+enum { RANK_SIDE, RANK_DIFFERS, RANK_UNSURE, RANK_SAME, RANKS_PER_SIDE };
 
 /* "+12%", or "" */
 static Text percent_text(const KeyMetric *metric, const MetricDelta *delta) {
@@ -16,6 +18,13 @@ static Text percent_text(const KeyMetric *metric, const MetricDelta *delta) {
     if (percent >= 900)
         return text("×%.0f", delta->to / delta->from);
     return percent == 0 ? text("0%%") : text("%+.0f%%", percent);
+}
+
+/* JSON says "same" for all that is within the threshold, which for a host's call can be twofold. */
+static const char *outcome_text(const KeyMetric *metric, const MetricDelta *delta) {
+    bool moved = percent_text(metric, delta).s[0] &&
+                 round(fabs(100 * (delta->to / delta->from - 1))) > MAX_SAME_PERCENT;
+    return delta->kind == CHANGE_SAME && moved ? "in tolerance" : change_kind_name(delta->kind);
 }
 
 static int metric_rank(const SweepSet *set, const KeyMetric *metric) {
@@ -47,11 +56,11 @@ static Text metrics_tally(const SweepSet *set) {
         }
         counts[gravest] += metric->judged;
     }
-    return text("%d the same, %d better, %d worse, %d too noisy to call%s%s", counts[CHANGE_SAME],
-                counts[CHANGE_BETTER], counts[CHANGE_WORSE], counts[CHANGE_NOISY],
-                counts[CHANGE_DISTURBED] ? text(", %d disturbed", counts[CHANGE_DISTURBED]).s : "",
-                counts[CHANGE_UNSHARED] ? text(", %d not compared", counts[CHANGE_UNSHARED]).s
-                                        : "");
+    return text(
+        "%d in tolerance, %d better, %d worse, %d too noisy to call%s%s", counts[CHANGE_SAME],
+        counts[CHANGE_BETTER], counts[CHANGE_WORSE], counts[CHANGE_NOISY],
+        counts[CHANGE_DISTURBED] ? text(", %d disturbed", counts[CHANGE_DISTURBED]).s : "",
+        counts[CHANGE_UNSHARED] ? text(", %d not compared", counts[CHANGE_UNSHARED]).s : "");
 }
 
 static void add_metric_values(JsonWriter *json, const KeyMetric *metric, size_t sweeps) {
@@ -59,6 +68,7 @@ static void add_metric_values(JsonWriter *json, const KeyMetric *metric, size_t 
     json_put_string(json, "id", metric->id.s);
     json_put_string(json, "label", metric->label.s);
     json_put_string(json, "better", metric->better == HIGHER_IS_BETTER ? "higher" : "lower");
+    json_put_string(json, "side", metric->tolerance->of_host ? "host" : "gpu");
     json_put_number(json, "threshold_percent", percent_of_step(metric->threshold));
     json_put_bool(json, "split", metric->split);
     json_begin_array(json, "sweeps");
@@ -100,11 +110,14 @@ static void add_metric_cells(const ComparisonText *out, const KeyMetric *metric,
         Text value = metric_value_text(id, !shared ? own->value : i == 0 ? pair->from : pair->to);
         Text percent = percent_text(metric, delta);
         Text change = text("%*s%s  %s", 9 - letter_count(percent.s), "", percent.s,
-                           change_kind_name(delta->kind));
+                           outcome_text(metric, delta));
         bool noted = out->view->page && !pair && delta->kind != CHANGE_UNSHARED;
-        table_add_noted_cell(out->model, value.s, styles[delta->kind], noted ? change.s : NULL);
+        bool only_differs =
+            change_kind_differs(delta->kind) && !is_same_model(out->set, 0, columns->sweeps[i]);
+        TableStyle style = only_differs ? STYLE_PLAIN : styles[delta->kind];
+        table_add_noted_cell(out->model, value.s, style, noted ? change.s : NULL);
         if (delta == pair)
-            table_add_noted_cell(out->model, "", styles[delta->kind], change.s);
+            table_add_noted_cell(out->model, "", style, change.s);
     }
     double range[] = {NAN, metric->by_sweep[metric->middle].value, NAN};
     for (size_t s = 0; s < out->set->count; s++) {
@@ -169,6 +182,7 @@ void add_key_metrics(ComparisonText *out) {
     int last_rank = out->view->all ? RANK_SAME : set->count == 2 ? RANK_UNSURE : RANK_DIFFERS;
     FeaturedSweeps columns = {0};
     bool left_out = false;
+    bool has_side[2] = {false, false};
     for (const KeyMetric *metric = set->key_metrics; metric; metric = metric->next) {
         int rank = metric_rank(set, metric);
         left_out |= metric->judged && rank > last_rank;
@@ -177,7 +191,13 @@ void add_key_metrics(ComparisonText *out) {
         if (columns.count == 0)
             columns = add_metrics_header(out);
         add_metric_values(out->json, metric, set->count);
-        out->model->rank = rank;
+        bool of_host = metric->tolerance->of_host;
+        out->model->rank = of_host * RANKS_PER_SIDE + RANK_SIDE;
+        if (!has_side[of_host])
+            table_add(out->model, TABLE_ROW, STYLE_SUBHEADING, of_host ? "Host and bus" : "GPU",
+                      NULL);
+        has_side[of_host] = true;
+        out->model->rank += rank;
         table_add(out->model, TABLE_ROW, rank == RANK_DIFFERS ? STYLE_STRONG : STYLE_PLAIN,
                   metric->label.s, NULL);
         add_metric_cells(out, metric, &columns);
@@ -196,6 +216,7 @@ void add_key_metrics(ComparisonText *out) {
                 "Each key metric is pooled from the raw samples, and set against the baseline. It "
                 "is better or worse if it moved by more than its threshold, and by more than the "
                 "noise of its repeats and the drift between processes. If only the first holds, "
-                "it is too noisy to call. A threshold of 50% means 1.5 times as much, whichever "
+                "it is too noisy to call, and if neither, in tolerance. A threshold of 50% means "
+                "1.5 times as much, whichever "
                 "is the larger.");
 }

@@ -23,18 +23,12 @@ void listing_add(NameListing *listing, const char *item) {
     listing->names = joined(names, ", ", fits ? item : "");
 }
 
-Text counted(size_t count, const char *noun) {
-    return text("%zu %s%s", count, noun, count == 1 ? "" : "s");
-}
-
 Text metric_value_text(const char *metric, double value) {
     if (isnan(value))
         return text("-");
     if (ends_with(metric, "_share"))
         return text("%.3g%%", 100 * value);
-    if (ends_with(metric, "_per_s") && !ends_with(metric, "bytes_per_s"))
-        return text("%.0f/s", value);
-    return shown_value(metric, text("%.4g", value).s);
+    return shown_value(metric, text(ends_with(metric, "_per_s") ? "%.0f" : "%.4g", value).s);
 }
 
 Text metric_name_text(const char *metric) {
@@ -120,7 +114,7 @@ static void say_missing_results(ComparisonText *out, ResultState state) {
                 text("disturbed in %s, whose samples are not judged. %s", names.text.s, remark);
         else if (names.count > 0)
             out->by_sweep[s] =
-                text("%s gave no result%s: %s%s", names.text.s,
+                text("incomplete. %s gave no result%s: %s%s", names.text.s,
                      names.count > 1 ? ". The first reason" : "", remark, full_stop(remark));
     }
     say_by_sweep(out, STYLE_ALARM);
@@ -130,18 +124,23 @@ static Text quoted_label(const KeyMetric *key) {
     return text("“%s”", plain_cut(key->label.s, 60).s);
 }
 
-/* Where the sweeps are split, only the worse side is named. */
+/* Either the regressions, or else the other changes of that kind. Where the sweeps are split, only
+ * regressions are named. The GPU's metrics and the host's are kept apart. */
 static Text metrics_text(const SweepSet *set, size_t sweep, SweepReference reference,
-                         ChangeKind kind) {
-    NameListing labels = {0};
+                         ChangeKind kind, bool regressions) {
+    NameListing gpu = {0};
+    NameListing host = {0};
     for (const KeyMetric *metric = set->key_metrics; metric; metric = metric->next) {
         if (metric->by_sweep[sweep].against[reference].kind == kind &&
-            (kind == CHANGE_WORSE || !metric->split))
-            listing_add(&labels, quoted_label(metric).s);
+            is_regression(set, metric, sweep, reference) == regressions &&
+            (regressions || !metric->split))
+            listing_add(metric->tolerance->of_host ? &host : &gpu, quoted_label(metric).s);
     }
-    return labels.count == 0 ? text("%s", "")
-                             : text("%s than %s in %s", change_kind_name(kind),
-                                    reference_names[reference], labels.text.s);
+    Text both = joined(gpu.count ? text("%s (GPU)", gpu.text.s).s : "", ", and in ",
+                       host.count ? text("%s (host and bus)", host.text.s).s : "");
+    return both.s[0] ? text("%s than %s in %s", change_kind_name(kind), reference_names[reference],
+                            both.s)
+                     : both;
 }
 
 static Text regression_text(const SweepSet *set, size_t sweep) {
@@ -154,10 +153,37 @@ static Text regression_text(const SweepSet *set, size_t sweep) {
         said = joined(said.s, "; ", counted((size_t)summary->disturbed, "disturbed experiment").s);
     Text failed = text("%s without a result", counted((size_t)summary->failed, "experiment").s);
     said = joined(said.s, "; ", summary->failed > 0 ? failed.s : "");
-    bool to_rest = summary->metrics[AGAINST_REST][CHANGE_WORSE] >
-                   summary->metrics[AGAINST_BASELINE][CHANGE_WORSE];
-    SweepReference reference = to_rest ? AGAINST_REST : AGAINST_BASELINE;
-    return joined(said.s, "; ", metrics_text(set, sweep, reference, CHANGE_WORSE).s);
+    Text to_baseline = metrics_text(set, sweep, AGAINST_BASELINE, CHANGE_WORSE, true);
+    Text to_rest = metrics_text(set, sweep, AGAINST_REST, CHANGE_WORSE, true);
+    bool more_to_rest = summary->metrics[AGAINST_REST][CHANGE_WORSE] >
+                        summary->metrics[AGAINST_BASELINE][CHANGE_WORSE];
+    bool by_rest = to_rest.s[0] && (more_to_rest || !to_baseline.s[0]);
+    said = joined(said.s, "; ", by_rest ? to_rest.s : to_baseline.s);
+    Text warnings = counted((size_t)summary->new_warnings, "health warning");
+    return joined(said.s, "; ", summary->new_warnings > 0 ? warnings.s : "");
+}
+
+static void say_health_warnings(ComparisonText *out) {
+    for (HealthRule rule = RULE_THROTTLING; rule < RULE_COUNT; rule++) {
+        for (size_t s = 0; s < out->set->count; s++) {
+            const HealthItem *warning = machine_warning(&out->set->sweeps[s], rule);
+            if (warning)
+                out->by_sweep[s] = text("health warning. %s", health_sentence(warning).s);
+        }
+        say_by_sweep(out, STYLE_ALARM);
+    }
+}
+
+/* With three sweeps or more, one of another model is described as an odd one. */
+static void say_other_model(ComparisonText *out) {
+    const SweepSet *set = out->set;
+    say(out, STYLE_PLAIN,
+        "These are different kinds of GPU, so a worse metric between them is a "
+        "difference, and no fault.");
+    for (ChangeKind kind = CHANGE_BETTER; set->count == 2 && kind <= CHANGE_WORSE; kind++) {
+        out->by_sweep[1] = metrics_text(set, 1, AGAINST_BASELINE, kind, false);
+        say_by_sweep(out, STYLE_DETAIL);
+    }
 }
 
 static void say_regressions(ComparisonText *out) {
@@ -186,7 +212,8 @@ static void say_odd_ones(ComparisonText *out) {
         if (!set->sweeps[s].summary.odd)
             continue;
         listing_add(&names, out->set->sweeps[s].label.s);
-        out->by_sweep[s] = metrics_text(set, s, AGAINST_REST, CHANGE_BETTER);
+        out->by_sweep[s] = joined(metrics_text(set, s, AGAINST_REST, CHANGE_BETTER, false).s, "; ",
+                                  metrics_text(set, s, AGAINST_REST, CHANGE_WORSE, false).s);
     }
     for (const KeyMetric *metric = set->key_metrics; metric; metric = metric->next)
         if (metric->split)
@@ -208,6 +235,7 @@ static void say_answer(ComparisonText *out) {
     for (const SweepInput *e = set->empty; e < set->empty + set->empty_count; e++)
         say(out, STYLE_ALARM, "%s gave no result: %s%s", e->label.s, e->no_result.s,
             full_stop(e->no_result.s));
+    say_health_warnings(out);
     say_missing_results(out, RESULT_DISTURBED);
     say_missing_results(out, RESULT_FAILED);
     if (set->count < 2)
@@ -216,6 +244,8 @@ static void say_answer(ComparisonText *out) {
     else if (!set->compared)
         say(out, STYLE_ALARM, "Nothing was compared: the sweeps share no case.");
     say_regressions(out);
+    if (set->compared && gpus_of(set).count > 1)
+        say_other_model(out);
     if (set->count >= 3 && set->compared)
         say_odd_ones(out);
 }
@@ -238,16 +268,6 @@ static void note_coverage(ComparisonText *out) {
     say_by_sweep(out, STYLE_PLAIN);
 }
 
-/* Each sweep's first. */
-static void note_warnings(ComparisonText *out) {
-    for (const ComparedExperiment *e = out->set->experiments; e; e = e->next)
-        for (size_t s = 0; s < out->set->count; s++)
-            if (e->by_sweep[s].state == RESULT_MEASURED && e->by_sweep[s].remark &&
-                !out->by_sweep[s].s[0])
-                out->by_sweep[s] = text("%s", e->by_sweep[s].remark);
-    say_by_sweep(out, STYLE_PLAIN);
-}
-
 static void note_uncompared(ComparisonText *out, KeyMetricState state, const char *reason) {
     for (size_t s = 0; s < out->set->count; s++) {
         NameListing labels = {0};
@@ -267,10 +287,6 @@ static void say_notes(ComparisonText *out) {
     if (set->baseline_moved && set->count > 1)
         say(out, STYLE_PLAIN, "The first folder gave no result, so %s is the baseline.",
             set->sweeps[0].label.s);
-    if (gpus_of(set).count > 1)
-        say(out, STYLE_PLAIN,
-            "The sweeps are of different kinds of GPU, so a worse metric need not be a fault.");
-    note_warnings(out);
     if (set->count > 1)
         note_coverage(out);
     note_uncompared(out, SOURCE_REDECLARED,

@@ -230,14 +230,16 @@ static void add_plots(ComparisonText *out) {
     for (size_t p = 0; p < view->plot_count; p++) {
         const OverlayPlot *plot = &view->plots[p];
         const char *title = table_cell(&plot->experiment->first->plots, plot->row, "title");
-        if (p == 0 || plot->experiment != plot[-1].experiment) {
+        bool is_main = p == 0 || plot->experiment != plot[-1].experiment;
+        if (is_main) {
             say(out, STYLE_SUBHEADING, "%s", plot->experiment->title);
             say(out, STYLE_QUIET, "%s", pairs_get(&plot->experiment->first->about, "question"));
         }
         if (plot->error.message[0])
             say(out, STYLE_ALARM, "“%s” could not be drawn: %s", title, plot->error.message);
         else
-            table_add(out->model, TABLE_PICTURE, STYLE_PLAIN, title, plot->svg);
+            table_add(out->model, TABLE_PICTURE, is_main ? STYLE_PLAIN : STYLE_FOLDED, title,
+                      plot->svg);
     }
 }
 
@@ -280,6 +282,7 @@ static void put_sweeps(JsonWriter *json, const SweepSet *set) {
         json_put_string(json, "gpu", sweep_set_machine(set, s, "gpu"));
         json_put_bool(json, "regression", set->sweeps[s].summary.regression);
         json_put_bool(json, "odd", set->sweeps[s].summary.odd);
+        json_put_string(json, "health", health_level_name(set->sweeps[s].health.level));
         put_experiments_in(json, "disturbed", set, s, RESULT_DISTURBED);
         put_experiments_in(json, "failed", set, s, RESULT_FAILED);
         put_experiments_in(json, "not_run", set, s, RESULT_ABSENT);
@@ -297,7 +300,10 @@ static void add_sweep_row(TableModel *model, const SweepInput *input, const char
     for (ChangeKind kind = CHANGE_SAME; kind < CHANGE_KIND_COUNT; kind++) {
         int count = summary->metrics[AGAINST_BASELINE][kind];
         if (count > 0)
-            tally = joined(tally.s, ", ", text("%d %s", count, change_kind_name(kind)).s);
+            tally = joined(
+                tally.s, ", ",
+                text("%d %s", count, kind == CHANGE_SAME ? "in tolerance" : change_kind_name(kind))
+                    .s);
     }
     TableStyle style = summary->odd ? STYLE_UNSURE : STYLE_PLAIN;
     model->rank = tags.s[0] ? 0 : 1;

@@ -1,6 +1,9 @@
 /* The keys and values of machine.csv and the data sheet, as a reader sees them. */
 #include "words.h"
 
+#include "results.h"
+
+#include <math.h>
 #include <string.h>
 
 const MachineRow machine_rows[] = {
@@ -47,6 +50,12 @@ const char *machine_label(const char *key) {
     return row->key ? row->label : key;
 }
 
+/* Four of the loads count bytes, though their keys do not say so. */
+static bool is_byte_rate(const char *key) {
+    return ends_with(key, "bytes_per_s") ||
+           comma_list_find("shared_per_s,l2_per_s,dram_per_s,host_per_s", key) >= 0;
+}
+
 /* The unit of a value is the end of its key. */
 static Text one_value(const char *key, const char *value) {
     double number = 0;
@@ -58,10 +67,13 @@ static Text one_value(const char *key, const char *value) {
         return text("%s MHz", value);
     if (ends_with(key, "_w"))
         return text("%s W", value);
-    if (ends_with(key, "bytes_per_s"))
-        return text("%.1f GB/s", number / 1e9);
+    if (is_byte_rate(key))
+        return number < 1e12 ? text("%.1f GB/s", number / 1e9) : text("%.2f TB/s", number / 1e12);
+    if (ends_with(key, "_per_s") && number >= 1e9)
+        return number < 1e12 ? text("%.3g billion/s", number / 1e9)
+                             : text("%.4g trillion/s", round(number / 1e11) / 10);
     if (ends_with(key, "_per_s"))
-        return text("%.0f per second", number);
+        return text("%.0f/s", number);
     return strstr(key, "bytes") ? size_text(number) : text("%s", value);
 }
 

@@ -1,8 +1,12 @@
-/* A sweep's findings as text, and as report.html: one page with its pictures inside, which needs no
- * network and runs no script. The caller draws them first, and owns all that a Report points to. */
+/* A sweep's answer as text and JSON, and report.html: one page with its pictures inside, which
+ * needs no network and runs no script. The caller draws them first, and owns all that a Report
+ * points to.
+ */
 #pragma once
 
 #include "catalogue/catalogue_run.h"
+#include "health/health.h"
+#include "health/references.h"
 
 enum { MAX_PLOT_TRACES = 8 }; /* gnuplot takes nine arguments, and the first is the picture */
 
@@ -15,26 +19,28 @@ typedef struct {
 
 /* A plot with neither a picture nor a problem is left out. */
 typedef struct {
-    char *svg;
+    char *svg;     /* from svg_compact */
+    bool linked;   /* the page has no room for it, and loads it from the folder */
     Error problem; /* why it could not be drawn, or "" */
     TimelineCause causes[MAX_PLOT_TRACES];
 } ReportPlot;
 
 typedef struct {
     const StoredSweep *sweep;
-    const ReportPlot *plots; /* one per row of each experiment's plots.csv, in turn */
-    bool never_drawn;        /* gnuplot has run on this folder neither now nor before */
+    const Health *health;
+    const References *references;
+    ReportPlot *plots; /* one per row of each experiment's plots.csv, in turn */
+    bool never_drawn;  /* gnuplot has run on this folder neither now nor before */
 } Report;
 
-void write_report_page(FILE *file, const Report *report);
-void write_findings(FILE *file, const StoredSweep *sweep);
+/* It sets `linked` in the plots that would take the page past 3 MB. */
+bool write_report_page(FILE *file, const Report *report, Error *error);
+
+/* Unless it is `verbose`, the text leaves room for a sweep's progress on a screen of 50 lines. */
+void write_report_text(FILE *file, const Report *report, bool verbose);
+void write_health_json(FILE *file, const Health *health);
 
 /* The catalogue's behaviours.csv, and the table in docs/catalogue.md, with a column per sweep. */
 void write_behaviours_csv(FILE *file, const CatalogueRun *run);
 void write_outcomes_markdown(FILE *file, const Behaviours *behaviours, const StoredSweep *sweeps,
                              int count);
-
-/* Sentences that the page and the text both have. */
-Text verdict_tally(const StoredSweep *sweep);         /* "21 confirmed, 1 not seen" */
-const char *first_warning(const StoredSweep *sweep);  /* by an experiment, of its results; or "" */
-Text disturbed_experiments(const StoredSweep *sweep); /* or "" */

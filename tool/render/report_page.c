@@ -1,323 +1,206 @@
-#include "report.h"
+/* report.html as a whole: the answer on its first screen, the order of its parts, and its size. */
+#include "report_page.h"
 
-#include "html.h"
-#include "words.h"
+#include "health/readings.h"
+#include "report_answer.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-static void put_pair(FILE *file, const char *label, const char *key, const char *value) {
-    html(file, "<div title=\"%s\"><dt>%s</dt><dd>%s</dd></div>\n", key, label,
-         shown_value(key, value).s);
-}
+enum { MAX_PAGE_BYTES = 3000000, PICTURE_TAG_BYTES = 64 };
+
+static const char page_style[] =
+    "header p{margin:0 0 8px;max-width:none}.question{font-size:1.2em;margin:0}"
+    ".answer h2{font-size:1.1em;border:0;margin:12px 0 2px;padding:0}"
+    ".answer ul{margin:0;padding-left:20px}.answer li{margin:2px 0}"
+    ".health{padding:8px 14px;border-left:6px solid #0072b2;background:#eaf4fa}"
+    ".health.warning{border-color:#b34700;background:#fdeee3}"
+    ".health.incomplete{border-color:#e69f00;background:#fff3cd}"
+    ".health h2{font-size:1.25em;margin:0}.health p{margin:2px 0;max-width:none}"
+    ".health .quiet{font-size:.9em}.source{font-size:.85em;white-space:nowrap}"
+    ".contents{columns:220px;margin:0;padding:0;list-style:none}.contents a{margin:0 0 "
+    "4px}.answer+figure{margin-top:4px}"
+    ".findings{margin:0 0 8px;padding-left:20px}.findings li{margin:6px 0}"
+    ".cause{font-weight:600;background:#f0f0f0;padding:1px 5px;border-radius:4px;"
+    "white-space:nowrap}"
+    ".why,.overview,.described,.cases,.sheet,.glossary{font-size:.9em}.why{margin-top:8px}"
+    ".why td:first-child{width:30%}.described th{width:6em}.described td{overflow-wrap:anywhere}"
+    ".reported{border-top:1px solid #ddd}.reported[open]{padding-bottom:24px}"
+    ".behaviour{display:inline;font-size:1em;font-weight:400}"
+    ".reported summary .quiet{font-size:.85em;white-space:nowrap}"
+    ".v5{background:none;color:#555;font-weight:400}"
+    ".cases{display:grid;grid-template-columns:1fr 1fr;gap:8px 32px}"
+    ".cases div{border-top:2px solid #999;padding-top:6px;min-width:0}.cases p{margin:4px 0}"
+    ".pairs,.sheet,.glossary{columns:440px;column-gap:40px;margin:0}"
+    ".pairs div,.sheet details[open],.glossary div{break-inside:avoid}"
+    ".sheet details{padding-bottom:16px}.sheet summary{font-weight:600}"
+    ".sheet td{width:6.5em}"
+    ".sheet td,.sheet th+th{text-align:right;padding:5px 0 5px 6px}"
+    ".pairs div{display:flex;justify-content:space-between;gap:16px;padding:4px 0;"
+    "border-top:1px solid #ddd;overflow-wrap:anywhere}.pairs dt{color:#555}"
+    ".pairs dd{margin:0;text-align:right;font-weight:600}"
+    ".glossary dt{font-weight:600}.glossary dd{margin:0;padding-bottom:8px}"
+    "@media(max-width:740px){.cases{grid-template-columns:1fr}.contents{columns:130px}"
+    ".sheet td{width:5.2em}}";
 
 static void put_heading(FILE *file, const Report *report) {
     const StoredSweep *sweep = report->sweep;
-    html(file, "<h1>Stream concurrency on %s</h1>\n", pairs_get(&sweep->machine, "gpu"));
+    html(file, "<header>\n<h1>Stream concurrency on %s</h1>\n", pairs_get(&sweep->machine, "gpu"));
     if (sweep->predicted)
         html(file, "<p class=\"notice\"><b>All of this is predicted.</b> It comes from "
                    "streamscope's model of the GPU. Nothing here was measured.</p>\n");
     else
-        html(file, "<p class=\"quiet\">Measured by streamscope, %s</p>\n",
+        html(file,
+             "<p class=\"quiet\">Measured by streamscope, %s. <a href=\"#contents\">Contents</a>, "
+             "<a href=\"#glossary\">glossary</a></p>\n",
              pairs_get(&sweep->machine, "date"));
     if (sweep->recorded)
         html(file,
              "<p class=\"notice\"><b>These are recordings of an %s.</b> They ship with "
              "streamscope. Nothing here was measured on this machine.</p>\n",
              pairs_get(&sweep->machine, "gpu"));
-    if (first_warning(sweep)[0])
-        html(file, "<p class=\"notice\">%s</p>\n", first_warning(sweep));
-    if (disturbed_experiments(sweep).s[0])
-        html(file, "<p class=\"notice\">%s</p>\n", disturbed_experiments(sweep).s);
-    for (size_t i = 0; i < sweep->failures.count; i++)
-        html(file, "<p class=\"notice\"><b>%s gave no result:</b> %s.</p>\n",
-             sweep->failures.items[i].key, sweep->failures.items[i].value);
-    for (const StoredResults *e = sweep->damaged; e; e = e->next)
-        html(file, "<p class=\"notice\"><b>%s cannot be shown:</b> %s</p>\n", e->name.s,
-             e->problem.message);
+    html(file, "</header>\n");
+}
+
+static void put_health(FILE *file, const Health *health) {
+    html(file, "<div class=\"health %s\">\n<h2 id=\"health\">%s</h2>\n",
+         health_level_name(health->level), health_headline(health).s);
+    for (const HealthItem *item = health->items; item < health->items + health->count; item++) {
+        if (item->level > HEALTH_NOTE)
+            html(file, "<p><b>%s:</b> %s <i>%s</i></p>\n", item->subject.s, item->evidence.s,
+                 item->advice);
+        else if (item->level == HEALTH_NOTE)
+            html(file, "<p class=\"quiet\">%s</p>\n", health_sentence(item).s);
+    }
+    html(file, "<p class=\"quiet\">");
+    HealthItem passed;
+    const char *lead = health->level == HEALTH_OK ? "" : "These checks passed. ";
+    for (size_t at = 0; next_passed(health, &at, &passed); lead = " ")
+        html(file, "%s<b>%s:</b> %s.", lead, passed.subject.s, passed.evidence.s);
+    html(file, "</p>\n</div>\n");
+}
+
+static void put_sentences(FILE *file, const char *id, const char *heading,
+                          const Sentences *sentences) {
+    if (sentences->count == 0)
+        return;
+    html(file, "<h2 id=\"%s\">%s</h2>\n<ul>\n", id, heading);
+    for (int i = 0; i < sentences->count; i++) {
+        const char *experiment = sentences->experiments[i];
+        html(file, "<li>%s", sentences->items[i].s);
+        if (experiment)
+            html(file, " <a class=\"source\" href=\"#%s\" title=\"%s\">details</a>", experiment,
+                 experiment);
+        html(file, "</li>\n");
+    }
+    if (sentences->left_out > 0)
+        html(file, "<li>And %s more, in the sections below.</li>\n",
+             text("%d", sentences->left_out).s);
+    html(file, "</ul>\n");
+}
+
+static void put_answer(FILE *file, const Report *report) {
+    Sentences streams = {0};
+    Sentences differences = {0};
+    describe_streams(report->sweep, &streams);
+    describe_differences(report, &differences);
+    html(file, "<div class=\"answer\">\n");
+    if (!report->sweep->predicted || report->sweep->damaged)
+        put_health(file, report->health);
+    put_sentences(file, "streams", STREAMS_HEADING, &streams);
+    put_sentences(file, "findings", DIFFERENCES_HEADING, &differences);
+    html(file, "</div>\n");
+}
+
+static void put_contents(FILE *file, const StoredSweep *sweep) {
+    html(file,
+         "<h2 id=\"contents\">Contents</h2>\n<p>Each experiment states what it expects, and judges "
+         "that by this sweep's data: %s.</p>\n<nav><ul class=\"contents\">\n",
+         verdict_tally(sweep).s);
+    for (const StoredResults *e = sweep->experiments; e; e = e->next)
+        html(file, "<li><a href=\"#%s\">%s</a></li>\n", e->name.s, pairs_get(&e->about, "title"));
+    html(file, "</ul>\n<p>");
+    if (has_data_sheet(sweep))
+        html(file, "<a href=\"#data-sheet\">Data sheet</a> ");
+    if (!sweep->predicted)
+        html(file, "<a href=\"#machine\">The machine</a> ");
+    html(file, "<a href=\"#glossary\">Glossary</a></p></nav>\n");
+}
+
+static const ReportPlot *plots_of(const Report *report, const StoredResults *stored) {
+    const ReportPlot *plots = report->plots;
+    for (const StoredResults *e = report->sweep->experiments; e != stored; e = e->next)
+        plots += e->plots.rows;
+    return plots;
+}
+
+static void put_page(FILE *file, const Report *report) {
+    const StoredSweep *sweep = report->sweep;
+    const StoredResults *lead = find_experiment(sweep, "launch_order");
+    html_begin(file, "streamscope report", pairs_get(&sweep->machine, "gpu"), page_style);
+    put_heading(file, report);
+    put_answer(file, report);
     if (report->never_drawn)
         html(file,
              "<p class=\"notice\">This page has no plots. To draw them, run <code>streamscope "
              "report</code> on this folder on a machine that has gnuplot.</p>\n");
-}
-
-static void put_data_sheet(FILE *file, const StoredSweep *sweep) {
-    size_t shown = 0;
+    if (lead && lead->plots.rows > 0 && is_shown(plots_of(report, lead))) {
+        html(file, "<div class=\"answer\"><h2>Launch order, as a timeline</h2></div>\n");
+        put_plot(file, lead, 0, plots_of(report, lead));
+    }
+    put_contents(file, sweep);
     for (const StoredResults *e = sweep->experiments; e; e = e->next) {
-        for (size_t row = 0; !e->disturbed && row < e->facts.rows; row++) {
-            if (shown++ == 0)
-                html(file, "<h2 id=\"data-sheet\">Data sheet</h2>\n<dl class=\"pairs\">\n");
-            put_pair(file, table_cell(&e->facts, row, "label"), table_cell(&e->facts, row, "key"),
-                     table_cell(&e->facts, row, "value"));
-        }
-    }
-    if (shown > 0)
-        html(file, "</dl>\n<p class=\"quiet\">All measured. "
-                   "<a href=\"profile.csv\">profile.csv</a></p>\n");
-}
-
-static void put_machine(FILE *file, const Pairs *machine) {
-    html(file, "<h2 id=\"machine\">The machine</h2>\n<dl class=\"pairs\">\n");
-    for (const MachineRow *row = machine_rows; row->key; row++)
-        if (pairs_get(machine, row->key)[0])
-            put_pair(file, row->label, row->key, pairs_get(machine, row->key));
-    for (const Pair *pair = machine->items; pair < machine->items + machine->count; pair++)
-        if (starts_with(pair->key, "CUDA_"))
-            put_pair(file, pair->key, pair->key, pair->value);
-    html(file, "</dl>\n<p class=\"quiet\"><a href=\"machine.csv\">machine.csv</a></p>\n");
-}
-
-static void put_finding(FILE *file, const StoredResults *stored, size_t row,
-                        bool with_measurement) {
-    Verdict verdict = stored_verdict(stored, row);
-    html(file, "<tr><td><span class=\"verdict %s\">%s</span></td><td>%s%s", text("v%d", verdict).s,
-         verdict_name(verdict), stored_is_control(stored, row) ? "Control: " : "",
-         table_cell(&stored->findings, row, "expected"));
-    if (with_measurement)
-        html(file, "<br><span class=\"quiet\">%s</span>",
-             table_cell(&stored->findings, row, "measured"));
-    html(file, "</td></tr>\n");
-}
-
-static void put_cause(FILE *file, const TimelineCause *cause) {
-    html(file, "<code class=\"cause\">%s</code>%s %s", cause->cause,
-         cause->proved ? "" : " (suggested, not proved)", cause->evidence.s);
-}
-
-static void put_cause_table(FILE *file, const TimelineCause *found) {
-    html(file, "<table class=\"why\">\n<tr><th>Timeline</th><th>Main cause</th></tr>\n");
-    for (int n = 0; n < MAX_PLOT_TRACES && found[n].cause; n++) {
-        html(file, "<tr><td>%s</td><td>", found[n].label.s);
-        put_cause(file, &found[n]);
-        html(file, "</td></tr>\n");
-    }
-    html(file, "</table>\n");
-}
-
-/* A behaviour's plot has no caption, since the text around it describes it. */
-static void put_plot(FILE *file, const StoredResults *stored, size_t row, const ReportPlot *plot) {
-    const char *title = table_cell(&stored->plots, row, "title");
-    bool has_caption = !stored_is_catalogue(stored);
-    if (!plot->svg && !plot->problem.message[0])
-        return;
-    html(file, "<figure>\n");
-    if (plot->svg) {
-        html_picture(file, title, plot->svg);
-        html(file, "\n");
-    } else {
-        html(file, "<p class=\"notice\">This plot could not be drawn: %s</p>\n",
-             plot->problem.message);
-    }
-    html(file, "<figcaption>");
-    if (has_caption)
-        html(file, "<b>%s.</b> %s ", title, table_cell(&stored->plots, row, "caption"));
-    html(file, "<span class=\"quiet\">");
-    Text stem = stored_plot_stem(stored, row);
-    if (plot->svg)
-        html(file, "<a href=\"%s.svg\">SVG</a> <a href=\"%s.png\">PNG</a>", stem.s, stem.s);
-    Text input;
-    bool several = stored_plot_input(stored, row, 1, &input);
-    for (int n = 0; stored_plot_input(stored, row, n, &input); n++)
-        html(file, " <a href=\"%s\">CSV%s</a>", input.s, several ? text("\u00A0%d", n + 1).s : "");
-    html(file, "</span></figcaption>\n");
-    if (has_caption && plot->causes[0].cause)
-        put_cause_table(file, plot->causes);
-    html(file, "</figure>\n");
-}
-
-/* `tables` has the names of CSV files, with spaces between. */
-static void put_sources(FILE *file, const StoredResults *stored, const char *program,
-                        const char *tables) {
-    html(file, "<p class=\"quiet\">From <code>%s</code>%s: ", program,
-         stored->quick ? " with --quick" : "");
-    for (int n = 0; word_of(tables, n).s[0]; n++)
-        html(file, "%s<a href=\"%s/%s.csv\">%s.csv</a>", n > 0 ? ", " : "", stored->name.s,
-             word_of(tables, n).s, word_of(tables, n).s);
-    html(file, "</p>\n");
-}
-
-/* A symptom that stays is the one to catch the eye. One that is absent is good news. */
-static void put_outcome(FILE *file, Outcome outcome) {
-    static const char *const styles[OUTCOME_COUNT] = {"v0", "v1", "v0", "v4", "v2", "v3"};
-    html(file, "<span class=\"verdict %s\">%s</span>", styles[outcome], outcomes[outcome].label);
-}
-
-/* Nothing for an experiment, which has no behaviours. */
-static void put_outcome_tally(FILE *file, const StoredResults *stored) {
-    int counts[OUTCOME_COUNT] = {0};
-    for (size_t row = 0; row < stored->behaviours.rows; row++)
-        counts[stored_outcome(stored, row)]++;
-    for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
-        if (counts[outcome] == 0)
-            continue;
-        html(file, "<tr><td>%s of %s</td><td>", text("%d", counts[outcome]).s,
-             text("%zu", stored->behaviours.rows).s);
-        put_outcome(file, (Outcome)outcome);
-        html(file, "</td></tr>\n");
-    }
-}
-
-static void put_overview(FILE *file, const StoredSweep *sweep, const StoredResults *stored) {
-    const Table *table = &stored->behaviours;
-    html(file,
-         "<table class=\"overview\">\n<tr><th>Report</th><th>Outcome, %s</th>"
-         "<th>Span as reported</th><th>With the fix or control</th></tr>\n",
-         sweep_source(&sweep->machine));
-    for (size_t row = 0; row < table->rows; row++) {
-        html(file, "<tr><td><a href=\"#%s-%s\">%s</a></td><td>", stored->name.s,
-             table_cell(table, row, "scenario"), table_cell(table, row, "title"));
-        put_outcome(file, stored_outcome(stored, row));
-        html(file, "</td><td>%s</td><td>%s</td></tr>\n", behaviour_span(stored, row, "broken").s,
-             behaviour_span(stored, row, "fixed").s);
-    }
-    html(file, "</table>\n");
-}
-
-static bool has_experiment(const StoredSweep *sweep, const char *name) {
-    for (const StoredResults *e = sweep->experiments; e; e = e->next)
-        if (strcmp(e->name.s, name) == 0)
-            return true;
-    return false;
-}
-
-static void put_behaviours_with_experiments(FILE *file, const StoredSweep *sweep) {
-    static const char *const five[][2] = {
-        {"The textbook loop shows no overlap", "launch_order"},
-        {"Reading an event's time fails with \u201Cnot ready\u201D", "event_timing"},
-        {"A loop of kernels takes far longer than its kernels", "launch_overhead"},
-        {"Asynchronous calls block the host", "api_latency"},
-        {"The GPU's work has periodic gaps", "context_gaps"},
-    };
-    html(file, "<p>Five more behaviours have an experiment of their own.</p>\n"
-               "<table class=\"overview\">\n");
-    for (int i = 0; i < COUNT_OF(five); i++) {
-        html(file, "<tr><td>%s</td><td>", five[i][0]);
-        if (has_experiment(sweep, five[i][1]))
-            html(file, "<a href=\"#%s\">%s</a></td></tr>\n", five[i][1], five[i][1]);
+        html(file, "<h2 id=\"%s\">%s</h2>\n<p class=\"question\">%s</p>\n<p>%s</p>\n", e->name.s,
+             pairs_get(&e->about, "title"), pairs_get(&e->about, "question"),
+             pairs_get(&e->about, "meaning"));
+        if (!is_trusted(e))
+            html(file, "<p class=\"notice\">%s Its findings are inconclusive.</p>\n",
+                 pairs_get(&e->about, "warning"));
+        if (stored_is_catalogue(e))
+            put_catalogue(file, sweep, e, plots_of(report, e));
         else
-            html(file, "%s, which is not in this sweep</td></tr>\n", five[i][1]);
+            put_experiment(file, e, plots_of(report, e), e == lead ? 1 : 0);
     }
-    html(file, "</table>\n");
-}
-
-static void put_description(FILE *file, const Table *table, size_t row) {
-    static const char *const parts[][2] = {
-        {"symptom", "Symptom"}, {"fix", "Fix"}, {"control", "Control"}, {"note", "Reduction"}};
-    const char *link = table_cell(table, row, "link");
-    html(file, "<table class=\"described\">\n");
-    for (int i = 0; i < COUNT_OF(parts); i++)
-        if (table_cell(table, row, parts[i][0])[0])
-            html(file, "<tr><th>%s</th><td>%s</td></tr>\n", parts[i][1],
-                 table_cell(table, row, parts[i][0]));
-    if (is_web_link(link))
-        html(file, "<tr><th>Source</th><td><a href=\"%s\">%s</a></td></tr>\n", link, link);
-    else if (link[0])
-        html(file, "<tr><th>Source</th><td>%s</td></tr>\n", link);
-    html(file, "<tr><th>File</th><td><code>%s.scn</code></td></tr>\n</table>\n",
-         table_cell(table, row, "scenario"));
-}
-
-static void put_cases(FILE *file, const StoredResults *stored, size_t row, const ReportPlot *plot) {
-    const Table *table = &stored->behaviours;
-    html(file, "<div class=\"cases\">\n");
-    for (CaseKind kind = CASE_BROKEN; kind < CASE_COUNT; kind++) {
-        const char *found = table_cell(table, row, text("%s_found", case_names[kind]).s);
-        html(file, "<div><b>%s: %s</b>\n", case_label(kind, table_cell(table, row, "control")),
-             behaviour_span(stored, row, case_names[kind]).s);
-        if (found[0])
-            html(file, "<p>%s</p>\n", found);
-        if (plot->causes[kind].cause) {
-            html(file, "<p>Main cause: ");
-            put_cause(file, &plot->causes[kind]);
-            html(file, "</p>\n");
-        }
-        html(file, "</div>\n");
-    }
-    html(file, "</div>\n");
-}
-
-static void put_behaviour(FILE *file, const StoredSweep *sweep, const StoredResults *stored,
-                          size_t row, const ReportPlot *plots) {
-    const Table *table = &stored->behaviours;
-    const char *name = table_cell(table, row, "scenario");
-    html(file, "<h3 class=\"behaviour\" id=\"%s-%s\">%s</h3>\n<p>", stored->name.s, name,
-         table_cell(table, row, "title"));
-    put_outcome(file, stored_outcome(stored, row));
-    html(file, " <span class=\"quiet\">(%s)</span> %s</p>\n", sweep_source(&sweep->machine),
-         table_cell(table, row, "remark"));
-    put_description(file, table, row);
-    for (size_t plot = 0; plot < stored->plots.rows; plot++) {
-        if (strcmp(table_cell(&stored->plots, plot, "name"), name) == 0) {
-            put_plot(file, stored, plot, &plots[plot]);
-            put_cases(file, stored, row, &plots[plot]);
-        }
-    }
-}
-
-static void put_catalogue(FILE *file, const StoredSweep *sweep, const StoredResults *stored,
-                          const ReportPlot *plots) {
-    html(file, "<p>%s</p>\n", pairs_get(&stored->about, "meaning"));
-    put_overview(file, sweep, stored);
-    put_behaviours_with_experiments(file, sweep);
-    for (size_t row = 0; row < stored->behaviours.rows; row++)
-        put_behaviour(file, sweep, stored, row, plots);
-    put_sources(file, stored, "catalogue", "behaviours summary samples");
-}
-
-/* A control is worth a place here only if it did not hold. */
-static void put_glance(FILE *file, const StoredSweep *sweep) {
-    html(
-        file,
-        "<h2 id=\"findings\">Findings at a glance</h2>\n<p>%s, counting the controls. Each verdict "
-        "is computed from this sweep's data. NVIDIA guarantees little of this behaviour, so "
-        "&ldquo;not seen&rdquo; is a result, not a fault.</p>\n<div class=\"glance\">\n",
-        verdict_tally(sweep).s);
-    for (const StoredResults *e = sweep->experiments; e; e = e->next) {
-        html(file, "<section><h3><a href=\"#%s\">%s</a></h3>\n<table class=\"findings\">\n",
-             e->name.s, pairs_get(&e->about, "title"));
-        put_outcome_tally(file, e);
-        for (size_t row = 0; !stored_is_catalogue(e) && row < e->findings.rows; row++)
-            if (!stored_is_control(e, row) || stored_verdict(e, row) != CONFIRMED)
-                put_finding(file, e, row, stored_verdict(e, row) != CONFIRMED);
-        html(file, "</table></section>\n");
-    }
-    html(file, "</div>\n");
-}
-
-static void put_experiment(FILE *file, const StoredResults *stored, const ReportPlot *plots) {
-    for (size_t row = 0; row < stored->plots.rows; row++)
-        put_plot(file, stored, row, &plots[row]);
-    html(file, "<h3>What was found</h3>\n<table class=\"findings\">\n");
-    for (int controls = 0; controls <= 1; controls++)
-        for (size_t row = 0; row < stored->findings.rows; row++)
-            if (stored_is_control(stored, row) == controls)
-                put_finding(file, stored, row, true);
-    html(file, "</table>\n<h3>What it means</h3>\n<p>%s</p>\n",
-         pairs_get(&stored->about, "meaning"));
-    put_sources(file, stored, text("experiments/%s.cu", stored->name.s).s,
-                "summary samples findings");
-}
-
-void write_report_page(FILE *file, const Report *report) {
-    const StoredSweep *sweep = report->sweep;
-    html_begin(file, "streamscope report", pairs_get(&sweep->machine, "gpu"), "");
-    put_heading(file, report);
-    html(file, "<nav><a href=\"#findings\">Findings at a glance</a>\n");
-    for (const StoredResults *e = sweep->experiments; e; e = e->next)
-        html(file, "<a href=\"#%s\">%s</a>\n", e->name.s, pairs_get(&e->about, "title"));
-    html(file, "</nav>\n");
-    put_data_sheet(file, sweep);
+    if (has_data_sheet(sweep))
+        put_data_sheet(file, sweep, report->references);
     if (!sweep->predicted)
         put_machine(file, &sweep->machine);
-    put_glance(file, sweep);
-    const ReportPlot *plots = report->plots;
-    for (const StoredResults *e = sweep->experiments; e; e = e->next) {
-        html(file, "<h2 id=\"%s\">%s</h2>\n<p class=\"question\">%s</p>\n", e->name.s,
-             pairs_get(&e->about, "title"), pairs_get(&e->about, "question"));
-        if (stored_is_catalogue(e))
-            put_catalogue(file, sweep, e, plots);
-        else
-            put_experiment(file, e, plots);
-        plots += e->plots.rows;
-    }
+    put_glossary(file);
     html(file, "</body>\n</html>\n");
+}
+
+/* The largest that the page still holds, and of the folded ones if there is any. NULL for none. */
+static ReportPlot *plot_to_link(const Report *report) {
+    ReportPlot *plot = report->plots;
+    ReportPlot *chosen = NULL;
+    size_t most = 0;
+    for (const StoredResults *e = report->sweep->experiments; e; e = e->next) {
+        for (size_t row = 0; row < e->plots.rows; row++, plot++) {
+            size_t weight = plot->svg && !plot->linked ? strlen(plot->svg) : 0;
+            weight += weight > 0 && row > 0 ? MAX_PAGE_BYTES : 0;
+            chosen = weight > most ? plot : chosen;
+            most = MAX(most, weight);
+        }
+    }
+    return chosen;
+}
+
+bool write_report_page(FILE *file, const Report *report, Error *error) {
+    char *draft = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&draft, &size);
+    if (memory)
+        put_page(memory, report);
+    bool ok = memory && fclose(memory) == 0;
+    free(draft);
+    while (ok && size > MAX_PAGE_BYTES) {
+        ReportPlot *plot = plot_to_link(report);
+        if (!plot)
+            break;
+        plot->linked = true;
+        size = size + PICTURE_TAG_BYTES - strlen(plot->svg) / 3 * 4;
+    }
+    if (ok)
+        put_page(file, report);
+    return ok || OUT_OF_MEMORY(error);
 }

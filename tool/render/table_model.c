@@ -85,7 +85,9 @@ static void write_text_section(FILE *file, const TableItem *section, const Table
         fprintf(file, "%s%s%s\n", section->own.text, note ? ": " : "", note ? note : "");
     for (const TableItem *item = section + 1; item < end; item++) {
         int depth = (section->own.text[0] ? 2 : 0) + (item->own.style == STYLE_DETAIL ? 4 : 0);
-        if (item->kind == TABLE_ROW)
+        if (item->kind == TABLE_ROW && item->own.style == STYLE_SUBHEADING)
+            fprintf(file, " %s:\n", item->own.text);
+        else if (item->kind == TABLE_ROW)
             write_text_row(file, item, widths);
         else
             write_wrapped(file, text("%*s", depth, "").s, depth + 2, item->own.text);
@@ -102,6 +104,7 @@ void table_write_text(FILE *file, const TableModel *model) {
     }
 }
 
+/* A phone has no room for the last column of a table of numbers. */
 static const char page_style[] =
     "p.strong{font-size:1.2em;font-weight:600;margin:12px 0 4px}p.plain{margin:10px 0 2px}"
     ".notice{margin:12px 0 4px;font-weight:600}.notice+.notice{margin-top:-4px;padding-top:0}"
@@ -110,12 +113,17 @@ static const char page_style[] =
     ".wide{overflow-x:auto}.wide table{font-size:.9em}.header th,.strong th{font-weight:600;"
     "color:#1b1b1b}.numbers td,.numbers th+th{text-align:right}.numbers td{white-space:nowrap}"
     ".numbers td.detail{text-align:left;white-space:normal;border:0;padding:0 0 5px 24px}"
-    ".numbers th:first-child{min-width:13em}";
+    ".numbers th:first-child{min-width:13em}"
+    ".group th{font-size:1.1em;font-weight:700;color:#1b1b1b;border:0;padding-top:16px}"
+    "@media(max-width:740px){p.detail{margin-left:14px}.wide table{font-size:.8em}"
+    ".numbers th:first-child{min-width:7em}.numbers td,.numbers .verdict{white-space:normal}"
+    ".numbers td,.numbers th{padding-right:6px}.numbers "
+    "tr>:last-child:not(:first-child){display:none}.numbers .verdict{display:inline-block}}";
 
 static const char *const classes[] = {
     [STYLE_PLAIN] = "plain",   [STYLE_QUIET] = "quiet",     [STYLE_ALARM] = "notice",
     [STYLE_STRONG] = "strong", [STYLE_DETAIL] = "detail",   [STYLE_HEADER] = "header",
-    [STYLE_FOLDED] = "plain",  [STYLE_NUMBERS] = "numbers",
+    [STYLE_FOLDED] = "plain",  [STYLE_NUMBERS] = "numbers", [STYLE_SUBHEADING] = "group",
 };
 
 /* In the colours of the report's verdicts. */
@@ -138,6 +146,14 @@ static void write_html_row(FILE *file, const TableItem *row) {
     html(file, "</tr>\n");
 }
 
+static void write_html_picture(FILE *file, const TableText *picture) {
+    if (picture->style == STYLE_FOLDED)
+        html(file, "<details><summary>%s</summary>", picture->text);
+    html(file, "<figure>");
+    html_picture(file, picture->text, picture->note);
+    fputs(picture->style == STYLE_FOLDED ? "</figure></details>\n" : "</figure>\n", file);
+}
+
 static void write_html_section(FILE *file, const TableItem *section, const TableItem *end) {
     const TableItem *item = section + 1;
     if (section->own.text[0] && note_of(section, end))
@@ -155,9 +171,7 @@ static void write_html_section(FILE *file, const TableItem *section, const Table
     }
     for (; item < end; item++) {
         if (item->kind == TABLE_PICTURE) {
-            html(file, "<figure>");
-            html_picture(file, item->own.text, item->own.note);
-            html(file, "</figure>\n");
+            write_html_picture(file, &item->own);
         } else if (item->own.style == STYLE_SUBHEADING) {
             html(file, "<h3>%s</h3>\n", item->own.text);
         } else {

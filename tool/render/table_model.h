@@ -20,10 +20,10 @@ typedef enum {
     STYLE_UNSURE,     /* likewise */
     STYLE_STRONG,     /* a line, or a row */
     STYLE_DETAIL,     /* a line that belongs to the line or row above */
-    STYLE_SUBHEADING, /* a line */
+    STYLE_SUBHEADING, /* a line, or a row of one cell */
     STYLE_HEADER,     /* a row */
     STYLE_NUMBERS,    /* a section */
-    STYLE_FOLDED,     /* likewise */
+    STYLE_FOLDED,     /* a section, or a picture */
 } TableStyle;
 
 typedef struct {

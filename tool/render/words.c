@@ -1,5 +1,7 @@
 #include "words.h"
 
+#include "files.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -38,21 +40,33 @@ static size_t word_length(const char *word) {
     return length + 1 + strcspn(word + length + 1, " ");
 }
 
-void write_wrapped(FILE *file, const char *first, int indent, const char *paragraph) {
+int write_wrapped_at(FILE *file, int width, const char *first, int indent, const char *paragraph) {
     Text safe = plain_text(paragraph);
+    Path wrapped = path("%s", first);
+    size_t used = strlen(wrapped.s);
     int column = letter_count(first);
-    fputs(first, file);
-    for (const char *at = safe.s; *at; at += strspn(at, " ")) {
+    int lines = 1;
+    for (const char *at = safe.s; *at && used < sizeof wrapped.s; at += strspn(at, " ")) {
         Text word = text("%.*s", (int)word_length(at), at);
-        if (at > safe.s && column + 1 + letter_count(word.s) > LINE_WIDTH)
-            column = fprintf(file, "\n%*s", indent, "") - 1;
-        else if (at > safe.s)
-            column += fprintf(file, " ");
-        fputs(word.s, file);
-        column += letter_count(word.s);
+        bool breaks = at > safe.s && column + 1 + letter_count(word.s) > width;
+        int spaces = breaks ? indent : at > safe.s;
+        used += (size_t)snprintf(wrapped.s + used, sizeof wrapped.s - used, "%s%*s%s",
+                                 breaks ? "\n" : "", spaces, "", word.s);
+        column = (breaks ? 0 : column) + spaces + letter_count(word.s);
+        lines += breaks;
         at += strlen(word.s);
     }
-    fputc('\n', file);
+    if (file)
+        fprintf(file, "%s\n", wrapped.s);
+    return lines;
+}
+
+void write_wrapped(FILE *file, const char *first, int indent, const char *paragraph) {
+    write_wrapped_at(file, LINE_WIDTH, first, indent, paragraph);
+}
+
+Text counted(size_t count, const char *noun) {
+    return text("%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
 static const struct {

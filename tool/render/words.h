@@ -6,10 +6,13 @@
 Text gnuplot_text(const char *string, int max_letters); /* for a line on top of its data */
 Text gnuplot_cell(const char *string, int max_letters);
 int letter_count(const char *string);
+Text counted(size_t count, const char *noun);                            /* "1 sweep", "2 sweeps" */
 Text joined(const char *first, const char *between, const char *second); /* either may be "" */
 
 /* Writes `first`, and then a paragraph whose further lines are indented by `indent`. */
 void write_wrapped(FILE *file, const char *first, int indent, const char *paragraph);
+/* The same at any width. Returns the number of lines, which it only counts if `file` is NULL. */
+int write_wrapped_at(FILE *file, int width, const char *first, int indent, const char *paragraph);
 
 const char *source_word(const Pairs *meta); /* measured, imported, predicted or unknown */
 Text source_text(const Pairs *meta);        /* "measured on NVIDIA H200" */
