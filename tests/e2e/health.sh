@@ -159,4 +159,4 @@ has stdout "What differs from the expected"
 fresh
 for id in many-streams short-kernels one-connection unlike-units copy-hides pipeline; do finding $id 1.02; done
 sed -i 's/^oldest-first,finding,confirmed/oldest-first,finding,not seen/' sweep/kernel_interference/findings.csv
-says "Launch order hardly matters" "Overlap gains nothing" "only 1.0×" "Not seen: “Sharing a pipe is not fair"
+says "Launch order hardly matters" "Overlap gains nothing" "only 1.0×" 'Not seen: “Sharing a pipe is not fair'

@@ -56,8 +56,8 @@ void health_add(HealthCheck *check, HealthRule rule, HealthLevel level, const ch
     for (; at > 0 && health->items[at - 1].level < level; at--)
         health->items[at] = health->items[at - 1];
     health->items[at] = (HealthItem){rule, level, text("%s", subject), evidence, advice};
-    if (level != HEALTH_NOTE)
-        health->level = MAX(health->level, level);
+    if (level != HEALTH_NOTE && level > health->level)
+        health->level = level;
 }
 
 void health_add_fault(HealthCheck *check, HealthRule rule, bool ordinary, const char *subject,
