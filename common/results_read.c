@@ -306,10 +306,21 @@ bool stored_plot_input(const StoredResults *stored, size_t row, int n, Text *fil
     return is_plain_name(name.s);
 }
 
+/* Spans of one scenario differ by up to 1% between runs, unless the host bounds them. */
+bool fix_is_faster(double broken_ns, double fixed_ns) {
+    return broken_ns >= 1.03 * fixed_ns;
+}
+
+/* Version 0.1.0 stored a cure whatever the spans. */
 Outcome stored_outcome(const StoredResults *stored, size_t row) {
     const char *name = table_cell(&stored->behaviours, row, "outcome");
     int n = 0;
     while (n < OUTCOME_COUNT && strcasecmp(name, outcomes[n].name) != 0)
         n++;
-    return (Outcome)n;
+    double broken_ns = 0;
+    double fixed_ns = 0;
+    bool timed = parse_number(table_cell(&stored->behaviours, row, "broken_span_ns"), &broken_ns) &&
+                 parse_number(table_cell(&stored->behaviours, row, "fixed_span_ns"), &fixed_ns);
+    return n == OUTCOME_CURED && timed && !fix_is_faster(broken_ns, fixed_ns) ? OUTCOME_NOT_CURED
+                                                                              : (Outcome)n;
 }

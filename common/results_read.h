@@ -83,5 +83,8 @@ typedef struct {
 
 extern const OutcomeRow outcomes[OUTCOME_COUNT];
 
+/* A fix that removes the symptom is a cure only if it also shortens the median span. */
+bool fix_is_faster(double broken_ns, double fixed_ns);
+
 /* Of a row of behaviours.csv. OUTCOME_COUNT occurs only in results that are damaged. */
 Outcome stored_outcome(const StoredResults *stored, size_t row);

@@ -9,6 +9,7 @@ has stdout "143 confirmed, 4 not seen."
 has stdout "Measured on NVIDIA H200."
 holds [ "$(grep -c '<p class="question">' released-h200/report.html)" -eq 14 ]
 holds [ "$(grep -c '<h3 class="behaviour"' released-h200/report.html)" -eq 20 ]
+holds grep -q 'catalogue-short-kernels.*>reproduced and not cured<' released-h200/report.html
 has released-h200/report.html '<h2 id="data-sheet">'
 
 exits 0 "$bin/streamscope" predict "$root/docs/rules/queue-order.scn" --gpu released-h200 --json

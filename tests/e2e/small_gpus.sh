@@ -71,7 +71,7 @@ for name in t4 laptop orin pascal mig; do
         reason=$(needs_more "$name" "$scenario")
         [[ -n $reason && $remark == *"$reason"* ]] || fail "$scenario is skipped on $name: $remark"
     done < <(grep ',skipped,' "$name.out/catalogue/behaviours.csv")
-    cured "$name" blocking-stream full-grids one-connection shared-stream small-upload
+    cured "$name" blocking-stream one-connection shared-stream small-upload
     [ "$name" = laptop ] || cured "$name" eight-streams thousand-launches
 done
 has laptop.out/catalogue/behaviours.csv "both-directions,does not reproduce on this card,"

@@ -19,7 +19,7 @@ static const Case *runs(CaseKind kind, const char *met, double span_ns, double s
 }
 
 static Outcome by_expectations(const char *broken, const char *fixed, const Gpu *on) {
-    return behaviour_outcome(&behaviour, runs(CASE_BROKEN, broken, 1e6, 0),
+    return behaviour_outcome(&behaviour, runs(CASE_BROKEN, broken, 2e6, 0),
                              runs(CASE_FIXED, fixed, 1e6, 0), on);
 }
 
@@ -47,6 +47,15 @@ static void test_outcomes(void) {
 }
 
 static void test_slower(void) {
+    behaviour = (Behaviour){0};
+    EXPECT(by_spans(1.1e6, 0, 1e6) == OUTCOME_CURED);
+    EXPECT(by_spans(1.01e6, 0, 1e6) == OUTCOME_NOT_CURED);
+    EXPECT(by_spans(0.5e6, 0, 1e6) == OUTCOME_NOT_CURED);
+
+    behaviour = (Behaviour){.slower = 0.5, .fields[FIELD_CONTROL] = text("One thread.")};
+    EXPECT(by_spans(0.6e6, 1e3, 1e6) == OUTCOME_NO_FIX);
+    EXPECT(by_spans(0.4e6, 1e3, 1e6) == OUTCOME_NOT_REPRODUCED);
+
     behaviour = (Behaviour){.slower = 1.5};
     EXPECT(by_spans(1.5e6, 1e3, 1e6) == OUTCOME_CURED);
     EXPECT(by_spans(1.4e6, 1e3, 1e6) == OUTCOME_NOT_REPRODUCED);
@@ -83,6 +92,7 @@ static void test_fields(void) {
     EXPECT(is_refused(REQUIRED "# title: again\n", "a.scn:4: there is a '# title:' above"));
     EXPECT(is_refused(REQUIRED "# slower: 1,5\n", "not '1,5'"));
     EXPECT(is_refused(REQUIRED "# slower: 1\n", "a number above 1"));
+    EXPECT(reads(REQUIRED "# control: c\n# slower: 0.5\n", &error));
     EXPECT(is_refused(text(REQUIRED "# note: %0400d", 0).s, "a.scn:4: this text passes the limit"));
 
     EXPECT(is_web_link("https://example.org/a") && is_web_link("HTTP://example.org"));

@@ -82,9 +82,11 @@ static bool check_fields(Behaviour *behaviour, Error *error) {
             return FAIL(error, "%s needs a line '# %s: ...' above its first statement",
                         behaviour->file.s, field_names[required[i]]);
     const char *slower = behaviour->fields[FIELD_SLOWER].s;
-    return !slower[0] || (parse_number(slower, &behaviour->slower) && behaviour->slower > 1) ||
-           FAIL(error, "%s: '# slower:' needs a number above 1, such as 1.5, not '%s'",
-                behaviour->file.s, slower);
+    /* A control may be the slower case, where the symptom is that it is not slower by much. */
+    int least = behaviour->fields[FIELD_CONTROL].s[0] ? 0 : 1;
+    return !slower[0] || (parse_number(slower, &behaviour->slower) && behaviour->slower > least) ||
+           FAIL(error, "%s: '# slower:' needs a number above %d, such as 1.5, not '%s'",
+                behaviour->file.s, least, slower);
 }
 
 bool behaviour_read_fields(Behaviour *behaviour, Error *error) {

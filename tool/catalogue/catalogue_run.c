@@ -52,7 +52,7 @@ bool case_add_repeat(const Trace *trace, int repeat, void *case_run, Error *erro
 static Verdict is_slower(const Case *broken, const Case *fixed, double min_ratio, int64_t tick_ns) {
     Spread base = case_spread(fixed, METRIC_SPAN);
     return if_resolved(at_least(ratio(case_spread(broken, METRIC_SPAN), base), min_ratio),
-                       (min_ratio - 1) * base.q1, tick_ns);
+                       fabs(min_ratio - 1) * base.q1, tick_ns);
 }
 
 Outcome behaviour_outcome(const Behaviour *behaviour, const Case *broken, const Case *fixed,
@@ -70,7 +70,9 @@ Outcome behaviour_outcome(const Behaviour *behaviour, const Case *broken, const 
         return cure == CONFIRMED ? OUTCOME_NO_FIX : OUTCOME_INCONCLUSIVE;
     if (cure == INCONCLUSIVE)
         return OUTCOME_INCONCLUSIVE;
-    return cure == CONFIRMED ? OUTCOME_CURED : OUTCOME_NOT_CURED;
+    bool faster = fix_is_faster(case_spread(broken, METRIC_SPAN).median,
+                                case_spread(fixed, METRIC_SPAN).median);
+    return cure == CONFIRMED && faster ? OUTCOME_CURED : OUTCOME_NOT_CURED;
 }
 
 bool catalogue_start(CatalogueRun *run, const CaseRun *launch_check, Error *error) {
@@ -132,7 +134,9 @@ bool catalogue_add(CatalogueRun *run, size_t behaviour, CaseRun cases[CASE_COUNT
     }
     result->outcome =
         behaviour_outcome(added, &cases[CASE_BROKEN].metrics, &cases[CASE_FIXED].metrics, gpu);
-    result->remark = remark_on(added, spans, gpu);
+    result->remark = result->outcome == OUTCOME_NOT_CURED && result->judgements[CASE_FIXED].met
+                         ? text("The symptom is gone, but the fix is no faster.")
+                         : remark_on(added, spans, gpu);
     const char *name = added->name.s;
     Plot plot = {
         .name = name,
