@@ -184,9 +184,13 @@ static bool find_missing(StoredSweep *sweep, Error *error) {
     replace_letter(names.s, ',', ' ');
     for (int n = 0; word_of(names.s, n).s[0]; n++) {
         Text name = word_of(names.s, n);
-        if (!is_stored_results(sweep->folder, name.s) && !pairs_get(&sweep->failures, name.s)[0] &&
-            !pairs_set(&sweep->missing, name.s, "listed in plan.csv, but the folder is missing",
-                       error))
+        if (!is_plain_name(name.s))
+            sweep->plan_problem =
+                text("%s lists '%.60s', which is no experiment's name.", file.s, name.s);
+        else if (!is_stored_results(sweep->folder, name.s) &&
+                 !pairs_get(&sweep->failures, name.s)[0] &&
+                 !pairs_set(&sweep->missing, name.s,
+                            "listed in plan.csv, but the folder is missing", error))
             return false;
     }
     return true;

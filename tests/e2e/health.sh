@@ -141,6 +141,8 @@ says "Health: incomplete"
 exits 1 report --no-plots --fail-on-warning sweep
 machine throttled=heat && is warning Throttled graph_launch memory_pools
 fresh && sed -i '/^experiments/d' sweep/plan.csv && is incomplete "plan.csv lists no experiments"
+fresh && sed -i '/^experiments/s/$/ <b>/' sweep/plan.csv && is incomplete "which is no experiment's name"
+fresh && machine "sm_clock_mhz=345 MHz" && is incomplete "sm_clock_mhz is '345 MHz', and must be a whole number"
 fresh && echo nonsense >sweep/launch_order/findings.csv
 exits 2 report --json sweep
 json_is stdout health incomplete

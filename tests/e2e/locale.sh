@@ -13,7 +13,7 @@ ln -s "$root/experiments" home
 everything() {
     mkdir "$1"
     cd "$1"
-    exits 0 ../home/run_all.sh --recorded --only handoff_gaps --out sweep
+    exits 0 ../home/run_all.sh --recorded --verbose --only handoff_gaps --out sweep
     sed '/^Report: /d' ../stdout >findings.txt
     exits 0 "$bin/streamscope" predict "$root/docs/rules/priority.scn" --json -o trace.csv --plot trace.svg
     cp ../stdout predicted.json

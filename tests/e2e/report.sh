@@ -17,7 +17,8 @@ experiment=sweep/kernel_duration
 fresh
 exits 0 report sweep
 has stdout "A kernel must last 4 µs to overlap the next, and 12 µs for four to run at once."
-lacks stdout "Kernels of 1 µs do not overlap."
+has stdout "Kernels of 1 µs do not overlap."
+lacks stdout "by a timer that resolves"
 has stdout "Report: sweep/report.html"
 has sweep/report.html "Stream concurrency on NVIDIA H200"
 lacks sweep/report.html "These are recordings"
@@ -31,7 +32,7 @@ grep -m 1 '^<img ' sweep/report.html | sed 's/.*base64,//; s/".*//' | base64 -d 
 has embedded.svg ">stream 4</text>"
 holds [ $((3 * $(wc -c <embedded.svg))) -lt "$(wc -c <sweep/plots/kernel_duration-three-lengths.svg)" ]
 exits 0 report --no-plots --verbose sweep
-has stdout "Kernels of 1 µs do not overlap."
+has stdout "by a timer that resolves"
 holds [ "$(grep -n '^Health' stdout | cut -d: -f1)" -gt "$(grep -n ' clock, no kernel' stdout | cut -d: -f1)" ]
 cp -R sweep reference
 

@@ -10,7 +10,7 @@ static const struct {
     const char *job;
 } commands[] = {
     {"sweep", sweep_main, "run every experiment on the GPU, and draw the report"},
-    {"report", report_main, "draw the plots of a results folder and write its report.html"},
+    {"report", report_main, "say whether a sweep's GPU is healthy, and write its report.html"},
     {"compare", compare_main, "set sweeps or traces side by side, and say what is better or worse"},
     {"run", run_main, "run a scenario on the GPU"},
     {"predict", predict_main, "predict a scenario's timeline without a GPU"},

@@ -1,4 +1,5 @@
-/* Experiments that were disturbed, gave no result, are gone, or cannot be read. */
+/* Experiments that were disturbed, gave no result, are gone, or cannot be read, and damaged
+ * readings. */
 #include "rules.h"
 
 #include <string.h>
@@ -58,8 +59,24 @@ static void check_absent(HealthCheck *check, const Pairs *absent, const char *ad
     }
 }
 
+/* The other rules would take such a reading for one that is missing. */
+static void check_readings(HealthCheck *check) {
+    const Pairs *machine = check->machine;
+    for (const Pair *pair = machine->items; pair < machine->items + machine->count; pair++) {
+        bool is_count = ends_with(pair->key, "_mhz") || strstr(pair->key, "pcie_") ||
+                        strcmp(pair->key, "other_gpu_processes") == 0;
+        if (is_count && pair->value[0] && !machine_says(check, pair->key, "unknown") &&
+            !parse_integer(pair->value, &(int64_t){0}))
+            health_add(check, RULE_NO_RESULT, HEALTH_INCOMPLETE, "machine.csv is damaged",
+                       text("%.60s is '%.60s', and must be a whole number or 'unknown'.", pair->key,
+                            pair->value),
+                       "");
+    }
+}
+
 void judge_results(HealthCheck *check) {
     const StoredSweep *sweep = check->sweep;
+    check_readings(check);
     check_disturbances(check, false);
     check_disturbances(check, true);
     check_absent(check, &sweep->failures, "");

@@ -16,14 +16,15 @@ typedef struct {
 } Screen;
 
 static void show(Screen *screen, const char *mark, const char *sentence) {
-    int lines = write_wrapped_at(NULL, WIDTH, mark, 4, sentence) + (screen->heading ? 2 : 0);
+    int indent = letter_count(mark);
+    int lines = write_wrapped_at(NULL, WIDTH, mark, indent, sentence) + (screen->heading ? 2 : 0);
     if (screen->left_out > 0 || lines > screen->lines_left) {
         screen->left_out++;
         return;
     }
     if (screen->heading)
         fprintf(screen->file, "\n%s\n", screen->heading);
-    write_wrapped_at(screen->file, WIDTH, mark, 4, sentence);
+    write_wrapped_at(screen->file, WIDTH, mark, indent, sentence);
     screen->heading = NULL;
     screen->lines_left -= lines;
 }
@@ -44,6 +45,14 @@ static void show_all(Screen *screen, const char *heading, const Sentences *sente
     for (int i = 0; i < sentences->count; i++)
         show(screen, "  - ", sentences->items[i].s);
     screen->left_out += sentences->left_out;
+}
+
+/* A lone experiment leaves room for its verdicts. */
+static void show_verdicts(Screen *screen, const StoredResults *stored) {
+    screen->heading = "Findings";
+    for (size_t row = 0; row < stored->findings.rows; row++)
+        show(screen, text("  %-13s ", verdict_name(stored_verdict(stored, row))).s,
+             table_cell(&stored->findings, row, "expected"));
 }
 
 static void write_findings(FILE *file, const StoredSweep *sweep) {
@@ -76,11 +85,14 @@ void write_report_text(FILE *file, const Report *report, bool verbose) {
         show_health(&screen, report->health, verbose);
     show_all(&screen, STREAMS_HEADING, &streams);
     show_all(&screen, DIFFERENCES_HEADING, &differences);
+    const StoredResults *first = sweep->experiments;
+    if (!verbose && first && !first->next && !stored_is_catalogue(first))
+        show_verdicts(&screen, first);
     fprintf(file, "\n%s.", verdict_tally(sweep).s);
     if (!verbose && screen.left_out > 0)
         fprintf(file, " --verbose adds %s.", counted((size_t)screen.left_out, "more point").s);
     else if (!verbose)
-        fputs(" --verbose lists every finding.", file);
+        fputs(" --verbose shows what each finding measured.", file);
     fputc('\n', file);
     write_wrapped_at(file, WIDTH, "", 0, origin_text(sweep).s);
 }
