@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum { TERMINAL_VALUES_WIDTH = 64, MIN_VALUE_WIDTH = 12, MAX_PAIR_LABEL = 17 };
-enum { MAX_SAME_PERCENT = 5 };
+static const double max_same_percent = 5;
 /* Within the GPU's metrics, and then again within the host's. */
 enum { RANK_SIDE, RANK_DIFFERS, RANK_UNSURE, RANK_SAME, RANKS_PER_SIDE };
 
@@ -23,7 +23,7 @@ static Text percent_text(const KeyMetric *metric, const MetricDelta *delta) {
 /* JSON says "same" for all that is within the threshold, which for a host's call can be twofold. */
 static const char *outcome_text(const KeyMetric *metric, const MetricDelta *delta) {
     bool moved = percent_text(metric, delta).s[0] &&
-                 round(fabs(100 * (delta->to / delta->from - 1))) > MAX_SAME_PERCENT;
+                 round(fabs(100 * (delta->to / delta->from - 1))) > max_same_percent;
     return delta->kind == CHANGE_SAME && moved ? "in tolerance" : change_kind_name(delta->kind);
 }
 

@@ -37,7 +37,7 @@ static const char page_style[] =
     ".sheet td{width:6.5em}"
     ".sheet td,.sheet th+th{text-align:right;padding:5px 0 5px 6px}"
     ".pairs div{display:flex;justify-content:space-between;gap:16px;padding:4px 0;"
-    "border-top:1px solid #ddd;overflow-wrap:anywhere}.pairs dt{color:#555}"
+    "border-top:1px solid #ddd;overflow-wrap:anywhere}.pairs dt{color:#555;min-width:4em}"
     ".pairs dd{margin:0;text-align:right;font-weight:600}"
     ".glossary dt{font-weight:600}.glossary dd{margin:0;padding-bottom:8px}"
     "@media(max-width:740px){.cases{grid-template-columns:1fr}.contents{columns:130px}"
