@@ -148,7 +148,7 @@ int scenario_main(int argc, char **argv) {
         {"o", OPTION_FILE, (void *)&p->trace_file, 0, 0, "write the scenario there; - is stdout"},
         {"shrink", OPTION_FLAG, &x.shrink, 0, 0, "keep only the lines that show the main cause"},
         {"gpu", OPTION_NAME, (void *)&x.gpu, 0, 0,
-         "fit the host's times and the copies to this recorded GPU or sweep"},
+         "allow for the gaps between operations of this recorded GPU or sweep"},
         {"device", OPTION_COUNT, &p->device, 0, INT16_MAX, "which of the trace's GPUs"},
         {"from", OPTION_TIME, &p->window.from_ns, 0, MAX_TRACE_NS, "take the work from here"},
         {"to", OPTION_TIME, &p->window.to_ns, 1, MAX_TRACE_NS, "and up to here"},
