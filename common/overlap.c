@@ -47,11 +47,9 @@ static void walk(const int64_t *starts, const int64_t *ends, size_t count, int64
 }
 
 /* Operations run together for more than trim_ns exactly if they still meet when each ends
- * trim_ns early. The walk gives that time back to the overlaps that remain. With no `rows` it
- * takes all. */
-static bool metrics_trimmed(const Trace *trace, int64_t device, const int32_t *rows,
-                            size_t row_count, int64_t trim_ns, OverlapMetrics *metrics,
-                            Error *error) {
+ * trim_ns early. The walk gives that time back to the overlaps that remain. */
+bool overlap_longer_than(const Trace *trace, int64_t device, const int32_t *rows, size_t row_count,
+                         int64_t trim_ns, OverlapMetrics *metrics, Error *error) {
     int64_t *starts = calloc(3 * row_count + 1, sizeof *starts);
     if (!starts)
         return OUT_OF_MEMORY(error);
@@ -86,20 +84,20 @@ static bool metrics_trimmed(const Trace *trace, int64_t device, const int32_t *r
 }
 
 bool overlap_exact(const Trace *trace, int64_t device, OverlapMetrics *metrics, Error *error) {
-    return metrics_trimmed(trace, device, NULL, trace->op_count, 0, metrics, error);
+    return overlap_longer_than(trace, device, NULL, trace->op_count, 0, metrics, error);
 }
 
 bool overlap_of_rows(const Trace *trace, int64_t device, const int32_t *rows, size_t count,
                      OverlapMetrics *metrics, Error *error) {
-    return metrics_trimmed(trace, device, rows, count, 0, metrics, error);
+    return overlap_longer_than(trace, device, rows, count, 0, metrics, error);
 }
 
 bool overlap_resolved(const Trace *trace, int64_t device, int64_t tick_ns, OverlapMetrics *metrics,
                       Error *error) {
     OverlapMetrics exact;
     if (!overlap_exact(trace, device, &exact, error) ||
-        !metrics_trimmed(trace, device, NULL, trace->op_count, MAX(resolution_ns(tick_ns) - 1, 0),
-                         metrics, error))
+        !overlap_longer_than(trace, device, NULL, trace->op_count,
+                             MAX(resolution_ns(tick_ns) - 1, 0), metrics, error))
         return false;
     metrics->busy_ns = exact.busy_ns;
     return true;

@@ -19,6 +19,11 @@ bool overlap_exact(const Trace *trace, int64_t device, OverlapMetrics *metrics, 
 bool overlap_of_rows(const Trace *trace, int64_t device, const int32_t *rows, size_t count,
                      OverlapMetrics *metrics, Error *error);
 
+/* Likewise, but operations count as concurrent only if they all run together for more than
+ * `trim_ns`. With no `rows` it takes the first `row_count`. The busy time is then too short. */
+bool overlap_longer_than(const Trace *trace, int64_t device, const int32_t *rows, size_t row_count,
+                         int64_t trim_ns, OverlapMetrics *metrics, Error *error);
+
 /* The metrics that verdicts may rest on. Operations count as concurrent only if they all run
  * together for at least two ticks of the timer. Span and busy time are still exact. */
 bool overlap_resolved(const Trace *trace, int64_t device, int64_t tick_ns, OverlapMetrics *metrics,

@@ -7,6 +7,7 @@
 set encoding utf8
 set datafile separator ","
 set datafile missing NaN
+unset datafile columnheaders  # `reset` leaves it on, and one gnuplot draws many pictures
 
 width = 1400
 foot = 110
@@ -16,6 +17,8 @@ array colours[8] = [0x0072B2, 0xE69F00, 0x009E73, 0xCC79A7, 0x56B4E9, 0xD55E00, 
 array inks[8] = [0xFFFFFF, 0x000000, 0xFFFFFF, 0x000000, 0x000000, 0xFFFFFF, 0xFFFFFF, 0x000000]
 colour(n) = colours[(int(n) + 7) % 8 + 1]
 ink(n) = inks[(int(n) + 7) % 8 + 1]
+paler(rgb) = (rgb >> 1 & 0x7F7F7F) + 0x707070
+palest(rgb) = (rgb >> 2 & 0x3F3F3F) + 0xC0C0C0
 
 least(a, b) = a < b ? a : b
 most(a, b) = a > b ? a : b

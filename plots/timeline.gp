@@ -3,7 +3,8 @@
 #
 #     gnuplot -c plots/timeline.gp PICTURE.svg|png TRACE.csv [TRACE.csv ...]
 #
-# streamscope also works out the waits and folds large traces, and hands those over as marks.gp says.
+# `streamscope explain --plot` also marks the waits, folds large traces, and shows hardware queues,
+# copy engines and SMs. It draws with lanes.gp.
 
 if (ARGC < 2) { exit error "usage: gnuplot -c timeline.gp PICTURE.svg|png TRACE.csv..." }
 picture = ARG1
@@ -31,9 +32,7 @@ lane_id(list, n) = trim(list[31 * n - 18:31 * n - 1])
 array labels[panels]; array origins[panels]; array streams[panels]; array threads[panels]
 array zeros[panels]; array works[panels]; array spans[panels]; array named[panels]
 array notes[panels]; array stream_names[panels]
-array staged[panels]; array marks[panels]; array by_id[panels]; array folded[panels]
-array by_name[panels]; array span_words[panels]; array legends[panels]; array legend_lines[panels]
-earliest = 0.0; longest = 1.0; max_lanes = 1; worst_error = 0; worst_tick = 0; only_kernels = 1; mixed = 0
+longest = 1.0; max_lanes = 1; worst_error = 0; worst_tick = 0; only_kernels = 1; mixed = 0
 remarks = ""
 do for [p = 1:panels] {
     file = files[p]
@@ -54,51 +53,40 @@ do for [p = 1:panels] {
                       gpu_last = most(gpu_last, number("end_ns")), \
                       only_kernels = only_kernels && strcol("kind") eq "kernel", \
                       names = names + (strcol("name") ne name), name = strcol("name")) : 0, 0) nooutput
-    if (n == 0 && marked eq "") { exit error file . " has no kernel, copy or memset to draw" }
+    if (n == 0) { exit error file . " has no kernel, copy or memset to draw" }
     works[p] = n; named[p] = names > 1
-    notes[p] = noted > 3 || marked eq "names" ? 0 : (records > 0) + (noted > records)
-    legends[p] = ""; folded[p] = legend_lines[p] = 0
-    staged[p] = marked ne ""; by_id[p] = marked eq "ids"; by_name[p] = marked eq "names"
-    span_words[p] = "span "
-    if (!staged[p]) {
-        stream_names[p] = given; streams[p] = s; threads[p] = t; zeros[p] = first
-        spans[p] = gpu_last - gpu_first
-        # A call long after the work has ended is cut off, rather than squeeze the work.
-        longest = most(longest, least(last - first, 1.6 * (gpu_last - first)))
-    } else {
-        load here . "marks.gp"
-    }
-    max_lanes = most(max_lanes, folded[p] ? 1 : lane_count(streams[p]))
+    notes[p] = noted > 3 ? 0 : (records > 0) + (noted > records)
+    stream_names[p] = given; streams[p] = s; threads[p] = t; zeros[p] = first
+    spans[p] = gpu_last - gpu_first
+    # A call long after the work has ended is cut off, rather than squeeze the work.
+    longest = most(longest, least(last - first, 1.6 * (gpu_last - first)))
+    max_lanes = most(max_lanes, lane_count(streams[p]))
 }
 
-# The times of a window have many digits.
-left = 180; right = width - (earliest > 0 ? 70 : 30)
-# A folded lane has a row of its own for the waits, below its work.
-wait_row(p) = folded[p] ? 16 : 0
-lane_height(p) = folded[p] ? (lane_count(streams[p]) > 16 ? 34.0 : 44.0) : most(least(352.0 / max_lanes, 34.0), 1.5)
-host_lane = 30.0; strip = 62
-heading(p) = 54 + 20 * legend_lines[p]
+left = 180; right = width - 30
+lane = most(least(352.0 / max_lanes, 34.0), 1.5); host_lane = 30.0; strip = 62; heading = 54
 hosts_height(p) = lane_count(threads[p]) * host_lane + 20 * notes[p]
-lanes_height(p) = hosts_height(p) + lane_count(streams[p]) * lane_height(p) + 8
-height = ceil(sum [p = 1:panels] (heading(p) + lanes_height(p) + 12 + strip)) + foot
+lanes_height(p) = hosts_height(p) + lane_count(streams[p]) * lane + 8
+height = ceil(sum [p = 1:panels] (heading + lanes_height(p) + 12 + strip)) + foot
 footer = (remarks ne "" ? remarks : mixed ? "Several sources" : origins[1]) . (worst_tick > 0 ? " · timer tick " . time_text(worst_tick) : "") . \
     (worst_error > 0 ? " · host and GPU clocks aligned to ±" . time_text(worst_error) : "")
 unit = time_unit(longest)
 x_title = "time (" . unit_name(unit) . ")"
 load here . "canvas.gp"
 
-x_from = earliest / unit; x_to = (longest + 0.01 * (longest - earliest)) / unit
+x_from = 0.0; x_to = 1.01 * longest / unit
 pixel = (x_to - x_from) / (right - left)
 at(name) = (number(name) - zeros[p]) / unit
 # Nothing is drawn narrower than two pixels, or short kernels would vanish.
 until(from, to) = most(at(to), at(from) + 2 * pixel)
 pixels_between(from, to) = (at(to) - at(from)) / pixel
 host_y(row) = (lane_in(threads[p], "thread") - 0.5) * host_lane
-stream_y(n) = hosts_height(p) + 6 + (n - 0.5) * lane - wait_row(p) / 2
+stream_y(n) = hosts_height(p) + 6 + (n - 0.5) * lane
 my_lane(row) = lane_in(streams[p], "stream")
 my_colour(row) = has("queue") ? number("queue") : my_lane(row)
-is_coloured(row) = on_gpu(row) || (staged[p] && has("stream"))
-thickness(row) = body * (strcol("kind") eq "kernel" ? 0.42 : 0.3)
+is_kernel(row) = strcol("kind") eq "kernel"
+thickness(row) = lane * (is_kernel(row) ? 0.42 : 0.34)
+fill(row) = !on_gpu(row) ? 0 : is_kernel(row) ? colour(my_colour(row)) : palest(colour(my_colour(row)))
 what(row) = has("queue") ? "queue " . strcol("queue") : strcol("direction") eq "h2d" ? "H2D" : strcol("direction") eq "d2h" ? "D2H" : \
     strcol("kind") ne "kernel" ? strcol("kind") : named[p] && strcol("name") ne "kernel" ? strcol("name") : ""
 fitting(long, short, pixels) = most(strlen(long), 2) * 9.5 + 4 < pixels ? long : \
@@ -110,13 +98,9 @@ note_end(k) = (lane_ends[k] = at("end_ns"))
 in_view(row) = !on_gpu(row) ? NaN : (k = my_lane(0), before = end_before(k), note_end(k), \
     before > at("start_ns") && before < at("end_ns") ? before : at("start_ns"))
 is_numbered(row) = is_work(row) && on_host(row)
-# Beside an explanation, work has the number that the sentences give it.
-counted(row) = by_id[p] ? (strstrt(" kernel copy memset ", " " . strcol("kind") . " ") ? strcol("id") : "") : \
-    (count = count + is_numbered(row), is_numbered(row) ? sprintf("%d", count) : "")
+counted(row) = (count = count + is_numbered(row), is_numbered(row) ? sprintf("%d", count) : "")
 joined(a, b) = a . (a ne "" && b ne "" ? ": " : "") . b
 brief(kind) = kind eq "event_record" ? "record" : kind eq "event_wait" ? "wait" : kind
-call_name(row) = !on_host(row) ? "" : !has("stream") ? strcol("name") : \
-    fitting(strcol("kind") eq "kernel" ? "launch" : strcol("kind") . " call", "", pixels_between("call_start_ns", "call_end_ns"))
 note_text(row) = strcol("kind") eq "event_record" ? "record" : strcol("name")
 # A note that would run into the one before it is left out.
 is_crowded(row) = (is_record = strcol("kind") eq "event_record", x = at("call_start_ns") / pixel, \
@@ -134,8 +118,8 @@ shortened(s) = strlen(s) > 14 ? s[1:13] . "…" : s
 # A heading that would run into the span keeps only the first word of its source.
 with_origin(label, origin) = strlen(label) + strlen(origin) <= 78 ? label . " (" . origin . ")" : \
     (strlen(label) > 66 ? label[1:65] . "…" : label) . " (" . (starts(origin, "Source") ? "Source not stated" : word(origin, 1)) . ")"
-host_name(list, n) = staged[p] ? given_name(list, n) : lane_count(list) > 1 ? "host " . lane_id(list, n) : "host"
-lane_name(list, n) = staged[p] ? given_name(list, n) : several_processes(list) ? "process " . lane_process(list, n) : \
+host_name(list, n) = lane_count(list) > 1 ? "host " . lane_id(list, n) : "host"
+lane_name(list, n) = several_processes(list) ? "process " . lane_process(list, n) : \
     lane_id(list, n) eq "0" ? "default stream" : \
     lane_id(list, n) eq "" ? "no stream given" : \
     name_at(list, n) > 0 ? shortened(given_name(list, n)) : "stream " . lane_id(list, n)
@@ -153,18 +137,11 @@ top = 0
 do for [p = 1:panels] {
     file = files[p]
     load here . "running.gp"
-    lane = lane_height(p); body = lane - wait_row(p)
     set xrange [x_from:x_to]
     set label 1 (mixed ? with_origin(labels[p], origins[p]) : labels[p]) font bold \
         at screen across(left), down(top + 35)
-    set label 2 span_words[p] . time_text(spans[p]) right at screen across(right), down(top + 35)
-    rest = legends[p]
-    do for [i = 1:legend_lines[p]] {
-        set label 2 + i first_line(rest) font small textcolor rgb "#444444" \
-            at screen across(left), down(top + 41 + 20 * i)
-        rest = rest[strstrt(rest, "\n") + 1:]
-    }
-    top = top + heading(p)
+    set label 2 "span " . time_text(spans[p]) right at screen across(right), down(top + 35)
+    top = top + heading
     set tmargin at screen down(top)
     set bmargin at screen down(top + lanes_height(p))
     set yrange [lanes_height(p):0]
@@ -186,14 +163,18 @@ do for [p = 1:panels] {
     # A call has the colour of the work that it starts. Other calls are grey.
     plot file using (on_host(0) ? at("call_start_ns") : NaN):(host_y(0)):(at("call_start_ns")): \
              (until("call_start_ns", "call_end_ns")):(host_y(0) - 11):(host_y(0) + 11): \
-             (is_coloured(0) ? colour(my_colour(0)) : 0xD0D0D0) \
+             (on_gpu(0) ? colour(my_colour(0)) : 0xD0D0D0) \
+             with boxxyerror fillstyle solid noborder linecolor rgb variable, \
+         file using (on_gpu(0) ? at("start_ns") : NaN):(stream_y(my_lane(0))):(at("start_ns")): \
+             (until("start_ns", "end_ns")):(stream_y(my_lane(0)) - thickness(0)): \
+             (stream_y(my_lane(0)) + thickness(0)):(fill(0)) \
              with boxxyerror fillstyle solid noborder linecolor rgb variable, \
          file using (on_gpu(0) ? at("start_ns") : NaN):(stream_y(my_lane(0))):(at("start_ns")): \
              (until("start_ns", "end_ns")):(stream_y(my_lane(0)) - thickness(0)): \
              (stream_y(my_lane(0)) + thickness(0)):(on_gpu(0) ? colour(my_colour(0)) : 0) \
-             with boxxyerror fillstyle solid noborder linecolor rgb variable, \
-         file using (on_gpu(0) ? at("end_ns") : NaN):(stream_y(my_lane(0)) - 0.43 * body):(0): \
-             (pixels_between("start_ns", "end_ns") > 6 ? 0.86 * body : 0) \
+             with boxxyerror fillstyle empty linecolor rgb variable, \
+         file using (on_gpu(0) ? at("end_ns") : NaN):(stream_y(my_lane(0)) - 0.43 * lane):(0): \
+             (pixels_between("start_ns", "end_ns") > 6 ? 0.86 * lane : 0) \
              with vectors nohead linewidth 1.5 linecolor rgb "white", \
          file using (on_host(0) ? at("call_end_ns") : NaN):(host_y(0) - 11):(0): \
              (pixels_between("call_start_ns", "call_end_ns") > 6 ? 22 : 0) with vectors nohead linewidth 1.5 linecolor rgb "white", \
@@ -201,15 +182,14 @@ do for [p = 1:panels] {
          file using (note_x(-6)):(note_y(0)):(note(1)) with labels left font small, \
          file using (note_x(6)):(note_y(0)):(note(0)) with labels right font small, \
          count = 0, file using (shown = in_view(0), (shown + at("end_ns")) / 2):(stream_y(my_lane(0))): \
-             (n = counted(0), !on_gpu(0) || body < 22 ? "" : by_name[p] ? strcol("name") : \
+             (n = counted(0), !on_gpu(0) || lane < 22 ? "" : \
               fitting(joined(n, what(0)), n, (at("end_ns") - shown) / pixel)): \
-             (on_gpu(0) ? ink(my_colour(0)) : 0) with labels font small textcolor rgb variable, \
+             (on_gpu(0) && is_kernel(0) ? ink(my_colour(0)) : 0) with labels font small textcolor rgb variable, \
          count = 0, file using ((at("call_start_ns") + at("call_end_ns")) / 2):(host_y(0)): \
-             (n = counted(0), by_name[p] ? call_name(0) : on_host(0) ? fitting(n ne "" && strcol("kind") eq "kernel" ? n : \
+             (n = counted(0), on_host(0) ? fitting(n ne "" && strcol("kind") eq "kernel" ? n : \
               joined(n, strcol("name")), n ne "" || is_noted(0) ? n : brief(strcol("kind")), pixels_between("call_start_ns", "call_end_ns")) : ""): \
-             (is_coloured(0) ? ink(my_colour(0)) : 0) with labels font small textcolor rgb variable
+             (on_gpu(0) ? ink(my_colour(0)) : 0) with labels font small textcolor rgb variable
     unset label
-    if (staged[p]) { load here . "waits.gp" }
 
     top = top + lanes_height(p) + 12
     set tmargin at screen down(top)
@@ -218,7 +198,7 @@ do for [p = 1:panels] {
     set ytics scale 0.5 (0, peak) font small
     set xtics scale 0.5
     set border 3
-    set label 1 (folded[p] ? "mean\nrunning" : only_kernels ? "kernels\nrunning" : "operations\nrunning") right \
+    set label 1 (only_kernels ? "kernels\nrunning" : "operations\nrunning") right \
         at screen across(left - 40), down(top + strip / 2 - 10)
     if (p == panels) { set format x "%.12g" }
     unset datafile columnheaders

@@ -5,6 +5,7 @@
 #include "extract/extract.h"
 #include "files.h"
 #include "import/import.h"
+#include "render/timeline_data.h"
 #include "render/trace_view.h"
 
 #include <stdlib.h>
@@ -18,10 +19,17 @@ static void show(const Trace *trace) {
     if (overview_open(overview, trace, &error) && overview_run(overview, &error)) {
         TimelinePanel panel;
         view.window = (Window){0, overview->length_ns};
+        trace_view_prepare(&view, &error);
         trace_view_write_text(stdout, &view, &error);
         trace_view_write_json(stdout, &view);
         trace_view_panels(&view, &panel, 1);
-        timeline_data_write(stdout, stdout, &panel, &error);
+        for (int view_of = VIEW_STREAM; view_of < VIEW_COUNT; view_of++) {
+            TimelineRequest request = {&panel, 1, .views = VIEW_BIT(view_of)};
+            TimelineLayout layout;
+            if (timeline_layout_make(&layout, &request, &error))
+                timeline_data_write(stdout, &layout);
+            timeline_layout_free(&layout);
+        }
         perfetto_write(stdout, overview, view.window, &error);
     }
     overview_free(overview);

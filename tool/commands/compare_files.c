@@ -119,7 +119,8 @@ static bool write_plot(const char *name, const TraceComparison *comparison, Erro
     if (!stack)
         return OUT_OF_MEMORY(error);
     trace_comparison_panels(comparison, stack);
-    bool ok = gnuplot_draw_timelines(stack->panels, stack->count, name, error);
+    bool ok = gnuplot_draw_timelines(&(TimelineRequest){stack->panels, .count = stack->count}, name,
+                                     error);
     free(stack);
     return ok;
 }

@@ -63,6 +63,10 @@ bool pipeline_check(Pipeline *pipeline, const char *const *inputs, int input_cou
     if (pipeline->plot_file && !gnuplot_format(pipeline->plot_file))
         return FAIL(error, "--plot needs a name that ends in .svg or .png, not '%s'",
                     pipeline->plot_file);
+    if (pipeline->lanes && !parse_views(pipeline->lanes, &pipeline->views, error))
+        return FAIL(error, "--lanes: %s", error->message);
+    if (pipeline->lanes && !pipeline->plot_file)
+        return FAIL(error, "--lanes chooses what a plot shows: also give --plot FILE");
     if (pipeline->window.to_ns > 0 && length_of(pipeline->window) <= 0)
         return FAIL(error, "--to must be later than --from");
     if (pipeline->crop + pipeline->whole + (pipeline->range != NULL) > 1)
@@ -136,7 +140,7 @@ static bool analyse(const Pipeline *pipeline, TraceView *view, Error *error) {
               overview_keep_device(overview, pipeline->device, error)) &&
              (pipeline->crop ? overview_run_within(overview, view->window, error)
                              : overview_run(overview, error));
-    return ok && trace_view_predict(view, error);
+    return ok && trace_view_prepare(view, error);
 }
 
 static bool judge(const Pipeline *pipeline, TraceView *view, Error *error) {
@@ -172,10 +176,32 @@ static bool write_perfetto(const Pipeline *pipeline, const TraceView *view, Erro
                           error));
 }
 
-static bool write_plot(const char *name, const TraceView *view, Error *error) {
-    TimelinePanel panels[GNUPLOT_MAX_ARGUMENTS];
-    int count = trace_view_panels(view, panels, COUNT_OF(panels));
-    return gnuplot_is_there_for_plot(error) && gnuplot_draw_timelines(panels, count, name, error);
+/* Those of NAME.csv are in NAME.blocks.csv, if it has any. Only the lanes by SM need them. */
+static bool read_blocks(Pipeline *pipeline) {
+    const char *input = pipeline->input;
+    if (!(pipeline->views & VIEW_BIT(VIEW_SM)) || pipeline->source || !ends_with(input, ".csv"))
+        return true;
+    Path name = path("%.*s.blocks.csv", (int)(strlen(input) - strlen(".csv")), input);
+    Trace beside = {0};
+    bool ok = !path_exists(name.s) || trace_read_blocks(&beside, name.s, &pipeline->error);
+    for (size_t i = 0; ok && i < beside.block_count; i++)
+        ok = trace_add_block(&pipeline->trace, &beside.blocks[i], &pipeline->error);
+    trace_free(&beside);
+    return ok;
+}
+
+/* Lanes that the trace does not have are bad input, and change *failure. */
+static bool write_plot(Pipeline *pipeline, const TraceView *view, int *failure) {
+    Error *error = &pipeline->error;
+    TimelinePanel panels[MAX_TIMELINE_PANELS];
+    TimelineRequest request = {panels, trace_view_panels(view, panels, COUNT_OF(panels)),
+                               .views = pipeline->views};
+    if (!timeline_views_exist(&request, error)) {
+        *failure = STATUS_USAGE;
+        return FAIL(error, "--lanes: %s", error->message);
+    }
+    return gnuplot_is_there_for_plot(error) &&
+           gnuplot_draw_timelines(&request, pipeline->plot_file, error);
 }
 
 /* Where both go to one place, warnings come before the JSON and after the text. */
@@ -200,19 +226,22 @@ static int write_outputs(Pipeline *pipeline, TraceView *view) {
         !add_label(pipeline, &pipeline->other, error))
         return STATUS_FAILED;
     bool ok = write_trace(pipeline, error);
+    if (!read_blocks(pipeline))
+        return STATUS_USAGE;
     if (!analyse(pipeline, view, error)) {
         error_set(error, "%s: %s", name, error->message);
         return STATUS_USAGE;
     }
     if (!judge(pipeline, view, error))
         return STATUS_FAILED;
+    int failure = STATUS_FAILED;
     ok = ok && write_perfetto(pipeline, view, error) &&
-         (!pipeline->plot_file || write_plot(pipeline->plot_file, view, error));
+         (!pipeline->plot_file || write_plot(pipeline, view, &failure));
     ok = print(pipeline->text_file, view, pipeline->json, error) && ok;
     for (int e = 0; ok && e < pipeline->scenario.expectation_count; e++)
         ok = view->judgements[e].met || FAIL(error, "%s:%d: the expectation is not met", name,
                                              pipeline->scenario.expectations[e].line);
-    return ok ? STATUS_DONE : STATUS_FAILED;
+    return ok ? STATUS_DONE : failure;
 }
 
 int pipeline_finish(Pipeline *pipeline, int status) {

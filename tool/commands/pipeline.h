@@ -6,6 +6,7 @@
 
 #include "commands.h"
 #include "explain/explain.h"
+#include "render/resource_lanes.h"
 #include "scenario/scenario.h"
 
 enum { ALL_DEVICES = -1 };
@@ -14,13 +15,14 @@ enum { ALL_DEVICES = -1 };
 typedef struct {
     const char *input; /* the file or program that the trace comes from */
     const char *trace_file, *plot_file, *perfetto_file;
-    const char *range, *without;
+    const char *range, *without, *lanes;
     bool json, chain, crop, whole;
     int device;    /* or ALL_DEVICES. A scenario has only one */
     Window window; /* a `to_ns` of 0 is the end */
 
     bool checked;
     CauseSet removed;  /* what `without` names */
+    ViewSet views;     /* what `lanes` names */
     FILE *text_file;   /* of text or JSON. pipeline_check chooses it, unless it is set */
     FILE *stdout_file; /* of an output named "-". The check leaves NULL if there is none */
     Trace trace;       /* what the files and causes are of */
@@ -37,6 +39,7 @@ typedef struct {
 #define OUTPUT_OPTIONS(p) \
     {"o", OPTION_FILE, (void *)&(p).trace_file, 0, 0, "write the trace as CSV; - is stdout"}, \
     {"plot", OPTION_FILE, (void *)&(p).plot_file, 0, 0, "draw the timeline, as .svg or .png"}, \
+    {"lanes", OPTION_NAME, (void *)&(p).lanes, 0, 0, "what --plot draws below the streams: any of queue,engine,sm, or stream for nothing"}, \
     {"perfetto", OPTION_FILE, (void *)&(p).perfetto_file, 0, 0, "write the trace as JSON for ui.perfetto.dev; - is stdout"}, \
     {"json", OPTION_FLAG, &(p).json, 0, 0, "print one JSON object instead of text"}, \
     {"chain", OPTION_FLAG, &(p).chain, 0, 0, "list the waits that lead to the last operation"}, \

@@ -71,48 +71,48 @@ static TimelineCause main_cause_of(const Explanation *explanation, const Trace *
     return found;
 }
 
-/* The evidence must name work as the picture above it does. */
+/* The evidence must name work as the picture above it does: in the order of the launches. */
 static void number_as_drawn(Trace *trace) {
     int64_t count = 0;
-    bool keeps_ids = trace_names_streams(trace);
-    for (size_t i = 0; !keeps_ids && i < trace->op_count; i++)
+    for (size_t i = 0; i < trace->op_count; i++)
         trace->ops[i].id = op_is_work(&trace->ops[i]) ? ++count : UNKNOWN;
 }
 
-/* Of several devices, it shows the first. `name` is NULL if only the cause is wanted. */
-static bool add_timeline(Trace *trace, const char *name, TimelineCause *cause, Error *error) {
-    Overview overview;
+/* The traces of one plot. */
+typedef struct {
+    Trace traces[MAX_PLOT_TRACES];
+    Overview overviews[MAX_PLOT_TRACES];
+    TimelinePanel panels[MAX_PLOT_TRACES];
+    int count;
+} PlotTraces;
+
+/* Of several devices, it shows the first. */
+static bool add_timeline(PlotTraces *all, int n, TimelineCause *cause, Error *error) {
+    Trace *trace = &all->traces[n];
+    Overview *overview = &all->overviews[n];
     number_as_drawn(trace);
-    bool ok = overview_open(&overview, trace, error) &&
-              overview_keep_device(&overview, overview.devices[0].id, error) &&
-              overview_run(&overview, error);
-    TimelinePanel panel = {.overview = &overview,
-                           .window = {0, overview.length_ns},
-                           .remark = text("%s", pairs_get(&trace->meta, "remark")),
-                           .counts_launches = !trace_names_streams(trace)};
+    bool ok = overview_open(overview, trace, error) &&
+              overview_keep_device(overview, overview->devices[0].id, error) &&
+              overview_run(overview, error);
+    all->panels[n] = (TimelinePanel){.overview = overview,
+                                     .window = {0, overview->length_ns},
+                                     .remark = text("%s", pairs_get(&trace->meta, "remark"))};
     if (ok)
-        *cause = main_cause_of(&overview.devices[0].explanation, trace);
-    ok = ok && (!name || gnuplot_add_panel(&panel, name, error));
-    overview_free(&overview);
+        *cause = main_cause_of(&overview->devices[0].explanation, trace);
     return ok;
 }
 
-/* Returns how many there are. What is wrong with one is a problem only for a picture. */
-static int add_traces(StoredPlot plot, bool drawing, ReportPlot *prepared) {
-    int n = 0;
-    for (; word_of(plot_cell(plot, "data"), n).s[0]; n++) {
-        Trace trace = {0};
+/* What is wrong with one is a problem only for a picture. */
+static void read_traces(StoredPlot plot, bool drawing, PlotTraces *all, ReportPlot *prepared) {
+    for (int n = 0; n == 0 || word_of(plot_cell(plot, "data"), n).s[0]; n++) {
         Error error;
         bool ok =
-            read_nth_trace(plot, n, &trace, &error) &&
-            (plot.kind == PLOT_OF_BLOCKS ? !drawing || add_blocks(&trace, gnuplot_inputs[n], &error)
-                                         : add_timeline(&trace, drawing ? gnuplot_inputs[n] : NULL,
-                                                        &prepared->causes[n], &error));
+            read_nth_trace(plot, n, &all->traces[MIN(n, MAX_PLOT_TRACES - 1)], &error) &&
+            (plot.kind == PLOT_OF_BLOCKS || add_timeline(all, n, &prepared->causes[n], &error));
         if (!ok && drawing && !prepared->problem.message[0])
             prepared->problem = error;
-        trace_free(&trace);
+        all->count = MIN(n + 1, MAX_PLOT_TRACES);
     }
-    return n;
 }
 
 /* It gets a last column that is never empty: gnuplot 5.4 reads an earlier line's text in such a
@@ -136,7 +136,7 @@ static bool add_summary(const Table *summary, Error *error) {
     return output_close(&output, error);
 }
 
-static bool draw_summary(StoredPlot plot, const char *svg, const char *png, Error *error) {
+static bool queue_summary(StoredPlot plot, const char *svg, const char *png, Error *error) {
     const char *arguments[] = {"summary.csv", plot_cell(plot, "data"), plot_cell(plot, "x_label"),
                                plot_cell(plot, "y_label"), plot_cell(plot, "title")};
     Pairs about = {0};
@@ -144,51 +144,77 @@ static bool draw_summary(StoredPlot plot, const char *svg, const char *png, Erro
         add_summary(&plot.stored->summary, error) &&
         copy_plain_pairs(&about, &plot.stored->about, error) &&
         pairs_write(&about, gnuplot_file("about.csv").s, error) &&
-        gnuplot_draw(plot_cell(plot, "script"), arguments, COUNT_OF(arguments), svg, png, error);
+        gnuplot_queue(plot_cell(plot, "script"), arguments, COUNT_OF(arguments), svg, png, error);
     pairs_free(&about);
     return ok;
 }
 
+static Path picture_of(StoredPlot plot, const char *format) {
+    return path("%s/%s.%s", plot.sweep_folder, stored_plot_stem(plot.stored, plot.row).s, format);
+}
+
 /* `error` has what was wrong with its traces, or "". */
-static bool draw(StoredPlot plot, int traces, const char *svg, const char *png, Error *error) {
+static bool queue_plot(StoredPlot plot, const PlotTraces *all, Error *error) {
+    Path svg = picture_of(plot, "svg");
+    Path png = picture_of(plot, "png");
     const char *name = plot_cell(plot, "name");
     if (!is_plain_name(name))
         return FAIL(error, "a plot's name may have only letters, digits, _ and -");
     for (size_t earlier = 0; earlier < plot.row; earlier++)
         if (strcmp(name, table_cell(&plot.stored->plots, earlier, "name")) == 0)
             return FAIL(error, "two plots are named '%s'", name);
-    unlink(svg);
-    unlink(png);
+    unlink(svg.s);
+    unlink(png.s);
     if (error->message[0] || !make_folders(path("%s/plots", plot.sweep_folder).s, error))
         return false;
-    return plot.kind == PLOT_OF_SUMMARY
-               ? draw_summary(plot, svg, png, error)
-               : gnuplot_draw(plot_cell(plot, "script"), gnuplot_inputs, traces, svg, png, error);
+    if (plot.kind == PLOT_OF_SUMMARY)
+        return queue_summary(plot, svg.s, png.s, error);
+    const char *blocks = "blocks.csv";
+    if (plot.kind == PLOT_OF_BLOCKS)
+        return (all->count == 1 || FAIL(error, "a plot of blocks takes one trace")) &&
+               add_blocks(all->traces, blocks, error) &&
+               gnuplot_queue("blocks", &blocks, 1, svg.s, png.s, error);
+    TimelineRequest request = {all->panels, all->count, .title = plot_cell(plot, "title")};
+    return gnuplot_queue_timelines(&request, svg.s, png.s, error);
 }
 
-/* Unless it is to draw, it takes the picture that was drawn earlier, if there is one. A plot that
+static void prepare_plot(StoredPlot plot, bool drawing, ReportPlot *prepared) {
+    PlotTraces all = {0};
+    if (plot.kind != PLOT_OF_SUMMARY)
+        read_traces(plot, drawing, &all, prepared);
+    if (drawing)
+        queue_plot(plot, &all, &prepared->problem);
+    for (int n = 0; n < all.count; n++) {
+        overview_free(&all.overviews[n]);
+        trace_free(&all.traces[n]);
+    }
+}
+
+/* Unless it was to draw, it takes the picture that was drawn earlier, if there is one. A plot that
  * cannot be drawn costs only itself, and sets *status. */
-static void prepare_plot(StoredPlot plot, bool drawing, ReportPlot *prepared, int *status) {
-    Text stem = stored_plot_stem(plot.stored, plot.row);
-    Path svg = path("%s/%s.svg", plot.sweep_folder, stem.s);
-    Path png = path("%s/%s.png", plot.sweep_folder, stem.s);
-    int traces = plot.kind == PLOT_OF_SUMMARY ? 0 : add_traces(plot, drawing, prepared);
+static void take_picture(StoredPlot plot, bool drawing, ReportPlot *prepared, int *status) {
+    Path svg = picture_of(plot, "svg");
     if (!drawing && !(is_plain_name(plot_cell(plot, "name")) && path_exists(svg.s)))
         return;
-    bool ok = (!drawing || draw(plot, traces, svg.s, png.s, &prepared->problem)) &&
-              read_file(svg.s, &prepared->svg, &(size_t){0}, &prepared->problem);
-    if (!ok && not_stopped(NULL))
-        *status = complain(STATUS_FAILED, "cannot draw %s: %s", stem.s, prepared->problem.message);
+    if (prepared->problem.message[0] ||
+        !read_file(svg.s, &prepared->svg, &(size_t){0}, &prepared->problem))
+        *status = complain(STATUS_FAILED, "cannot draw %s: %s",
+                           stored_plot_stem(plot.stored, plot.row).s, prepared->problem.message);
 }
 
 static bool prepare_plots(const StoredSweep *sweep, bool drawing, ReportPlot *plots, int *status,
                           Error *error) {
     catch_stop_signals(true); /* so that gnuplot's scratch folder is removed */
     bool ok = !drawing || gnuplot_open(error);
+    ReportPlot *next = plots;
     for (const StoredResults *e = sweep->experiments; e; e = e->next)
         for (size_t row = 0; ok && row < e->plots.rows && not_stopped(NULL); row++)
             prepare_plot((StoredPlot){sweep->folder, e, row, stored_plot_kind(e, row)}, drawing,
-                         plots++, status);
+                         next++);
+    gnuplot_draw_queued();
+    for (const StoredResults *e = sweep->experiments; e; e = e->next)
+        for (size_t row = 0; ok && row < e->plots.rows && not_stopped(NULL); row++)
+            take_picture((StoredPlot){sweep->folder, e, .row = row}, drawing, plots++, status);
     gnuplot_close();
     catch_stop_signals(false);
     return ok && (not_stopped(NULL) || FAIL(error, "interrupted"));

@@ -4,6 +4,7 @@
 #include "import/import.h"
 #include "process.h"
 #include "render/parameter_sweep_view.h"
+#include "render/resolved_peak.h"
 #include "scenario/resource_limits.h"
 #include "setting_lists.h"
 
@@ -29,12 +30,11 @@ static bool check_sweep_options(Pipeline *pipeline, const ParameterSweep *sweep,
     const struct {
         const char *flag;
         bool given;
-    } options[] = {{"--against", against != NULL},
-                   {"--perfetto", pipeline->perfetto_file != NULL},
-                   {"--chain", pipeline->chain},
-                   {"--without", pipeline->without != NULL},
-                   {"--from", pipeline->window.from_ns > 0},
-                   {"--to", pipeline->window.to_ns > 0}};
+    } options[] = {
+        {"--against", against != NULL},       {"--perfetto", pipeline->perfetto_file != NULL},
+        {"--chain", pipeline->chain},         {"--without", pipeline->without != NULL},
+        {"--lanes", pipeline->lanes != NULL}, {"--from", pipeline->window.from_ns > 0},
+        {"--to", pipeline->window.to_ns > 0}};
     for (int i = 0; i < COUNT_OF(options); i++)
         if (options[i].given)
             return FAIL(&pipeline->error, "%s is for one timeline: give %s one value in --set",
@@ -82,6 +82,7 @@ static bool add_result(ParameterSweep *sweep, const Scenario *scenario, const Tr
     SweptResult *result = &sweep->results[sweep->result_count];
     Overview overview;
     bool ok = overview_open(&overview, trace, error) && overview_run(&overview, error) &&
+              resolved_peaks(&overview, (Window){0}, &result->resolved_peak, error) &&
               judge(result, scenario, trace, error) &&
               pairs_set_all(&result->meta, &trace->meta, error);
     if (ok) {
@@ -222,10 +223,11 @@ static bool write_table(const Pipeline *pipeline, const ParameterSweep *sweep, E
 }
 
 static bool write_plot(const char *name, const ParameterSweep *sweep, Error *error) {
-    bool ok = gnuplot_open(error) &&
-              write_sweep_file(gnuplot_file(gnuplot_inputs[0]).s, sweep,
-                               parameter_sweep_write_plot_data, error) &&
-              gnuplot_draw("parameters", gnuplot_inputs, 1, name, NULL, error);
+    const char *data = "sweep.csv";
+    bool ok =
+        gnuplot_open(error) &&
+        write_sweep_file(gnuplot_file(data).s, sweep, parameter_sweep_write_plot_data, error) &&
+        gnuplot_draw("parameters", &data, 1, name, NULL, error);
     gnuplot_close();
     return ok;
 }

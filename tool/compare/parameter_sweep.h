@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
     OverlapMetrics metrics;
+    int64_t resolved_peak;
     int64_t q1_span_ns, q3_span_ns; /* of a measurement's repeats, or else UNKNOWN */
     int64_t predicted_span_ns;      /* beside a measurement, or else UNKNOWN */
     Cause main_cause;

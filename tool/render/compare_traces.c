@@ -377,8 +377,8 @@ static void add_panel(StackedPanels *stack, const Overview *original, int device
     overview->device_count = 1;
     overview->origin_ns += shown.from_ns;
     overview->length_ns -= shown.from_ns;
-    stack->panels[stack->count++] = (TimelinePanel){
-        .overview = overview, .window = moved(shown, shown.from_ns), .counts_launches = true};
+    stack->panels[stack->count++] =
+        (TimelinePanel){.overview = overview, .window = moved(shown, shown.from_ns)};
 }
 
 /* The script names each panel's source only where they differ. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "compare/trace_comparison.h"
-#include "timeline_data.h"
+#include "timeline_layout.h"
 
 bool trace_comparison_write_text(FILE *file, const TraceComparison *comparison, Error *error);
 void trace_comparison_write_json(FILE *file, const TraceComparison *comparison,

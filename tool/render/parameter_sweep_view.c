@@ -61,8 +61,9 @@ static void add_row(TableModel *model, const ParameterSweep *sweep, int case_ind
         table_add_cell(model, time_text((double)result->predicted_span_ns).s);
         table_add_cell(model, text("%+.1f%%", 100 * prediction_error(result)).s);
     }
-    table_add_cell(model, time_text((double)result->metrics.overlap_ns).s);
-    table_add_noted_cell(model, number_text((double)result->metrics.peak).s, STYLE_PLAIN,
+    table_add_cell(model,
+                   time_text(result->resolved_peak > 1 ? (double)result->metrics.overlap_ns : 0).s);
+    table_add_noted_cell(model, number_text((double)result->resolved_peak).s, STYLE_PLAIN,
                          text("  %s", causes[result->main_cause].id).s);
 }
 
@@ -209,6 +210,7 @@ static void put_case(JsonWriter *json, const ParameterSweep *sweep, int case_ind
     json_put_integer(json, "busy_ns", result->metrics.busy_ns);
     json_put_integer(json, "overlap_ns", result->metrics.overlap_ns);
     json_put_integer(json, "peak_concurrency", result->metrics.peak);
+    json_put_integer(json, "resolved_peak_concurrency", result->resolved_peak);
     if (has_prediction(sweep)) {
         json_put_integer(json, "predicted_span_ns", result->predicted_span_ns);
         json_put_fixed(json, "span_error", prediction_error(result));

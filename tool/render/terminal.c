@@ -232,7 +232,8 @@ static void print_heading(FILE *file, const Overview *overview, const Device *de
     fputc('\n', file);
 }
 
-static void print_metrics(FILE *file, const Device *device, Window window, bool folded_in_time) {
+static void print_metrics(FILE *file, const Device *device, int64_t peak, Window window,
+                          bool folded_in_time) {
     const OverlapMetrics *metrics = &device->metrics;
     Window work = device->window.work;
     bool is_part = window.from_ns > work.from_ns || window.to_ns < work.to_ns;
@@ -251,8 +252,8 @@ static void print_metrics(FILE *file, const Device *device, Window window, bool 
         fputs("Work that is too small to see is folded: look closer with --from and --to.\n", file);
     fprintf(file, "%sspan %s, busy %s, overlap %s, peak %lld\n\n",
             is_whole ? "" : "Whole trace: ", time_text((double)metrics->span_ns).s,
-            time_text((double)metrics->busy_ns).s, time_text((double)metrics->overlap_ns).s,
-            (long long)metrics->peak);
+            time_text((double)metrics->busy_ns).s,
+            time_text(peak > 1 ? (double)metrics->overlap_ns : 0).s, (long long)peak);
 }
 
 /* Returns whether work was folded that a closer look would show. */
@@ -320,7 +321,8 @@ static bool print_device(FILE *file, const TraceView *view, TerminalLanes *share
     const Device *device = &overview->devices[lanes->device];
     bool is_main = overview == view->main;
     bool folded_in_time = print_timeline(file, lanes, shared->last_calls);
-    print_metrics(file, device, lanes->window, folded_in_time);
+    print_metrics(file, device, view->resolved_peaks[overview - view->overviews][lanes->device],
+                  lanes->window, folded_in_time);
     if (is_main && view->predictions && !print_prediction(file, view, lanes->device, error))
         return false;
     write_window(file, overview, device);

@@ -148,6 +148,9 @@ static void put_device(JsonWriter *json, const TraceView *view, const Device *de
     json_put_integer(json, "busy_ns", device->metrics.busy_ns);
     json_put_integer(json, "overlap_ns", device->metrics.overlap_ns);
     json_put_integer(json, "peak_concurrency", device->metrics.peak);
+    json_put_integer(
+        json, "resolved_peak_concurrency",
+        view->resolved_peaks[view->main - view->overviews][device - view->main->devices]);
     put_communication_and_kernels(json, &device->breakdown);
     put_window(json, device);
     json_put_string(json, "main_cause", causes[explanation->main_cause].id);

@@ -1,5 +1,6 @@
 #include "trace_view.h"
 
+#include "resolved_peak.h"
 #include "words.h"
 
 #include <ctype.h>
@@ -58,8 +59,11 @@ Window shown_window(const TraceView *view, const Overview *overview) {
     return 4 * length_of(near) < 3 * length_of(window) ? near : window;
 }
 
-bool trace_view_predict(TraceView *view, Error *error) {
+bool trace_view_prepare(TraceView *view, Error *error) {
     const Overview *overview = view->main;
+    for (int n = 0; n < view->count; n++)
+        if (!resolved_peaks(&view->overviews[n], view->window, view->resolved_peaks[n], error))
+            return false;
     if (!overview->without)
         return true;
     view->predictions = calloc((size_t)overview->device_count, sizeof *view->predictions);

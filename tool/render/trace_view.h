@@ -6,7 +6,7 @@
 #include "json.h"
 #include "model/model.h"
 #include "prediction.h"
-#include "timeline_data.h"
+#include "timeline_layout.h"
 
 typedef struct {
     Overview overviews[2]; /* of two, the prediction is first */
@@ -15,7 +15,8 @@ typedef struct {
     Window window;
     bool window_given; /* by the user, so that the timelines may not narrow it */
     bool chain;
-    Prediction *predictions; /* from trace_view_predict: one for each device of `main`. Or NULL */
+    Prediction *predictions; /* from trace_view_prepare: one for each device of `main`. Or NULL */
+    int64_t resolved_peaks[2][MAX_DEVICES]; /* likewise: for each overview's devices */
 
     const Scenario *scenario; /* or NULL */
     Judgement judgements[MAX_EXPECTATIONS];
@@ -23,8 +24,8 @@ typedef struct {
     int caveat_count;
 } TraceView;
 
-/* Needed once the rest is filled in, if `main` has a what-if. The second frees what it made. */
-bool trace_view_predict(TraceView *view, Error *error);
+/* Needed once the rest is filled in. The second frees what it made. */
+bool trace_view_prepare(TraceView *view, Error *error);
 void trace_view_free_predictions(TraceView *view);
 
 bool trace_view_write_text(FILE *file, const TraceView *view, Error *error);

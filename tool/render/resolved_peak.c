@@ -1,0 +1,56 @@
+#include "resolved_peak.h"
+
+#include "stats.h"
+
+#include <stdlib.h>
+
+enum { FINEST_TICK_NS = 32 }; /* of any GPU. A profiler does not say which it had */
+
+int64_t unresolved_ns(const Trace *trace) {
+    int64_t tick_ns = FINEST_TICK_NS;
+    parse_integer(pairs_get(&trace->meta, "timer_tick_ns"), &tick_ns);
+    return resolution_ns(MIN(MAX(tick_ns, 0), SECOND));
+}
+
+typedef struct {
+    int32_t *rows;
+    size_t count, capacity;
+} DeviceRows;
+
+static int by_device_id(const void *id, const void *device) {
+    return ORDER_OF(*(const int64_t *)id, ((const Device *)device)->id);
+}
+
+static bool sort_by_device(const Overview *overview, Window window, DeviceRows *lists) {
+    const Trace *trace = overview->trace;
+    for (int32_t row = 0; (size_t)row < trace->op_count; row++) {
+        const Op *op = &trace->ops[row];
+        if (!op_is_work(op) ||
+            (overview->cropped && (op->start_ns - overview->origin_ns < window.from_ns ||
+                                   op->start_ns - overview->origin_ns >= window.to_ns)))
+            continue;
+        const Device *device =
+            bsearch(&op->device, overview->devices, (size_t)overview->device_count, sizeof *device,
+                    by_device_id);
+        DeviceRows *list = device ? &lists[device - overview->devices] : NULL;
+        if (list && device->metrics.peak > 1 &&
+            !APPEND(list->rows, list->count, list->capacity, row))
+            return false;
+    }
+    return true;
+}
+
+bool resolved_peaks(const Overview *overview, Window window, int64_t *peaks, Error *error) {
+    DeviceRows lists[MAX_DEVICES] = {0};
+    bool ok = sort_by_device(overview, window, lists) || OUT_OF_MEMORY(error);
+    for (int d = 0; d < overview->device_count; d++) {
+        OverlapMetrics metrics = overview->devices[d].metrics;
+        ok = ok &&
+             (lists[d].count == 0 ||
+              overlap_longer_than(overview->trace, overview->devices[d].id, lists[d].rows,
+                                  lists[d].count, unresolved_ns(overview->trace), &metrics, error));
+        peaks[d] = metrics.peak;
+        free(lists[d].rows);
+    }
+    return ok;
+}

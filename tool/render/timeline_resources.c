@@ -1,0 +1,190 @@
+/* The lanes below a timeline's streams: its hardware queues, its copy engines and its SMs. Work
+ * keeps its stream's colour there. */
+#include "timeline_panel.h"
+
+#include <math.h>
+
+enum { GROUP_GAP = 12, GROUP_HEIGHT = 312, LEVEL_HEIGHT = 26, HEAD_HEIGHT = 9, SHARE_HEIGHT = 50 };
+enum { SM_MAP_HEIGHT = 400, MAX_SM_BOXES = 20000 };
+#define LARGE_SHARE 0.1 /* of the GPU: grids that are smaller seldom keep each other waiting */
+
+static bool has_large_grid(const Panel *panel) {
+    const Lanes *lanes = &panel->lanes;
+    for (int32_t row = lanes->first_row[lanes->device]; row != NO_ROW; row = lanes->next_row[row])
+        if (work_stretch(lanes, row).lane != NO_LANE &&
+            grid_size(&panel->facts, &lanes->ops[row]).share >= LARGE_SHARE)
+            return true;
+    return false;
+}
+
+bool view_explains_waits(Panel *panel, LaneView view) {
+    const Explanation *found = &panel->lanes.overview->devices[panel->lanes.device].explanation;
+    if (view == VIEW_SM)
+        return has_large_grid(panel);
+    for (const Cost *cost = found->costs; cost < found->costs + found->cost_count; cost++)
+        if (cost->cause == (view == VIEW_QUEUE ? CAUSE_HARDWARE_QUEUE : CAUSE_COPY_ENGINE))
+            return true;
+    return false;
+}
+
+static int colour_of_row(const Panel *panel, int32_t row) {
+    return lane_colour(panel, lane_of_work(&panel->lanes, row));
+}
+
+static void add_rule(Panel *panel, double y) {
+    const TimelineLayout *layout = panel->layout;
+    add_shape(panel->layout,
+              (Shape){SHAPE_GRID_LINE, NO_COLOUR, layout->left, layout->right, y, y, NO_ROW});
+}
+
+static void add_folded_lane(Panel *panel, const ResourceLanes *resources, int lane, double top,
+                            double height) {
+    StackedChart chart;
+    if (!chart_open(&chart, panel, FOLD_PIXELS))
+        return;
+    for (size_t i = 0; i < resources->work_count; i++) {
+        const PlacedWork *work = &resources->work[i];
+        if (work->lane == lane)
+            chart_add(&chart, work->part, colour_of_row(panel, work->row), 1);
+    }
+    chart_draw(&chart, panel->layout, SHAPE_FOLDED, top + 2, floor(height - 4));
+}
+
+/* What waits at the head matters only in a queue that has another stream's work to hold up. */
+static void add_placed_work(Panel *panel, const ResourceLanes *resources, int lane, double top,
+                            double level_height, bool with_heads) {
+    for (size_t i = 0; i < resources->work_count; i++) {
+        const PlacedWork *work = &resources->work[i];
+        int own = lane_of_work(&panel->lanes, work->row);
+        if (work->lane != lane || own == NO_LANE)
+            continue;
+        if (with_heads && pixels_of(panel->layout, work->at_head) >= 3)
+            add_bar(panel->layout,
+                    (Shape){SHAPE_QUEUED, lane_colour(panel, own), .top = top - 6,
+                            .bottom = top - 2, .row = work->row},
+                    work->at_head);
+        if (length_of(work->part) >= 0)
+            add_work_bar(panel, work->row, work->part, top + (work->level + 0.5) * level_height,
+                         level_height, panel->lanes.items[own].name.s);
+    }
+}
+
+static void add_group(Panel *panel, const ResourceLanes *resources, LaneView view) {
+    bool folded = panel->below_ns > 0;
+    int levels = 0;
+    for (int lane = 0; lane < resources->count; lane++)
+        levels += folded ? 1 : resources->items[lane].levels;
+    double level_height = MAX(MIN((double)GROUP_HEIGHT / levels, (double)LEVEL_HEIGHT), 3);
+    panel->bottom += (double)GROUP_GAP;
+    for (int lane = 0; lane < resources->count; lane++) {
+        const ResourceLane *own = &resources->items[lane];
+        bool with_heads = view == VIEW_QUEUE && own->shared && !folded;
+        double head = with_heads ? HEAD_HEIGHT : 0;
+        double height = MAX(head + (folded ? 1 : own->levels) * level_height, NAMED_LANE_HEIGHT);
+        double top = add_lane(panel, view == VIEW_QUEUE ? LANE_QUEUE : LANE_ENGINE, own->name.s,
+                              height, true);
+        add_rule(panel, top);
+        if (folded)
+            add_folded_lane(panel, resources, lane, top, height);
+        else
+            add_placed_work(panel, resources, lane, top + head, (height - head) / own->levels,
+                            with_heads);
+    }
+}
+
+/* Unless they are asked for, queues that no streams share would only repeat the streams. */
+static void add_queues_or_engines(Panel *panel, LaneView view, bool asked_for) {
+    ResourceLanes resources;
+    bool ok = resource_lanes_open(&resources, &panel->lanes, view);
+    bool shared = false;
+    for (int lane = 0; lane < resources.count; lane++)
+        shared |= resources.items[lane].shared;
+    if (ok && resources.count > 0 && (asked_for || shared || view == VIEW_ENGINE))
+        add_group(panel, &resources, view);
+    else if (asked_for)
+        panel->notes[view] = text("No %s is used in this window",
+                                  view == VIEW_QUEUE ? "hardware queue" : "copy engine");
+    panel->layout->out_of_memory |= !ok;
+    resource_lanes_free(&resources);
+}
+
+/* Which SM runs a block is not in the trace, so this is the most that the running grids fill. */
+static void add_sm_share(Panel *panel) {
+    const Lanes *lanes = &panel->lanes;
+    TimelineLayout *layout = panel->layout;
+    StackedChart chart;
+    if (!chart_open(&chart, panel, panel->below_ns > 0 ? FOLD_PIXELS : 2))
+        return;
+    for (int32_t row = lanes->first_row[lanes->device]; row != NO_ROW; row = lanes->next_row[row]) {
+        Stretch work = work_stretch(lanes, row);
+        if (work.lane != NO_LANE)
+            chart_add(&chart, work.part, lane_colour(panel, work.lane),
+                      grid_size(&panel->facts, &lanes->ops[row]).share);
+    }
+    panel->bottom += (double)GROUP_GAP;
+    double top = add_lane(panel, LANE_SM_SHARE, "GPU share", SHARE_HEIGHT, false);
+    add_rule(panel, top);
+    add_rule(panel, panel->bottom);
+    chart_draw(&chart, layout, SHAPE_AMOUNT, top, SHARE_HEIGHT);
+    add_label(layout, (Label){"GPU share", layout->left - 60, top + (double)SHARE_HEIGHT / 2,
+                              FONT_NORMAL, ALIGN_RIGHT, INK_BLACK});
+    add_label(layout,
+              (Label){"100%", layout->left - 8, top + 5, FONT_SMALL, ALIGN_RIGHT, INK_BLACK});
+    add_label(layout, (Label){"0", layout->left - 8, panel->bottom - 5, FONT_SMALL, ALIGN_RIGHT,
+                              INK_BLACK});
+}
+
+/* `rows` has the device's kernels by their ids. */
+static void add_sm_lane(Panel *panel, const IdMap *rows, int sm, double height, double column) {
+    const Overview *overview = panel->lanes.overview;
+    const Trace *trace = overview->trace;
+    StackedChart chart;
+    if (!chart_open(&chart, panel, column))
+        return;
+    for (const Block *block = trace->blocks; block < trace->blocks + trace->block_count; block++) {
+        int32_t row = block->sm == sm ? id_map_get(rows, (IdKey){{block->op}}) : NO_ROW;
+        if (row != NO_ROW && in_window(overview, chart.window, block->start_ns, block->end_ns))
+            chart_add(&chart, clipped(overview, chart.window, block->start_ns, block->end_ns),
+                      colour_of_row(panel, row),
+                      1.0 / MAX(grid_size(&panel->facts, &trace->ops[row]).blocks_per_sm, 1));
+    }
+    double top = add_lane(panel, LANE_SM, text("SM %d", sm).s, height,
+                          sm % (1 << (int)ceil(log2(MAX(30 / height, 1)))) == 0);
+    chart_draw(&chart, panel->layout, SHAPE_AMOUNT, top, height > 6 ? height - 2 : height);
+}
+
+/* False if the trace has no block of this device's kernels. */
+static bool add_sm_map(Panel *panel) {
+    const Lanes *lanes = &panel->lanes;
+    const Trace *trace = lanes->overview->trace;
+    IdMap rows = {0};
+    int sms = 0;
+    for (int32_t row = lanes->first_row[lanes->device]; trace->block_count > 0 && row != NO_ROW;
+         row = lanes->next_row[row])
+        panel->layout->out_of_memory |= !id_map_put(&rows, (IdKey){{lanes->ops[row].id}}, row);
+    for (const Block *block = trace->blocks; block < trace->blocks + trace->block_count; block++)
+        if (block->sm >= 0 && block->sm < MAX_SMS && id_map_get(&rows, (IdKey){{block->op}}) >= 0)
+            sms = MAX(MAX(sms, (int)block->sm + 1), panel->facts.gpu.sm_count);
+    if (sms > 0) {
+        double height = MAX(MIN(SM_MAP_HEIGHT / sms, LEVEL_HEIGHT), 2);
+        double column = trace->block_count > MAX_SM_BOXES / 2 ? MAX(sms / 8, 2) : 2;
+        panel->bottom += (double)GROUP_GAP;
+        for (int sm = 0; sm < sms; sm++)
+            add_sm_lane(panel, &rows, sm, height, column);
+        panel->notes[VIEW_SM] = text("An SM's lane is as full as its blocks make it");
+    }
+    id_map_free(&rows);
+    return sms > 0;
+}
+
+void add_resource_lanes(Panel *panel, LaneView view, bool asked_for) {
+    static const char *const nouns[VIEW_COUNT] = {"", "hardware queues", "copy engines", "SMs"};
+    if (view_lacks(panel->lanes.overview, panel->lanes.device, view)) {
+        if (asked_for)
+            panel->notes[view] = text("This trace does not show the %s", nouns[view]);
+    } else if (view != VIEW_SM) {
+        add_queues_or_engines(panel, view, asked_for);
+    } else if (!asked_for || !add_sm_map(panel)) {
+        add_sm_share(panel);
+    }
+}
