@@ -35,14 +35,21 @@ if (mark ne "" && groups ne "|") {
 }
 
 series = items(groups) * words(y_names); panels = items(panel_values)
-column_of(c) = word(y_names, (c - 1) / items(groups) + 1)
+column_of(c) = word(y_names, (c - 1) / group_count + 1)
 group_of(c) = item(groups, (c - 1) % items(groups) + 1)
 title_of(c) = words(y_names) == 1 ? cell_text(by, group_of(c)) : \
     (by eq "" ? "" : cell_text(by, group_of(c)) . ", ") . plain(column_of(c))
 panel_name(p) = cell_text(panel, item(panel_values, p))
-x_of(c) = drawn(column_of(c)) && cell(by) eq group_of(c) && \
-    cell(panel) eq item(panel_values, p) ? number(x_name) : NaN
-y_of(part, c) = drawn(column_of(c)) ? \
+
+# Each row's panel and group are looked up once, and not for every curve.
+array row_panels[|is_chosen|]; array row_groups[|is_chosen|]
+group_count = items(groups)
+place_of(list, name) = chosen(0) && strstrt(list, "|" . cell(name) . "|") ? place(list, name) : 0
+note_row(r) = (row_panels[r] = place_of(panel_values, panel), row_groups[r] = place_of(groups, by))
+stats file using (note_row(int(column(0)) + 1)) nooutput
+is_mine(c) = row_panels[int(column(0)) + 1] == p && row_groups[int(column(0)) + 1] == (c - 1) % group_count + 1
+x_of(c) = is_mine(c) && drawn(column_of(c)) ? number(x_name) : NaN
+y_of(part, c) = is_mine(c) && drawn(column_of(c)) ? \
     number(or_median(part eq "low" ? "q1_" : part eq "high" ? "q3_" : "", column_of(c))) : NaN
 y_name = word(y_names, 1); entries = series > 1 ? series : 0; rows = has_band = 0
 load here . "panels.gp"

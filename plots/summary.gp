@@ -10,8 +10,15 @@ value_of(w) = w[strstrt(w, "=") + 1:]
 listed(list, item) = strstrt("+" . list . "+", "+" . item . "+") > 0
 setting(name) = (found = "", sum [i = 1:words(spec)] \
     (name_of(word(spec, i)) eq name ? (found = value_of(word(spec, i)), 0) : 0), found)
-passes(w) = listed(settings, name_of(w)) || listed(swap(value_of(w), "_", " "), swap(strcol(name_of(w)), "_", " "))
-chosen(row) = (sum [i = 1:words(spec)] (passes(word(spec, i)) ? 0 : 1)) == 0
+array filters[words(spec) + 1]; array allowed[words(spec) + 1]
+filter_count = 0
+do for [w in spec] {
+    if (!listed(settings, name_of(w))) {
+        filter_count = filter_count + 1
+        filters[filter_count] = name_of(w); allowed[filter_count] = swap(value_of(w), "_", " ")
+    }
+}
+matching(i) = i > filter_count || (listed(allowed[i], swap(strcol(filters[i]), "_", " ")) && matching(i + 1))
 
 # The different values of a column, in the order of the rows: "|a|b|".
 cell(name) = name eq "" ? "" : strcol(name)
@@ -42,6 +49,11 @@ do for [w in spec] {
 }
 
 set datafile columnheaders
+# Strings are slow in gnuplot, so each row is judged once.
+stats file using 0 nooutput
+array is_chosen[STATS_records]
+choose(row) = (is_chosen[row] = matching(1))
+chosen(row) = is_chosen[int(column(0)) + 1]
 matches = 0
-stats file using (matches = matches + chosen(0), 0) nooutput
+stats file using (matches = matches + choose(int(column(0)) + 1), 0) nooutput
 if (matches == 0) { exit error "no row of the summary matches: " . spec }
