@@ -91,6 +91,12 @@ static const struct {
 };
 static int tries = 30;
 
+static Text label_of(const Case *c, const char *order) {
+    double share = median(c, "not_ready_share");
+    return share > 0 ? text("%s: cudaErrorNotReady in %.0f%% of tries", order, 100 * share)
+                     : text("%s: cudaSuccess", order);
+}
+
 static void try_form(int f) {
     Case *c = new_case(with("sweep", "errors"), with("form", forms[f].name),
                        with("kernel_ns", forms[f].ns));
@@ -107,9 +113,9 @@ static void try_form(int f) {
         sample(c, "invalid_handle_share", (double)invalid / tries);
     }
     if (forms[f].form == SYNC_BEFORE)
-        keep_trace("sync-before", "broken: sync first and then record");
+        keep_trace("sync-before", label_of(c, "sync first and then record").s);
     if (forms[f].form == EVENT_SYNC)
-        keep_trace("event-sync", "working: record first and then sync");
+        keep_trace("event-sync", label_of(c, "record first and then sync").s);
     add_claim({forms[f].id, forms[f].claim, filter_for(with("form", forms[f].name)),
                text("%s", forms[f].check), "ratio",
                text("Of %d tries with a {kernel_ns} kernel, %.0f were not ready and %.0f had an "

@@ -208,7 +208,7 @@ static const PlotRow plots[] = {
     {"knee", "curves", "sweep=timed x=blocks y=span_ns by=shape log=xy", "The knee",
      "The span is flat while both grids fit. What a block needs decides where that ends.",
      "blocks per grid", "span"},
-    {"overlap", "curves", "sweep=timed x=waves y=resolved_overlap_ns by=shape",
+    {"overlap", "curves", "sweep=timed x=waves y=resolved_overlap_ns by=shape lines=no",
      "Overlap by grid size",
      "Counted in waves, the shapes behave alike. A whole number of waves leaves no tail to share.",
      "waves per grid", "overlap"},

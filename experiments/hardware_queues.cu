@@ -80,7 +80,7 @@ static void measure_chains(int streams) {
     }
     if (streams == 12 && (connections == 4 || connections == MAX_QUEUES))
         keep_trace(text("connections-%d", connections).s,
-                   text("%d hardware queues", connections).s);
+                   text("%d hardware queues, inferred from the waits", connections).s);
 }
 
 static void measure_singles(const char *sweep, int streams) {
@@ -114,7 +114,7 @@ static void sweep_with_own_setting(void) {
 
 static const ClaimRow claims[] = {
     {"dealt-in-turn",
-     "Streams are dealt to the queues in turn: with N queues, streams N apart share one.",
+     "Streams that find all N queues busy take them in turn, so streams N apart share one.",
      "sweep=chains connections=4 streams=32", "dealt_in_turn >= 32 and queues in 2 to 16",
      "streams", "With {queues} queues, {dealt_in_turn} of 32 streams followed that rule."},
     {"queues-are-no-kernel-limit",

@@ -198,8 +198,9 @@ static void study_eager(void) {
 
 static const PlotRow plots[] = {
     {"matrix", "matrix", "row=call column=streams y=host_blocked+kernels_serialised",
-     "What a call between two launches does",
-     "The host counts as blocked if the call lasted until the first kernel ended."},
+     "What a call between the launches of A and B does, by their streams' type",
+     "A call may still block the host for its own work, as cudaMemcpy always does.",
+     "The call waited for kernel A?", "Kernel B waited for A?"},
     {"default-stream", "timeline",
      "default-kernel-blocking default-kernel-non-blocking default-kernel-per-thread",
      "The default stream, and its two cures",

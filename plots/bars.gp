@@ -30,12 +30,12 @@ if (matches > items(rows)) { exit error "several rows match each bar: choose wit
 
 name = word(y_names, 1)
 unit = unit_of(name, longest)
-pitch = stacked ? 50 : 26 * parts + 18
+pitch = stacked ? 50 : 30 * parts + 18
 left = 40 + 11.5 * letters
 entries = parts > 1 ? parts : 0
 height = (entries > 0 ? 100 : 62) + items(rows) * pitch + foot
 x_title = axis_title(x_label, name, unit)
-footer = origin . (stacked ? " · medians" : " · medians, with bars from quartile to quartile")
+footer = origin . (stacked ? " · medians" : " · medians, with lines from quartile to quartile")
 load here . "canvas.gp"
 title_of(c) = plain(word(y_names, c))
 marker(c) = 5
@@ -56,11 +56,12 @@ do for [r = 1:items(rows)] {
 }
 half = stacked ? 0.34 : 0.38 / parts
 middle(c) = chosen(0) ? place(rows, row_name) + (stacked ? 0 : (2 * c - 1 - parts) * half) : NaN
+# The quartiles lie along the lower edge, so that a median can be written where its bar ends.
 plot for [c = 1:parts] file using (0):(middle(c)):(start_of(c) / unit): \
          ((start_of(c) + part("", c)) / unit):(middle(c) - 0.92 * half):(middle(c) + 0.92 * half) \
          with boxxyerror fillstyle solid noborder linecolor rgb colour(c), \
-     for [c = 1:parts] file using (part("q1_", c) / unit):(middle(c)): \
+     for [c = 1:parts] file using (part("q1_", c) / unit):(middle(c) + 0.78 * half): \
          (stacked ? 0 : (part("q3_", c) - part("q1_", c)) / unit):(0) \
          with vectors nohead linewidth 2 linecolor rgb (stacked ? 0xFF000000 : 0x000000), \
-     for [c = (stacked ? parts : 1):parts] file using (end_of(c) / unit):(middle(c)): \
+     for [c = (stacked ? parts : 1):parts] file using ((start_of(c) + part("", c)) / unit):(middle(c)): \
          (value_text(name, start_of(c) + part("", c))) with labels left offset 0.5, 0 font small

@@ -6,17 +6,18 @@
 #     x, y    the columns; y=a+b draws both      by      a curve for each value of this column
 #     log     x, y or xy                         panel   a panel for each value of this column
 #     mark    a vertical line at this column's median
+#     lines   no, where the values between the points are not on a line between them
 # Any other word chooses rows, as "sweep=streams" does.
 
 if (ARGC < 3) { exit error "usage: gnuplot -c curves.gp PICTURE.svg|png summary.csv SPEC" }
 picture = ARG1; file = ARG2; spec = ARG3; x_label = ARG4; y_label = ARG5; heading = ARG6
-settings = "x+y+by+panel+log+mark"
+settings = "x+y+by+panel+log+mark+lines"
 here = ARG0[1:strlen(ARG0) - strlen("curves.gp")]
 load here . "style.gp"
 load here . "summary.gp"
 
 x_name = setting("x"); y_names = words_of(setting("y")); by = setting("by")
-panel = setting("panel"); mark = setting("mark")
+panel = setting("panel"); mark = setting("mark"); has_lines = setting("lines") ne "no"
 log_x = strstrt(setting("log"), "x") > 0; log_y = strstrt(setting("log"), "y") > 0
 if (x_name eq "" || y_names eq "") { exit error "the spec needs x=COLUMN and y=COLUMN" }
 

@@ -1,6 +1,6 @@
 # Medians from an experiment's summary.csv as a heat map, for ratios of which 1 is neutral.
 #
-#     gnuplot -c plots/heatmap.gp PICTURE.svg|png summary.csv SPEC [X_LABEL Y_LABEL TITLE]
+#     gnuplot -c plots/heatmap.gp PICTURE.svg|png summary.csv SPEC [X_LABEL Y_LABEL TITLE NOTE]
 #
 # SPEC is like "sweep=pairs row=second column=first y=speed_up better=higher":
 #     row, column   the columns that place a cell      y        the column to draw
@@ -8,7 +8,7 @@
 # Any other word chooses rows, as "sweep=pairs" does.
 
 if (ARGC < 3) { exit error "usage: gnuplot -c heatmap.gp PICTURE.svg|png summary.csv SPEC" }
-picture = ARG1; file = ARG2; spec = ARG3; x_label = ARG4; y_label = ARG5; heading = ARG6
+picture = ARG1; file = ARG2; spec = ARG3; x_label = ARG4; y_label = ARG5; heading = ARG6; note = ARG7
 settings = "row+column+y+better"
 here = ARG0[1:strlen(ARG0) - strlen("heatmap.gp")]
 load here . "style.gp"
@@ -25,11 +25,9 @@ stats file using (chosen(0) ? (rows = with_cell(rows, row_name), columns = with_
     letters = most(letters, strlen(cell(row_name)))) : 0, 0) nooutput
 if (matches > items(rows) * items(columns)) { exit error "several rows match each cell: choose with more words" }
 
-left = 40 + 11.5 * letters + (y_label eq "" ? 0 : 40); top = 130
-height = top + 54 * items(rows) + 44
-x_title = ""; footer = origin . " · medians"
-load here . "canvas.gp"
-set label 1 heading font bold at screen across(left), down(28)
+left = 40 + 11.5 * letters + (y_label eq "" ? 0 : 40); inner = 54 * items(rows)
+footer = origin . " · medians"
+load here . "note.gp"
 set label 2 x_label center at graph 0.5, screen down(top - 54)
 set label 3 y_label center rotate by 90 at screen across(28), graph 0.5
 

@@ -1,6 +1,6 @@
 # Yes-or-no results from an experiment's summary.csv as a grid.
 #
-#     gnuplot -c plots/matrix.gp PICTURE.svg|png summary.csv SPEC ["" "" TITLE]
+#     gnuplot -c plots/matrix.gp PICTURE.svg|png summary.csv SPEC [FIRST_GRID SECOND_GRID TITLE NOTE]
 #
 # SPEC is like "row=call column=streams y=host_blocked+kernels_serialised":
 #     row, column   the columns that place a cell
@@ -8,7 +8,8 @@
 # Any other word chooses rows. A cell reads "varies" if its quartiles disagree.
 
 if (ARGC < 3) { exit error "usage: gnuplot -c matrix.gp PICTURE.svg|png summary.csv SPEC" }
-picture = ARG1; file = ARG2; spec = ARG3; heading = ARG6
+picture = ARG1; file = ARG2; spec = ARG3; heading = ARG6; note = ARG7
+array grid_titles[2] = [ARG4, ARG5]
 settings = "row+column+y"
 here = ARG0[1:strlen(ARG0) - strlen("matrix.gp")]
 load here . "style.gp"
@@ -22,11 +23,9 @@ rows = columns = "|"; letters = 0
 stats file using (chosen(0) ? (rows = with_cell(rows, row_name), columns = with_cell(columns, column_name), \
     letters = most(letters, strlen(cell(row_name)))) : 0, 0) nooutput
 
-left = 40 + 11.5 * letters; top = 130; grids = words(y_names)
-height = top + 38 * items(rows) + 44
-x_title = ""; footer = origin
-load here . "canvas.gp"
-set label 1 heading font bold at screen across(left), down(28)
+left = 40 + 11.5 * letters; inner = 38 * items(rows); grids = words(y_names)
+footer = origin
+load here . "note.gp"
 
 unset key
 unset border
@@ -42,7 +41,8 @@ do for [r = 1:items(rows)] {
     set ytics add (tic r)
 }
 do for [g = 1:grids] {
-    set label plain(word(y_names, g)) . "?" center font bold \
+    grid_title = g <= 2 && grid_titles[g] ne "" ? grid_titles[g] : plain(word(y_names, g)) . "?"
+    set label grid_title center font bold \
         at first x_of(g, (items(columns) + 1) / 2.0), screen down(top - 54)
     do for [n = 1:items(columns)] {
         set label item(columns, n) center at first x_of(g, n), screen down(top - 18)

@@ -7,7 +7,7 @@
 #     series, panel, row  the name of that `number`. With rows, x is the row and y runs across
 #     band                the name of series 0
 #     x, y                the columns' names, which give the units
-#     log, title, x_label, y_label, origin
+#     log, lines, title, x_label, y_label, origin
 
 if (ARGC < 2) { exit error "usage: gnuplot -c overlay.gp PICTURE.svg|png overlay.csv" }
 picture = ARG1; file = ARG2
@@ -19,9 +19,10 @@ set datafile columnheaders
 is(kind) = strcol(1) eq kind
 said(kind, old) = is(kind) ? strcol(8) : old
 last(kind, old) = is(kind) ? int(column(2)) : old
-x_name = y_name = logs = heading = x_label = y_label = origin = band = ""
+x_name = y_name = logs = joins = heading = x_label = y_label = origin = band = ""
 series = panels = rows = letters = 0
 stats file using (x_name = said("x", x_name), y_name = said("y", y_name), logs = said("log", logs), \
+    joins = said("lines", joins), \
     heading = said("title", heading), x_label = said("x_label", x_label), \
     y_label = said("y_label", y_label), origin = said("origin", origin), band = said("band", band), \
     series = last("series", series), panels = last("panel", panels), rows = last("row", rows), \
@@ -42,5 +43,5 @@ title_of(c) = series_names[c]
 panel_name(p) = panels > 1 ? panel_names[p] : ""
 x_of(c) = drawn(0) && column(2) == p && column(3) == c ? column(4) : NaN
 y_of(part, c) = column(part)
-has_band = band ne ""; entries = series + has_band; mark = ""
+has_band = band ne ""; entries = series + has_band; mark = ""; has_lines = joins ne "no"
 load here . "panels.gp"

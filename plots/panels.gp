@@ -1,6 +1,7 @@
 # For curves.gp and overlay.gp: draws `series` curves from `file` in each of `panels` panels.
 # In the panel `p`, curve c has its points at x_of(c), and y_of("y", c) between "low" and "high".
 # With `has_band`, curve 0 is a grey band. With `rows`, x is the number of a row and y runs across.
+# `has_lines` joins the points of a curve.
 
 if (x_high < x_low) {
     height = 120; x_title = ""; footer = origin
@@ -71,8 +72,9 @@ band_plots = 'file using (x_at(0)):(y_at("low", 0)):(y_at("high", 0)) with fille
     linecolor rgb pale, file using (x_at(0)):(y_at("y", 0)) with lines linewidth 2 linecolor rgb grey'
 curve_plots = 'for [c = 1:series] file using (x_at(c)):(y_at("y", c)):(y_at("low", c)):(y_at("high", c)) \
         with yerrorbars pointtype -1 linewidth 1.5 linecolor rgb colour(c), \
-    for [c = 1:series] file using (x_at(c)):(y_at("y", c)) smooth unique with linespoints linewidth 2.5 \
-        dashtype 2 - c % 2 pointtype marker(c) pointsize marker_size(c) linecolor rgb colour(c)'
+    for [c = 1:series] file using (x_at(c)):(y_at("y", c)) smooth unique '
+curve_plots = curve_plots . (has_lines ? "with linespoints linewidth 2.5 dashtype 2 - c % 2" : \
+    "with points linewidth 2.5") . " pointtype marker(c) pointsize marker_size(c) linecolor rgb colour(c)"
 pitch = (width - left - 10.0) / columns
 set multiplot
 set border 3

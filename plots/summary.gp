@@ -41,7 +41,7 @@ set datafile separator "\t"
 stats file every ::0::0 using (header = "," . strcol(1) . ",", 0) nooutput
 set datafile separator ","
 do for [w in spec] {
-    names = !listed(settings, name_of(w)) ? name_of(w) : listed("log+stack", name_of(w)) ? "" : \
+    names = !listed(settings, name_of(w)) ? name_of(w) : listed("log+stack+lines", name_of(w)) ? "" : \
         words_of(value_of(w)) . (name_of(w) eq "y" ? " q1_" . swap(value_of(w), "+", " q1_") : "")
     do for [name in names] {
         if (strstrt(header, "," . name . ",") == 0) { exit error "the summary has no column " . name }

@@ -72,10 +72,14 @@ static TimelineCause main_cause_of(const Explanation *explanation, const Trace *
 }
 
 /* The evidence must name work as the picture above it does: in the order of the launches. */
-static void number_as_drawn(Trace *trace) {
-    int64_t count = 0;
+static bool number_as_drawn(Trace *trace, Error *error) {
+    int32_t *numbers = launch_order(trace);
+    if (!numbers)
+        return OUT_OF_MEMORY(error);
     for (size_t i = 0; i < trace->op_count; i++)
-        trace->ops[i].id = op_is_work(&trace->ops[i]) ? ++count : UNKNOWN;
+        trace->ops[i].id = numbers[i] > 0 ? numbers[i] : UNKNOWN;
+    free(numbers);
+    return true;
 }
 
 /* The traces of one plot. */
@@ -90,8 +94,7 @@ typedef struct {
 static bool add_timeline(PlotTraces *all, int n, TimelineCause *cause, Error *error) {
     Trace *trace = &all->traces[n];
     Overview *overview = &all->overviews[n];
-    number_as_drawn(trace);
-    bool ok = overview_open(overview, trace, error) &&
+    bool ok = number_as_drawn(trace, error) && overview_open(overview, trace, error) &&
               overview_keep_device(overview, overview->devices[0].id, error) &&
               overview_run(overview, error);
     all->panels[n] = (TimelinePanel){.overview = overview,
@@ -137,8 +140,12 @@ static bool add_summary(const Table *summary, Error *error) {
 }
 
 static bool queue_summary(StoredPlot plot, const char *svg, const char *png, Error *error) {
-    const char *arguments[] = {"summary.csv", plot_cell(plot, "data"), plot_cell(plot, "x_label"),
-                               plot_cell(plot, "y_label"), plot_cell(plot, "title")};
+    const char *arguments[] = {"summary.csv",
+                               plot_cell(plot, "data"),
+                               plot_cell(plot, "x_label"),
+                               plot_cell(plot, "y_label"),
+                               plot_cell(plot, "title"),
+                               plot_cell(plot, "caption")};
     Pairs about = {0};
     bool ok =
         add_summary(&plot.stored->summary, error) &&
@@ -147,6 +154,16 @@ static bool queue_summary(StoredPlot plot, const char *svg, const char *png, Err
         gnuplot_queue(plot_cell(plot, "script"), arguments, COUNT_OF(arguments), svg, png, error);
     pairs_free(&about);
     return ok;
+}
+
+/* That of a reported behaviour is only a claim, so its outcome goes with it. */
+static Text title_of(StoredPlot plot) {
+    const Table *behaviours = &plot.stored->behaviours;
+    for (size_t row = 0; row < behaviours->rows; row++)
+        if (strcmp(table_cell(behaviours, row, "scenario"), plot_cell(plot, "name")) == 0)
+            return text("“%s”: %s", plain_cut(plot_cell(plot, "title"), 70).s,
+                        outcomes[stored_outcome(plot.stored, row)].label);
+    return text("%s", plot_cell(plot, "title"));
 }
 
 static Path picture_of(StoredPlot plot, const char *format) {
@@ -174,7 +191,8 @@ static bool queue_plot(StoredPlot plot, const PlotTraces *all, Error *error) {
         return (all->count == 1 || FAIL(error, "a plot of blocks takes one trace")) &&
                add_blocks(all->traces, blocks, error) &&
                gnuplot_queue("blocks", &blocks, 1, svg.s, png.s, error);
-    TimelineRequest request = {all->panels, all->count, .title = plot_cell(plot, "title")};
+    Text title = title_of(plot);
+    TimelineRequest request = {all->panels, all->count, .title = title.s};
     return gnuplot_queue_timelines(&request, svg.s, png.s, error);
 }
 

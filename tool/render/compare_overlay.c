@@ -107,7 +107,8 @@ static bool find_points(OverlayData *overlay, const ComparedExperiment *experime
         for (const ComparedCase *compared = experiment->cases; compared;
              compared = compared->next) {
             const CaseReadings *metric = case_readings(compared, name);
-            if (metric && case_passes(compared, overlay->spec, "x,y,by,panel,log,mark,row,stack") &&
+            if (metric &&
+                case_passes(compared, overlay->spec, "x,y,by,panel,log,mark,row,stack,lines") &&
                 !add_point(overlay, compared, metric, several))
                 return OUT_OF_MEMORY(error);
         }
@@ -187,6 +188,7 @@ bool overlay_write_data(FILE *file, const SweepSet *set, const OverlayPlot *plot
             put_words(file, settings[i], 0, text("%.*s", (int)strcspn(value.s, "+"), value.s).s);
             put_words(file, captions[i], 0, table_cell(plots, plot->row, captions[i]));
         }
+        put_words(file, "lines", 0, spec_value(overlay.spec, "lines").s);
         put_names(file, &overlay, plot->experiment->by_sweep);
         for (size_t i = 0; i < overlay.count; i++)
             put_point(file, &overlay, &overlay.points[i]);

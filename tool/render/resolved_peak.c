@@ -12,6 +12,29 @@ int64_t unresolved_ns(const Trace *trace) {
     return resolution_ns(MIN(MAX(tick_ns, 0), SECOND));
 }
 
+int64_t event_error_ns(const Trace *trace) {
+    int64_t error_ns = 0;
+    parse_integer(pairs_get(&trace->meta, "event_uncertainty_ns"), &error_ns);
+    return MIN(MAX(error_ns, 0), SECOND);
+}
+
+/* Each operation that events timed keeps only the part in which it surely ran. The caller frees the
+ * rows. NULL if memory runs out. */
+static Op *certain_rows(const Trace *trace) {
+    Op *ops = malloc(trace->op_count * sizeof *ops);
+    int64_t error_ns = event_error_ns(trace);
+    for (size_t row = 0; ops && row < trace->op_count; row++) {
+        Op *op = &ops[row];
+        *op = trace->ops[row];
+        if (op_is_work(op) && op->timing == TIMED_BY_EVENTS) {
+            int64_t margin_ns = MIN(error_ns, (op->end_ns - op->start_ns) / 4);
+            op->start_ns += margin_ns;
+            op->end_ns -= margin_ns;
+        }
+    }
+    return ops;
+}
+
 typedef struct {
     int32_t *rows;
     size_t count, capacity;
@@ -42,15 +65,21 @@ static bool sort_by_device(const Overview *overview, Window window, DeviceRows *
 
 bool resolved_peaks(const Overview *overview, Window window, int64_t *peaks, Error *error) {
     DeviceRows lists[MAX_DEVICES] = {0};
-    bool ok = sort_by_device(overview, window, lists) || OUT_OF_MEMORY(error);
+    Trace trace = *overview->trace;
+    bool by_events = event_error_ns(&trace) > 0;
+    if (by_events)
+        trace.ops = certain_rows(overview->trace);
+    bool ok = (trace.ops && sort_by_device(overview, window, lists)) || OUT_OF_MEMORY(error);
     for (int d = 0; d < overview->device_count; d++) {
         OverlapMetrics metrics = overview->devices[d].metrics;
         ok = ok &&
              (lists[d].count == 0 ||
-              overlap_longer_than(overview->trace, overview->devices[d].id, lists[d].rows,
-                                  lists[d].count, unresolved_ns(overview->trace), &metrics, error));
+              overlap_longer_than(&trace, overview->devices[d].id, lists[d].rows, lists[d].count,
+                                  unresolved_ns(overview->trace), &metrics, error));
         peaks[d] = metrics.peak;
         free(lists[d].rows);
     }
+    if (by_events)
+        free(trace.ops);
     return ok;
 }

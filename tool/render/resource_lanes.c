@@ -47,8 +47,12 @@ DeviceFacts device_facts(const Trace *trace) {
     return facts;
 }
 
+static bool has_size(const DeviceFacts *facts, const Op *op) {
+    return facts->has_limits && op->kind == OP_KERNEL && op->blocks > 0 && op->threads > 0;
+}
+
 GridSize grid_size(const DeviceFacts *facts, const Op *op) {
-    if (!facts->has_limits || op->kind != OP_KERNEL || op->blocks <= 0 || op->threads <= 0)
+    if (!has_size(facts, op))
         return (GridSize){0};
     const Gpu *gpu = &facts->gpu;
     BlockOccupancy block = block_occupancy(gpu, op->threads, op->registers, op->shared_bytes);
@@ -63,6 +67,8 @@ GridSize grid_size(const DeviceFacts *facts, const Op *op) {
 static int64_t resource_of(const DeviceFacts *facts, const Op *op, LaneView view) {
     if (!op_is_work(op))
         return UNKNOWN;
+    if (view == VIEW_SM)
+        return has_size(facts, op) ? 0 : UNKNOWN;
     if (view == VIEW_QUEUE)
         return known_or(op->queue, facts->one_queue && op->kind == OP_KERNEL ? 1 : UNKNOWN);
     if (op->kind != OP_COPY ||
@@ -77,9 +83,7 @@ const char *view_lacks(const Overview *overview, int device, LaneView view) {
     if (view == VIEW_STREAM || (view == VIEW_SM && trace->block_count > 0))
         return NULL;
     for (const Op *op = trace->ops; op < trace->ops + trace->op_count; op++)
-        if (op->device == overview->devices[device].id &&
-            (view == VIEW_SM ? grid_size(&facts, op).waves > 0
-                             : resource_of(&facts, op, view) != UNKNOWN))
+        if (op->device == overview->devices[device].id && resource_of(&facts, op, view) != UNKNOWN)
             return NULL;
     return views[view].lacks;
 }
@@ -97,6 +101,8 @@ static int by_process_and_number(const void *left, const void *right) {
 }
 
 static Text resource_name(Resource resource, LaneView view, bool names_process) {
+    if (view == VIEW_SM)
+        return text("SMs");
     if (view == VIEW_ENGINE)
         return text("%s", resource.number == COPY_H2D   ? "H2D engine"
                           : resource.number == COPY_D2H ? "D2H engine"

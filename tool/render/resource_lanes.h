@@ -54,6 +54,6 @@ typedef struct {
     size_t work_count, work_capacity;
 } ResourceLanes;
 
-/* `view` is VIEW_QUEUE or VIEW_ENGINE, and `lanes` has its device chosen. */
+/* `lanes` has its device chosen. By SM, the one lane has all kernels whose size is known. */
 bool resource_lanes_open(ResourceLanes *resources, const Lanes *lanes, LaneView view);
 void resource_lanes_free(ResourceLanes *resources);

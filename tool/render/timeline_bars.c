@@ -20,6 +20,39 @@ static bool find_cited(Panel *panel) {
     return true;
 }
 
+typedef struct {
+    int64_t call_ns;
+    int32_t row;
+} Launch;
+
+static int by_call(const void *left, const void *right) {
+    const Launch *a = left;
+    const Launch *b = right;
+    return a->call_ns != b->call_ns ? ORDER_OF(a->call_ns, b->call_ns) : ORDER_OF(a->row, b->row);
+}
+
+/* Work with no call of its own, as in a graph, counts from the last call in the rows before it. */
+int32_t *launch_order(const Trace *trace) {
+    int32_t *numbers = calloc(trace->op_count + 1, sizeof *numbers);
+    Launch *launches = calloc(trace->op_count + 1, sizeof *launches);
+    size_t count = 0;
+    int64_t call_ns = UNKNOWN;
+    for (size_t row = 0; numbers && launches && row < trace->op_count; row++) {
+        call_ns = known_or(trace->ops[row].call_start_ns, call_ns);
+        if (op_is_work(&trace->ops[row]))
+            launches[count++] = (Launch){call_ns, (int32_t)row};
+    }
+    array_sort(launches, count, sizeof *launches, by_call);
+    for (size_t n = 0; n < count; n++)
+        numbers[launches[n].row] = (int32_t)n + 1;
+    if (!launches) {
+        free(numbers);
+        return NULL;
+    }
+    free(launches);
+    return numbers;
+}
+
 /* Work that no call or graph launched, such as the rest of a kernel that lost the GPU, shows no
  * number. */
 bool number_work(Panel *panel) {
@@ -28,17 +61,19 @@ bool number_work(Panel *panel) {
     panel->by_profiler = !first || first->timing == TIMED_BY_PROFILER;
     if (panel->by_profiler)
         return true;
-    panel->launch_numbers = calloc(trace->op_count, sizeof *panel->launch_numbers);
-    int32_t count = 0;
+    panel->launch_numbers = launch_order(trace);
+    bool has_calls = trace_call(trace, 0) != NULL;
     bool after_graph = false;
+    const char *name = NULL; /* of the latest kernel */
     for (size_t row = 0; panel->launch_numbers && row < trace->op_count; row++) {
         const Op *op = &trace->ops[row];
         after_graph |= op->kind == OP_GRAPH_LAUNCH;
-        if (!op_is_work(op))
+        if (op->call_start_ns == UNKNOWN && !after_graph && has_calls)
+            panel->launch_numbers[row] = 0;
+        if (op->kind != OP_KERNEL)
             continue;
-        count++;
-        panel->launch_numbers[row] = op->call_start_ns != UNKNOWN || after_graph ? count : 0;
-        panel->many_names |= op->kind == OP_KERNEL && op->name != first->name;
+        panel->many_names |= name && op->name != name;
+        name = op->name;
     }
     return panel->launch_numbers && find_cited(panel);
 }
@@ -64,7 +99,7 @@ static Text grid_text(const Panel *panel, const Op *op) {
     if (size.share < NOTABLE_SHARE)
         return text("%s", "");
     if (size.waves < 1.05 || op->context_sms)
-        return text("%.0f%% of the GPU", 100 * size.share);
+        return text("needs %.0f%% of the GPU", 100 * size.share);
     return text(size.waves < 99 ? "%.2g waves" : "%.0f waves", size.waves);
 }
 
@@ -85,13 +120,15 @@ static void add_work_label(Panel *panel, int32_t row, Window part, Label label,
     Text id = is_cited ? text("(#%lld)", (long long)op->id) : text("%s", "");
     Text brief = joined(number.s, ": ", work_name(panel, op, false).s);
     Text full = joined(number.s, ": ", work_name(panel, op, true).s);
-    const Text texts[] = {joined(joined(full.s, " ", id.s).s, " · ", grid_text(panel, op).s),
-                          joined(full.s, " ", id.s),
-                          joined(brief.s, " ", id.s),
-                          joined(number.s, " ", id.s),
-                          number.s[0] ? number
-                                      : name_cut_to_fit(brief.s, pixels_of(panel->layout, part)),
-                          prefix[0] ? number_of(panel, row) : number};
+    const Text texts[] = {
+        joined(joined(full.s, " ", id.s).s, strcmp(full.s, number.s) == 0 ? ": " : " · ",
+               grid_text(panel, op).s),
+        joined(full.s, " ", id.s),
+        joined(brief.s, " ", id.s),
+        joined(number.s, " ", id.s),
+        number.s[0] ? number : name_cut_to_fit(brief.s, pixels_of(panel->layout, part)),
+        prefix[0] ? number_of(panel, row) : number,
+        starts_with(prefix, "stream ") ? text("s%s", prefix + strlen("stream ")) : number};
     add_fitting(panel->layout, texts, COUNT_OF(texts), part, label);
     panel->has_cited |=
         is_cited && text_width(texts[3].s, label.font) + 4 < pixels_of(panel->layout, part);
@@ -137,8 +174,8 @@ static void add_folded(Panel *panel, int lane, double floor_y, double height) {
         if (share > 0)
             add_shape(panel->layout,
                       (Shape){SHAPE_FOLDED, colour, x_of(panel->layout, part.from_ns),
-                              x_of(panel->layout, part.to_ns), floor_y - MAX(share * height, 2),
-                              floor_y, NO_ROW});
+                              x_of(panel->layout, part.to_ns) + SEAM,
+                              floor_y - MAX(share * height, 2), floor_y, NO_ROW});
     }
 }
 

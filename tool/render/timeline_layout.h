@@ -93,6 +93,9 @@ typedef struct {
 
 /* Fails if no panel's trace has what one of the request's views needs. */
 bool timeline_layout_make(TimelineLayout *layout, const TimelineRequest *request, Error *error);
+bool timeline_views_exist(const TimelineRequest *request, Error *error); /* that check alone */
 void timeline_layout_free(TimelineLayout *layout);
 
-bool timeline_views_exist(const TimelineRequest *request, Error *error); /* that check alone */
+/* By row: the number that work has in a timeline, from 1, and 0 for the rest. The caller frees it.
+ * NULL if memory runs out. */
+int32_t *launch_order(const Trace *trace);

@@ -5,6 +5,8 @@
 #include "timeline_layout.h"
 
 enum { FOLD_PIXELS = 8, HOST_LANE_HEIGHT = 30, NAMED_LANE_HEIGHT = 22 };
+#define SEAM                                                                                       \
+    0.5 /* pixels by which boxes that touch overlap, or a pale line would show between them */
 
 typedef struct {
     TimelineLayout *layout;
@@ -53,19 +55,20 @@ Text name_cut_to_fit(const char *name, double pixels); /* or "" */
 typedef struct {
     Window window;
     int columns;
-    double (*amounts)[STREAM_COLOURS];
+    double (*amounts)[2 * STREAM_COLOURS]; /* those that are firm, and then the others */
 } StackedChart;
 
 bool chart_open(StackedChart *chart, Panel *panel, double column_pixels);
-void chart_add(StackedChart *chart, Window part, int colour, double amount);
+void chart_add(StackedChart *chart, Window part, int colour, double amount, bool firm);
 
-/* An amount of 1 fills the height, and more is scaled down to that. It also frees the chart. */
+/* An amount of 1 fills the height. Amounts that are not firm shrink to what the firm ones leave. It
+ * also frees the chart. */
 void chart_draw(StackedChart *chart, TimelineLayout *layout, ShapeKind kind, double top,
                 double height);
 
 /* ---- timeline_bars.c ---- */
 
-bool number_work(Panel *panel);
+bool number_work(Panel *panel); /* fills in what the labels need */
 void add_host_lanes(Panel *panel);
 void add_stream_lanes(Panel *panel);
 
@@ -79,7 +82,7 @@ void add_waits(Panel *panel);
 
 /* ---- timeline_resources.c ---- */
 
-bool view_explains_waits(Panel *panel, LaneView view);
+bool view_explains_waits(const Panel *panel, LaneView view);
 void add_resource_lanes(Panel *panel, LaneView view, bool asked_for);
 
 /* ---- timeline_running.c ---- */
@@ -88,6 +91,7 @@ void add_resource_lanes(Panel *panel, LaneView view, bool asked_for);
 typedef struct {
     int64_t from_ns;
     double count;
+    int64_t error_ns; /* of that time */
 } RunningStep;
 
 typedef struct {

@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-enum { GROUP_GAP = 12, GROUP_HEIGHT = 312, LEVEL_HEIGHT = 26, HEAD_HEIGHT = 9, SHARE_HEIGHT = 50 };
-enum { SM_MAP_HEIGHT = 400, MAX_SM_BOXES = 20000 };
+enum { GROUP_GAP = 12, GROUP_HEIGHT = 360, LEVEL_HEIGHT = 26, HEAD_HEIGHT = 9, SHARE_HEIGHT = 50 };
+enum { SM_MAP_HEIGHT = 400, MAX_SM_BOXES = 20000, MAX_RESIDENT_GRIDS = 128 };
 #define LARGE_SHARE 0.1 /* of the GPU: grids that are smaller seldom keep each other waiting */
 
 static bool has_large_grid(const Panel *panel) {
@@ -17,12 +17,19 @@ static bool has_large_grid(const Panel *panel) {
     return false;
 }
 
-bool view_explains_waits(Panel *panel, LaneView view) {
-    const Explanation *found = &panel->lanes.overview->devices[panel->lanes.device].explanation;
+/* A wait that fills a twentieth of the window asks for a reason, even if it costs nothing. */
+bool view_explains_waits(const Panel *panel, LaneView view) {
+    const Lanes *lanes = &panel->lanes;
+    const Explanation *found = &lanes->overview->devices[lanes->device].explanation;
+    Cause cause = view == VIEW_QUEUE ? CAUSE_HARDWARE_QUEUE : CAUSE_COPY_ENGINE;
     if (view == VIEW_SM)
         return has_large_grid(panel);
     for (const Cost *cost = found->costs; cost < found->costs + found->cost_count; cost++)
-        if (cost->cause == (view == VIEW_QUEUE ? CAUSE_HARDWARE_QUEUE : CAUSE_COPY_ENGINE))
+        if (cost->cause == cause)
+            return true;
+    for (size_t i = 0; i < found->wait_count; i++)
+        if (found->waits[i].cause == cause &&
+            length_of(wait_stretch(lanes, &found->waits[i]).part) > length_of(lanes->window) / 20)
             return true;
     return false;
 }
@@ -45,7 +52,7 @@ static void add_folded_lane(Panel *panel, const ResourceLanes *resources, int la
     for (size_t i = 0; i < resources->work_count; i++) {
         const PlacedWork *work = &resources->work[i];
         if (work->lane == lane)
-            chart_add(&chart, work->part, colour_of_row(panel, work->row), 1);
+            chart_add(&chart, work->part, colour_of_row(panel, work->row), 1, true);
     }
     chart_draw(&chart, panel->layout, SHAPE_FOLDED, top + 2, floor(height - 4));
 }
@@ -84,6 +91,9 @@ static void add_group(Panel *panel, const ResourceLanes *resources, LaneView vie
         double top = add_lane(panel, view == VIEW_QUEUE ? LANE_QUEUE : LANE_ENGINE, own->name.s,
                               height, true);
         add_rule(panel, top);
+        if (view == VIEW_ENGINE && !folded && own->levels > 1)
+            panel->notes[view] =
+                text("Copies that overlap in one lane did not both use that engine");
         if (folded)
             add_folded_lane(panel, resources, lane, top, height);
         else
@@ -108,19 +118,44 @@ static void add_queues_or_engines(Panel *panel, LaneView view, bool asked_for) {
     resource_lanes_free(&resources);
 }
 
+/* A grid whose blocks all found room as it started keeps them to its end. */
+static void add_grids(Panel *panel, StackedChart *chart, const ResourceLanes *kernels) {
+    struct {
+        int64_t end_ns;
+        double share;
+    } resident[MAX_RESIDENT_GRIDS];
+    int count = 0;
+    for (size_t i = 0; i < kernels->work_count; i++) {
+        const PlacedWork *work = &kernels->work[i];
+        GridSize size = grid_size(&panel->facts, &panel->lanes.ops[work->row]);
+        double taken = size.share;
+        for (int n = count - 1; n >= 0; n--) {
+            if (resident[n].end_ns <= work->part.from_ns)
+                resident[n] = resident[--count];
+            else
+                taken += resident[n].share;
+        }
+        bool firm = size.waves <= size.share && taken <= 1.001 && count < MAX_RESIDENT_GRIDS;
+        if (firm) {
+            resident[count].end_ns = work->part.to_ns;
+            resident[count++].share = size.share;
+        }
+        chart_add(chart, work->part, colour_of_row(panel, work->row), size.share, firm);
+    }
+}
+
 /* Which SM runs a block is not in the trace, so this is the most that the running grids fill. */
 static void add_sm_share(Panel *panel) {
-    const Lanes *lanes = &panel->lanes;
     TimelineLayout *layout = panel->layout;
+    ResourceLanes kernels;
     StackedChart chart;
     if (!chart_open(&chart, panel, panel->below_ns > 0 ? FOLD_PIXELS : 2))
         return;
-    for (int32_t row = lanes->first_row[lanes->device]; row != NO_ROW; row = lanes->next_row[row]) {
-        Stretch work = work_stretch(lanes, row);
-        if (work.lane != NO_LANE)
-            chart_add(&chart, work.part, lane_colour(panel, work.lane),
-                      grid_size(&panel->facts, &lanes->ops[row]).share);
-    }
+    if (resource_lanes_open(&kernels, &panel->lanes, VIEW_SM))
+        add_grids(panel, &chart, &kernels);
+    else
+        layout->out_of_memory = true;
+    resource_lanes_free(&kernels);
     panel->bottom += (double)GROUP_GAP;
     double top = add_lane(panel, LANE_SM_SHARE, "GPU share", SHARE_HEIGHT, false);
     add_rule(panel, top);
@@ -146,7 +181,7 @@ static void add_sm_lane(Panel *panel, const IdMap *rows, int sm, double height, 
         if (row != NO_ROW && in_window(overview, chart.window, block->start_ns, block->end_ns))
             chart_add(&chart, clipped(overview, chart.window, block->start_ns, block->end_ns),
                       colour_of_row(panel, row),
-                      1.0 / MAX(grid_size(&panel->facts, &trace->ops[row]).blocks_per_sm, 1));
+                      1.0 / MAX(grid_size(&panel->facts, &trace->ops[row]).blocks_per_sm, 1), true);
     }
     double top = add_lane(panel, LANE_SM, text("SM %d", sm).s, height,
                           sm % (1 << (int)ceil(log2(MAX(30 / height, 1)))) == 0);

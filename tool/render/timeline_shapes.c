@@ -105,41 +105,52 @@ bool chart_open(StackedChart *chart, Panel *panel, double column_pixels) {
 }
 
 /* The amounts are differences until they are drawn, so a part costs the same at any length. */
-void chart_add(StackedChart *chart, Window part, int colour, double amount) {
+void chart_add(StackedChart *chart, Window part, int colour, double amount, bool firm) {
+    int n = colour - 1 + (firm ? 0 : STREAM_COLOURS);
     const int64_t edges[] = {part.from_ns, part.to_ns};
     for (int e = 0; e < COUNT_OF(edges) && length_of(part) > 0 && colour != NO_COLOUR; e++) {
         double place = (double)(edges[e] - chart->window.from_ns) /
                        (double)length_of(chart->window) * chart->columns;
         double late = place - floor(place);
         double step = e == 0 ? amount : -amount;
-        chart->amounts[(int)place][colour - 1] += step * (1 - late);
-        chart->amounts[(int)place + 1][colour - 1] += step * late;
+        chart->amounts[(int)place][n] += step * (1 - late);
+        chart->amounts[(int)place + 1][n] += step * late;
     }
 }
 
 /* Where each colour's part of a column ends, in whole pixels from its foot, so that neighbours
  * merge. Whatever is there gets one at least, while there is room. */
 static void stack_column(const double *amounts, double height, double *ends) {
-    double total = 0;
-    double sum = 0;
-    for (int c = 0; c < STREAM_COLOURS; c++)
-        total += amounts[c];
+    const double *others = amounts + STREAM_COLOURS;
+    const double nothing = 1e-7; /* what is left of amounts that were added and taken away */
+    double firm = 0;
+    double rest = 0;
+    int to_come = 0;
     for (int c = 0; c < STREAM_COLOURS; c++) {
-        sum += amounts[c];
-        double least = ends[c] + (amounts[c] > 1e-7);
-        ends[c + 1] = MIN(MAX(round(sum / MAX(total, 1) * height), least), height);
+        firm += amounts[c];
+        rest += others[c];
+        to_come += amounts[c] + others[c] > nothing;
+    }
+    double scale = MIN(MAX(1 - firm, 0) / MAX(rest, nothing), 1);
+    double sum = 0;
+    for (int c = 0; c < STREAM_COLOURS; c++) {
+        bool is_there = amounts[c] + others[c] > nothing;
+        to_come -= is_there;
+        sum += amounts[c] / MAX(firm, 1) + others[c] * scale;
+        double end = MIN(round(sum * height), height - to_come);
+        ends[c + 1] = MIN(MAX(end, ends[c] + is_there), height);
     }
 }
 
 void chart_draw(StackedChart *chart, TimelineLayout *layout, ShapeKind kind, double top,
                 double height) {
     Shape open[STREAM_COLOURS] = {0};
-    double amounts[STREAM_COLOURS] = {0};
+    double amounts[2 * STREAM_COLOURS] = {0};
     for (int column = 0; column <= chart->columns; column++) {
         double ends[STREAM_COLOURS + 1] = {0};
         double x = x_of(layout, chart->window.from_ns) +
                    pixels_of(layout, chart->window) * column / chart->columns;
-        for (int c = 0; c < STREAM_COLOURS; c++)
+        for (int c = 0; c < COUNT_OF(amounts); c++)
             amounts[c] += chart->amounts[column][c];
         if (column < chart->columns)
             stack_column(amounts, height, ends);
@@ -148,7 +159,7 @@ void chart_draw(StackedChart *chart, TimelineLayout *layout, ShapeKind kind, dou
                          NO_ROW};
             if (box.top == open[c].top && box.bottom == open[c].bottom)
                 continue;
-            open[c].right = x;
+            open[c].right = x + SEAM;
             if (open[c].bottom > open[c].top)
                 add_shape(layout, open[c]);
             open[c] = box;

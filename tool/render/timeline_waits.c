@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MIN_WAIT_PIXELS = 3, CALLS_SEARCHED = 256 };
+enum { MIN_WAIT_PIXELS = 3, ROWS_SEARCHED = 256, MAX_LABELS_PER_LANE = 8 };
 
 typedef struct {
     int lane;
@@ -27,25 +27,45 @@ static void collect(WaitLines *all, WaitLine line) {
 }
 
 /* The part of a wait for a launch in which the thread that launches was in a sync, or else an empty
- * one at its start. */
+ * one at its start. If the launch is the next call, the sync accounts for the rest too. */
 static Window part_under_sync(const Lanes *lanes, const Wait *wait, Window shown) {
-    for (int32_t row = wait->row - 1; row >= MAX(wait->row - CALLS_SEARCHED, 0); row--) {
+    bool is_next = true;
+    for (int32_t row = wait->row - 1; row >= MAX(wait->row - ROWS_SEARCHED, 0); row--) {
         const Op *op = &lanes->ops[row];
-        if (op->kind == OP_SYNC && lanes->of_call[row] == lanes->of_call[wait->row] &&
-            in_window(lanes->overview, shown, op->call_start_ns, op->call_end_ns))
-            return clipped(lanes->overview, shown, op->call_start_ns, op->call_end_ns);
+        if (lanes->of_call[row] != lanes->of_call[wait->row])
+            continue;
+        if (op->kind == OP_SYNC &&
+            in_window(lanes->overview, shown, op->call_start_ns, op->call_end_ns)) {
+            Window part = clipped(lanes->overview, shown, op->call_start_ns, op->call_end_ns);
+            return (Window){part.from_ns, is_next ? shown.to_ns : part.to_ns};
+        }
+        is_next = false;
     }
     return (Window){shown.from_ns, shown.from_ns};
+}
+
+/* The wait for a host function of the same stream ends, in the picture, where its bar begins. */
+static Stretch until_host_function(const Lanes *lanes, const Wait *wait) {
+    Stretch shown = wait_stretch(lanes, wait);
+    for (int32_t row = wait->row - 1;
+         wait->cause == CAUSE_HOST_CALLBACK && row >= MAX(wait->row - ROWS_SEARCHED, 0); row--) {
+        Stretch bar = work_stretch(lanes, row);
+        if (lanes->ops[row].kind == OP_CALLBACK && bar.lane == shown.lane &&
+            bar.part.to_ns > shown.part.from_ns)
+            shown.part.to_ns = MIN(shown.part.to_ns, MAX(bar.part.from_ns, shown.part.from_ns));
+    }
+    return shown;
 }
 
 /* A wait has the one cause that accounts for most of it. Beside the host's lane, `launch-rate`
  * under a sync would be plainly wrong, so that part is drawn as `host-sync`. */
 static void collect_waits(WaitLines *all, const Explanation *found) {
     const Lanes *lanes = &all->panel->lanes;
-    for (const Wait *wait = found->waits; wait < found->waits + found->wait_count; wait++) {
-        Stretch shown = wait_stretch(lanes, wait);
-        if (shown.lane == NO_LANE)
+    for (size_t i = 0; i < found->wait_count; i++) {
+        const Wait *wait = &found->waits[i];
+        if (wait_stretch(lanes, wait).lane == NO_LANE)
             continue;
+        Stretch shown = until_host_function(lanes, wait);
         Window sync = {shown.part.from_ns, shown.part.from_ns};
         if (wait->cause == CAUSE_LAUNCH_RATE)
             sync = part_under_sync(lanes, wait, shown.part);
@@ -120,6 +140,34 @@ static void note_for_legend(Panel *panel, WaitLine line, double *sums) {
     panel->suggested |= !line.proved;
 }
 
+static bool is_alike(WaitLine a, WaitLine b) {
+    return a.cause == b.cause && a.proved == b.proved;
+}
+
+static int by_cause(const void *left, const void *right) {
+    const WaitLine *a = left;
+    const WaitLine *b = right;
+    return a->cause != b->cause ? ORDER_OF(a->cause, b->cause) : ORDER_OF(a->proved, b->proved);
+}
+
+/* Where causes take turns too often for a label each time, each has one in the whole lane. */
+static void add_lane_of_waits(Panel *panel, WaitLine *lines, size_t count, double *sums) {
+    int runs = 1;
+    for (size_t i = 1; i < count; i++)
+        runs += !is_alike(lines[i - 1], lines[i]);
+    if (runs > MAX_LABELS_PER_LANE)
+        qsort(lines, count, sizeof *lines, by_cause);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        size_t longest = first;
+        for (; end < count && is_alike(lines[first], lines[end]); end++)
+            longest = length_of(lines[end].part) > length_of(lines[longest].part) ? end : longest;
+        for (size_t i = first; i < end; i++) {
+            add_wait(panel, lines[i], i == longest ? wait_label(panel, lines[i]).s : "");
+            note_for_legend(panel, lines[i], sums);
+        }
+    }
+}
+
 void add_waits(Panel *panel) {
     WaitLines all = {.panel = panel};
     double sums[CAUSE_COUNT] = {0};
@@ -129,16 +177,9 @@ void add_waits(Panel *panel) {
         collect_waits(&all, &panel->lanes.overview->devices[panel->lanes.device].explanation);
     array_sort(all.lines, all.count, sizeof *all.lines, by_lane_and_start);
     for (size_t first = 0, end = 0; first < all.count; first = end) {
-        const WaitLine *longest = &all.lines[first];
-        for (; end < all.count && all.lines[end].lane == longest->lane &&
-               all.lines[end].cause == longest->cause;
-             end++)
-            if (length_of(all.lines[end].part) > length_of(longest->part))
-                longest = &all.lines[end];
-        for (const WaitLine *line = all.lines + first; line < all.lines + end; line++) {
-            add_wait(panel, *line, line == longest ? wait_label(panel, *line).s : "");
-            note_for_legend(panel, *line, sums);
-        }
+        while (end < all.count && all.lines[end].lane == all.lines[first].lane)
+            end++;
+        add_lane_of_waits(panel, all.lines + first, end - first, sums);
     }
     free(all.lines);
 }
