@@ -65,6 +65,23 @@ part_scenario() {
     done
 }
 
+part_report() {
+    local round metric="report, a whole sweep" folder=$scratch/drawn
+    have gnuplot || skipped "$metric" "it needs gnuplot" || return
+    mkdir "$folder"
+    if $small; then
+        cp -R "$root"/results/h100/{machine.csv,kernel_duration} "$folder"
+    else
+        cp -R "$root"/results/h100/. "$folder"
+    fi
+    for ((round = 0; round < rounds; round++)); do
+        timed "$metric" report report "$folder" || return
+    done
+    judged "$metric" "$scratch/report.time" --target 6s
+    echo "$(wc -c <"$folder/report.html")B" >"$scratch/report.size"
+    judged "report, the page's size" "$scratch/report.size" --target 3MB
+}
+
 # make_trace METRIC SIZE OPERATORS: also keeps its size, and the metrics that it must give.
 make_trace() {
     quietly "$1" "$build/tests/pytorch_trace" "$scratch/trace.json" "$2" "$3" || return

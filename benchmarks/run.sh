@@ -12,7 +12,7 @@ root=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
 # shellcheck source=benchmarks/commands.sh
 . "$root/benchmarks/commands.sh"
 
-all_parts=(sweep quick recorder pytorch agreement predict explain scenario import)
+all_parts=(sweep quick recorder pytorch agreement predict explain scenario import report)
 only="" rounds=5 build="" sweep="" quick_sweep="" nsys="" keep="" small=false
 parts=() gpu="" no_gpu="" table_status=0
 
@@ -43,6 +43,7 @@ Parts:
   explain     the same
   scenario    a trace of 1,000,000 operations, with no loop in it, as a scenario
   import      PyTorch traces of 100 MB and 1 GB, in \$TMPDIR (yajl, zlib)
+  report      drawing a whole recorded sweep (gnuplot)
 EOF
 }
 

@@ -44,8 +44,8 @@ plot file index "grid" @line linestyle 99, \
      file index "collective" @box:(0x000000) @outlined, \
      file index "copy" @box:(palest(solid(0))) @filled, \
      file index "copy" @box:(solid(0)) @outlined, \
-     file index "host-function" @box:(0xFFFFFF) @filled, \
-     file index "host-function" @box:(solid(0)) @outlined dashtype 3, \
+     file index "host-function" @box:(0xEAEAEA) @filled, \
+     file index "host-function" @box:(solid(0)) @outlined dashtype 2, \
      file index "queued" @box:(solid(0)) @filled, \
      file index "amount" @box:(solid(0x909090)) @filled, \
      file index "proved" @line linecolor rgb "#666666", \

@@ -26,6 +26,7 @@ holds [ "$(grep -c 'skipped: it needs an NVIDIA GPU' stdout)" -eq 4 ]
 holds [ "$(grep -Ec '^\| predict .*\| [0-9]' stdout)" -eq 10 ]
 holds [ "$(grep -Ec '^\| explain .*\| [0-9]' stdout)" -eq 15 ]
 holds [ "$(grep -Ec '^\| scenario .*\| [0-9]' stdout)" -eq 4 ]
+holds grep -Eq '^\| report, a whole sweep \| ([0-9]|.*skipped: it needs gnuplot)' stdout
 holds grep -Eq '^\| import (10 MB, 40 .* MB/s \(10 MB / |.*skipped: it needs a build with yajl)' stdout
 
 # stand_in PATH: its body comes from stdin.

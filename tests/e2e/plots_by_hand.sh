@@ -29,6 +29,15 @@ has picture.svg "GPU gaps"
 draw matrix "$sweep/implicit_sync/summary.csv" "call=cudaDeviceSynchronize row=call column=streams y=host_blocked"
 holds [ "$(grep -c '>yes<' picture.svg)" -eq 3 ]
 lacks picture.svg ">no<"
+draw matrix "$sweep/implicit_sync/summary.csv" "row=call column=streams y=host_blocked" "It waited?" "" Title "A note."
+has picture.svg ">It waited?<"
+has picture.svg ">A note.<"
+# Every other curve's line is dashed, if it has one.
+overlap=("$sweep/grid_saturation/summary.csv" "sweep=timed x=waves y=resolved_overlap_ns by=shape")
+draw curves "${overlap[@]}"
+has picture.svg stroke-dasharray
+draw curves "${overlap[0]}" "${overlap[1]} lines=no"
+lacks picture.svg stroke-dasharray
 draw curves "$sweep/graph_launch/summary.csv" "form=streams x=kernels y=build_ns"
 has picture.svg "no case gave a value"
 

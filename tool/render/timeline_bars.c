@@ -226,7 +226,7 @@ static void add_notes(Panel *panel, const int32_t *rows, int count) {
             continue;
         bool on_left = x < (layout->left + layout->right) / 2;
         int line = 0;
-        while (line_ends[line] > (on_left ? x : x - width) - 6)
+        while (line + 1 < MAX_NOTES && line_ends[line] > (on_left ? x : x - width) - 6)
             line++;
         line_ends[line] = on_left ? x + width : x;
         lines = MAX(lines, line + 1);

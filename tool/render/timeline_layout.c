@@ -363,9 +363,8 @@ bool timeline_layout_make(TimelineLayout *layout, const TimelineRequest *request
     int count = request->count;
     Panel *panels = calloc((size_t)count, sizeof *panels);
     Running running[MAX_TIMELINE_PANELS] = {0};
-    *layout = (TimelineLayout){.width = request->width ? request->width : TIMELINE_WIDTH,
-                               .left = 180,
-                               .axis = shown_part(request->panels)};
+    *layout =
+        (TimelineLayout){.width = TIMELINE_WIDTH, .left = 180, .axis = shown_part(request->panels)};
     for (int p = 1; p < count; p++) {
         Window own = shown_part(&request->panels[p]);
         layout->axis =

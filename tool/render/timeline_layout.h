@@ -21,7 +21,6 @@ typedef struct {
     int count;
     ViewSet views;     /* 0 chooses those that explain the waits */
     const char *title; /* or NULL */
-    int width;         /* 0 is TIMELINE_WIDTH */
 } TimelineRequest;
 
 typedef enum {
