@@ -23,16 +23,20 @@ static struct Second {
     RunIntervals intervals;
 } *second;
 
-/* Reads the GPU's timer for `ns`, and notes the intervals between its jumps. */
+/* Reads the GPU's timer until it has run for `ns`, and notes the intervals between its jumps. The
+ * jumps do not count, so its work is the same however long it is kept off the GPU. */
 static __global__ void watch(Probe probe, int64_t ns, int64_t min_gap, RunIntervals *found) {
     uint64_t start = gpu_now(), last = start;
+    int64_t ran_ns = 0;
     int n = 0;
     found->starts[0] = start;
-    for (int64_t i = 0; (int64_t)(last - start) < ns && i < ns && n + 1 < MAX_INTERVALS; i++) {
+    for (int64_t i = 0; ran_ns < ns && i < ns && n + 1 < MAX_INTERVALS; i++) {
         uint64_t now = gpu_now();
         if ((int64_t)(now - last) > min_gap) {
             found->ends[n++] = last;
             found->starts[n] = now;
+        } else {
+            ran_ns += (int64_t)(now - last);
         }
         last = now;
     }
@@ -73,7 +77,7 @@ static bool watch_beside(int setting) {
 
 // ---- The lesson ends here. The rest measures it, and states what was found. ----
 
-/* The second stream or process is busy for `percent` of the time that we watch. */
+/* The second stream or process has `percent` of the work that ours has. */
 static const Case *measure(int setting, int percent) {
     const char *const settings[] = {"alone", "a second stream", "a second process"};
     Case *c = new_case(with("setting", settings[setting]), with("busy_share", percent / 100.0));
@@ -153,7 +157,7 @@ static void with_second_process(void) {
          "Alone, beside a second process and beside a second stream",
          "Each process launches one kernel. A break in its bar is time off the GPU."},
         {"lost", "bars", "setting=a_second_process row=busy_share y=lost_share",
-         "Time lost by how long the other process is busy",
+         "Time lost by the other process's work, as a share of ours",
          "It gets time slices only while it has work.", "time lost"},
     };
     EACH(add_plot, plots);
@@ -176,7 +180,8 @@ static const About about = {
 };
 
 static const Option options[] = {
-    {"watch", OPTION_TIME, &watch_ns, 10 * MS, 500 * MS, "how long each kernel watches"},
+    {"watch", OPTION_TIME, &watch_ns, 10 * MS, 500 * MS,
+     "how long each kernel runs, without its gaps"},
     {"least-gap", OPTION_TIME, &min_gap_ns, 5 * US, 5 * MS, "the shortest jump that counts"},
 };
 
