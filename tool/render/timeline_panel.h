@@ -4,7 +4,8 @@
 
 #include "timeline_layout.h"
 
-enum { FOLD_PIXELS = 8, HOST_LANE_HEIGHT = 30, NAMED_LANE_HEIGHT = 22 };
+enum { FOLD_PIXELS = 8, HOST_LANE_HEIGHT = 30 };
+#define NAMED_LANE_HEIGHT 22.0
 #define SEAM                                                                                       \
     0.5 /* pixels by which boxes that touch overlap, or a pale line would show between them */
 
