@@ -5,7 +5,6 @@
 #include "import/import.h"
 #include "process.h"
 #include "render/compare.h"
-#include "render/svg_compact.h"
 #include "setting_lists.h"
 
 #include <stdlib.h>
@@ -111,8 +110,7 @@ static void draw_plot(const SweepSet *set, OverlayPlot *plot) {
     bool ok = output_open(&output, gnuplot_file(data).s, error) &&
               output_finish(&output, overlay_write_data(output.file, set, plot, error), error) &&
               gnuplot_draw("overlay", &data, 1, picture.s, NULL, error) &&
-              read_file(picture.s, &plot->svg, &(size_t){0}, error) &&
-              (svg_compact(&plot->svg) || OUT_OF_MEMORY(error));
+              read_file(picture.s, &plot->svg, &(size_t){0}, error);
     if (!ok && not_stopped(NULL))
         complain(STATUS_DONE, "cannot draw '%s' of %s: %s",
                  table_cell(&plot->experiment->first->plots, plot->row, "title"),

@@ -6,7 +6,6 @@
 #include "import/import.h"
 #include "process.h"
 #include "render/report.h"
-#include "render/svg_compact.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -238,13 +237,6 @@ static bool prepare_plots(const StoredSweep *sweep, bool drawing, ReportPlot *pl
     return ok && (not_stopped(NULL) || FAIL(error, "interrupted"));
 }
 
-static bool compact_plots(const Report *report, size_t count, Error *error) {
-    for (size_t i = 0; i < count; i++)
-        if (report->plots[i].svg && !svg_compact(&report->plots[i].svg))
-            return OUT_OF_MEMORY(error);
-    return true;
-}
-
 static bool write_report(const Report *report, bool verbose, Error *error) {
     const char *folder = report->sweep->folder;
     Path page = path("%s%sreport.html", folder, ends_with(folder, "/") ? "" : "/");
@@ -277,7 +269,7 @@ static int draw_and_report(const StoredSweep *sweep, const Health *health,
     Error error;
     if (!references_read(&references, &sweep->machine, &error) ||
         !prepare_plots(sweep, !no_plots, plots, &status, &error) ||
-        !compact_plots(&report, count, &error) || !write_report(&report, options->verbose, &error))
+        !write_report(&report, options->verbose, &error))
         status = complain(STATUS_FAILED, "%s", error.message);
     references_free(&references);
     for (size_t i = 0; i < count; i++)

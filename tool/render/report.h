@@ -19,7 +19,7 @@ typedef struct {
 
 /* A plot with neither a picture nor a problem is left out. */
 typedef struct {
-    char *svg;     /* from svg_compact */
+    char *svg;     /* as gnuplot_draw leaves it */
     bool linked;   /* the page has no room for it, and loads it from the folder */
     Error problem; /* why it could not be drawn, or "" */
     TimelineCause causes[MAX_PLOT_TRACES];
