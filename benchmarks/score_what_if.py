@@ -97,11 +97,14 @@ def timed_part(folder, name):
     """The options that crop a trace to the part that its program times, from one sync to another."""
     with open(folder / f"{name}.csv") as file:
         rows = csv.DictReader(line for line in file if not line.startswith("#"))
-        ends = sorted(int(row["call_end_ns"]) for row in rows if row["kind"] == "sync")
+        names = {int(row["call_end_ns"]): row["name"] for row in rows if row["kind"] == "sync"}
+    ends = sorted(names)
     length = elapsed_ms(folder, name, "recorded") * 1e6
     places = ((start, bisect.bisect(ends, start + length)) for start in ends)
     pairs = ((start, end) for start, place in places for end in ends[place - 1 : place + 1])
-    start, end = min(pairs, key=lambda pair: abs(pair[1] - pair[0] - length))
+    # Among thousands of a stream's syncs some pair always fits, so those count as further off.
+    of_device = {end for end in ends if names[end] in ("cudaDeviceSynchronize", "cuCtxSynchronize")}
+    start, end = min(pairs, key=lambda pair: abs(pair[1] - pair[0] - length) + 4e5 * (not of_device.issuperset(pair)))
     return "--crop", "--from", f"{start}ns", "--to", f"{end}ns"
 
 

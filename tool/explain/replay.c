@@ -160,8 +160,7 @@ static int64_t new_handoff_ns(const Replay *r, int32_t row, const Dependency *de
         return ns;
     bool in_graph = !stays(r, row, CAUSE_LAUNCH_RATE);
     if (r->untraced && (as_kernels || is_dropped(r, dep->row)))
-        return MIN(ns, (in_graph || is_from_graph(a, row) ? GRAPH_HANDOFF_NS : HANDOFF_NS) -
-                           TRACED_KERNEL_NS);
+        return MIN(ns, in_graph || is_from_graph(a, row) ? UNTRACED_GRAPH_GAP_NS : UNTRACED_GAP_NS);
     return in_graph && from->kind == OP_KERNEL && to->kind == OP_KERNEL ? MIN(ns, GRAPH_HANDOFF_NS)
                                                                         : ns;
 }

@@ -147,7 +147,10 @@
 #define TRACED_LAUNCH_NS 1860      /* that CUPTI adds to a launch, */
 #define TRACED_LAUNCH_SHARE 0.31   /* which is this much of it */
 #define TRACED_DISPATCH_SHARE 0.19 /* the same of a PyTorch loop that is launch-bound */
-#define TRACED_KERNEL_NS 600 /* of the gap before a kernel, which CUPTI counts as the kernel's */
+#define UNTRACED_GAP_NS                                                                            \
+    1150 /* between queued kernels of their traced lengths: 30 loops' median                       \
+          */
+#define UNTRACED_GRAPH_GAP_NS 200 /* the same in a graph, of 8 loops */
 #define COOLING_CALL_NS (50 * US) /* a shorter call leaves the CPU's caches as they were */
 #define COLD_CACHE_NS (3 * MS)    /* after it: about one step, which reads all its code again */
 #define COLD_CACHE_SHARE 0.25     /* of the launching then. Five PyTorch loops have 0.15 to 0.45 */

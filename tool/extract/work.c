@@ -2,6 +2,7 @@
 #include "call_reader.h"
 
 #include "cuda_calls.h"
+#include "model/model.h"
 #include "scenario/resource_limits.h"
 
 #define MAX_HANDOFF_NS (8 * US) /* a longer gap between queued kernels is a wait */
@@ -19,7 +20,7 @@ static int64_t gap_excess_ns(const Draft *draft, const ProgramCall *call) {
     if (!was_queued || op->start_ns - call->ready_ns > MAX_HANDOFF_NS)
         return 0;
     return op->start_ns - call->ready_ns -
-           (call->is_node ? draft->profile->graph_gap_ns : draft->profile->stream_gap_ns);
+           (call->is_node ? model_node_gap_ns(draft->profile) : draft->profile->stream_gap_ns);
 }
 
 /* What a scenario cannot copy is a kernel of one block. */

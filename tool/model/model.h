@@ -13,6 +13,7 @@ int predict_with(Scenario *scenario, const Profile *profile, Trace *trace, Error
  * it `waits` for; and a copy or memset, which is from its call if its memory is pageable. */
 int64_t model_host_ns(const Profile *p, const Step *step, bool waits);
 int64_t model_transfer_ns(const Profile *p, const Step *step);
+int64_t model_node_gap_ns(const Profile *p); /* between two kernels of a graph */
 
 /* The scenario has been fitted to the profile's GPU, and `times` starts as unknown_times. */
 bool model_predict(const Scenario *scenario, const Profile *profile, Times *times, Error *error);

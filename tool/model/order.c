@@ -1,12 +1,17 @@
 /* What a step waits for: its stream, events, the default stream and the whole device. */
 #include "simulation.h"
 
+/* The profile's gap starts at a block's last timestamp, and so has the end of the block's time. */
+int64_t model_node_gap_ns(const Profile *p) {
+    return MAX(p->graph_gap_ns - p->block_gap_ns, 0);
+}
+
 /* From the end of the work that `from` stands for, until `to` can start. */
 static int64_t gap_ns(const Simulation *sim, const SimNode *from, const SimNode *to,
                       EdgeKind link) {
     const Profile *p = sim->profile;
     const int64_t gaps[] = {p->stream_gap_ns, p->event_gap_ns, p->default_stream_gap_ns,
-                            p->cold_gap_ns, p->graph_gap_ns};
+                            p->cold_gap_ns, model_node_gap_ns(p)};
     if (to->executor == NO_EXECUTOR)
         return 0;
     if (from->source == GRAPHS_START || (is_engine(from->source) && from->source == to->executor))

@@ -16,7 +16,7 @@ static const struct {
     [BLOCKS] = {{MAX_BLOCKS_IN_RUN, 2000000000}, number_text, "blocks"},
     [LOADED_BLOCKS] = {{2000000, 2000000}, number_text, "blocks with a load"},
     [TRANSFERS] = {{10000, MAX_STEPS}, number_text, "copies and memsets"},
-    [BYTES] = {{16384 * MIB, 16 * MIB * MIB}, size_text, "of copies and memsets in all"},
+    [BYTES] = {{65536 * MIB, 16 * MIB * MIB}, size_text, "of copies and memsets in all"},
     [EVENTS] = {{1000, MAX_STEPS}, number_text, "events"},
     [MALLOCS] = {{1000, MAX_STEPS}, number_text, "mallocs"},
     [GRAPHS] = {{1000, MAX_STEPS}, number_text, "graph launches"},
