@@ -3,19 +3,22 @@
 # shellcheck source=tests/check.sh
 . "$(dirname "$0")/../check.sh"
 
-python3 -m tarfile -e "$root/tests/data/programs-h100.tar.xz"
-exits 0 python3 -B "$root/benchmarks/score_programs.py" "$bin/streamscope" programs-h100
+mkdir programs
+for archive in "$root"/tests/data/programs-h?00.tar.xz; do
+    tar -xJf "$archive" -C programs --strip-components 1
+done
+exits 0 python3 -B "$root/benchmarks/score_programs.py" "$bin/streamscope" programs
 sed -n '/^| programs |/,$p' stdout >totals
-holds [ "$(wc -l <totals)" -eq 3 ]
+holds [ "$(wc -l <totals)" -eq 4 ]
 [[ $(<"$root/docs/real-programs.md") == *"$(<totals)"* ]] || fail "real-programs.md does not have these totals"
 
-exits 0 python3 -B "$root/benchmarks/score_what_if.py" "$bin/streamscope" programs-h100
+exits 0 python3 -B "$root/benchmarks/score_what_if.py" "$bin/streamscope" programs
 sed -n '/^| cures |/,$p' stdout >totals
 holds [ "$(wc -l <totals)" -eq 6 ]
 [[ $(<"$root/docs/real-programs.md") == *"$(<totals)"* ]] || fail "real-programs.md does not have the totals of --without"
 
 shopt -s extglob
-exits 0 python3 -B "$root/benchmarks/score_scenarios.py" "$bin/streamscope" programs-h100/+([a-z_0-9]).csv
+exits 0 python3 -B "$root/benchmarks/score_scenarios.py" "$bin/streamscope" programs/+([a-z_0-9]).csv
 has "$root/docs/trace-to-scenario.md" "| the programs $(tail -n 1 stdout)"
 
-exits 0 "$bin/../tests/honesty" programs-h100/+([a-z_0-9]).csv
+exits 0 "$bin/../tests/honesty" programs/+([a-z_0-9]).csv

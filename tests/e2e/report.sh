@@ -29,8 +29,7 @@ has sweep/plots/kernel_duration-peak.svg "Measured on NVIDIA H200"
 holds grep -q '<code class="cause">launch-rate</code>.* waited ' sweep/report.html
 holds [ "$(grep -c '<code class="cause">' sweep/report.html)" -eq 3 ]
 grep -m 1 '^<img ' sweep/report.html | sed 's/.*base64,//; s/".*//' | base64 -d >embedded.svg
-has embedded.svg ">stream 4</text>"
-holds [ $((3 * $(wc -c <embedded.svg))) -lt "$(wc -c <sweep/plots/kernel_duration-three-lengths.svg)" ]
+holds cmp embedded.svg sweep/plots/kernel_duration-three-lengths.svg
 exits 0 report --no-plots --verbose sweep
 has stdout "by a timer that resolves"
 holds [ "$(grep -n '^Health' stdout | cut -d: -f1)" -gt "$(grep -n ' clock, no kernel' stdout | cut -d: -f1)" ]
