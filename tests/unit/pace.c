@@ -39,7 +39,7 @@ static void a_wait_is_not_made_up_for(void) {
 }
 
 static void copies_are_resized_to_their_rate(void) {
-    parse("pace h2d=10GB/s pageable-h2d=40GB/s\ncopy default h2d 10MB\ncopy default h2d 10MB\n"
+    parse("pace h2d=10GB/s pageable-h2d=40 GB/s\ncopy default h2d 10MB\ncopy default h2d 10MB\n"
           "copy default h2d 8B\ncopy default d2h 10MB\ncopy default h2d 4MB pageable");
     EXPECT(!paces_calls(&scenario.pace));
     const int64_t written[] = {10000000, 10000000, 8, 10000000, 4000000};

@@ -159,7 +159,10 @@ bool read_pool(ScenarioReader *reader) {
 }
 
 static bool take_rate(ScenarioReader *reader, int64_t *bytes_per_s) {
-    const char *word = take_word(reader);
+    Text rate = text("%s", take_word(reader));
+    if (!strchr(rate.s, '/') && strchr(peek_word(reader), '/')) /* its unit, after a space */
+        rate = text("%s %s", rate.s, take_word(reader));
+    const char *word = rate.s;
     Text size = text("%.*s", (int)strcspn(word, "/"), word);
     return (strcasecmp(word + strlen(size.s), "/s") == 0 && parse_size(size.s, bytes_per_s) &&
             *bytes_per_s >= MIB && *bytes_per_s <= 16 * MIB * MIB) ||
