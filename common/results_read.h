@@ -22,14 +22,14 @@ typedef struct StoredResults {
 
 typedef struct {
     const char *folder;
-    bool recorded;  /* it ships with streamscope, and was not measured on this machine */
-    bool predicted; /* all of it, by `catalogue --predict` */
     Pairs machine;
     StoredResults *experiments, *damaged; /* each in the report's order */
     Pairs failures;    /* experiments that the sweep started and that gave no result, and why */
     Pairs missing;     /* likewise, those in plan.csv that have neither a folder nor a failure */
-    Text plan_problem; /* why plan.csv cannot be read, or "" */
+    bool recorded;     /* it ships with streamscope, and was not measured on this machine */
+    bool predicted;    /* all of it, by `catalogue --predict` */
     bool is_empty;     /* the read failed only because no experiment has a result */
+    Text plan_problem; /* why plan.csv cannot be read, or "" */
 } StoredSweep;
 
 /* A damaged experiment does not fail the read: it keeps its problem, and the others are shown. */
