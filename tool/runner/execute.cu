@@ -225,14 +225,19 @@ static bool create_buffers(int d2h, Error *error) {
     TransferBytes bytes = transfer_bytes(scenario, d2h);
     TransferBytes *has = &allocated[d2h];
     int growth = has->device > 0 ? 2 : 1;
-    if (bytes.device > has->device)
-        TRY(cudaMalloc((void **)&on_device[d2h], (size_t)(has->device = growth * bytes.device)));
-    if (bytes.pinned > has->pinned)
-        TRY(cudaMallocHost((void **)&pinned[d2h], (size_t)(has->pinned = growth * bytes.pinned)));
+    if (bytes.device > has->device) {
+        has->device = growth * bytes.device;
+        TRY(cudaMalloc((void **)&on_device[d2h], (size_t)has->device));
+    }
+    if (bytes.pinned > has->pinned) {
+        has->pinned = growth * bytes.pinned;
+        TRY(cudaMallocHost((void **)&pinned[d2h], (size_t)has->pinned));
+    }
     if (bytes.pageable <= has->pageable)
         return true;
     free(pageable[d2h]);
-    pageable[d2h] = (char *)malloc((size_t)(has->pageable = growth * bytes.pageable));
+    has->pageable = growth * bytes.pageable;
+    pageable[d2h] = (char *)malloc((size_t)has->pageable);
     if (!pageable[d2h])
         return OUT_OF_MEMORY(error);
     memset(pageable[d2h], 1, (size_t)has->pageable);
