@@ -10,7 +10,7 @@ unset STREAMSCOPE_BUILD_DIR
 mkdir -p project/results
 cp -R "$root"/{CMakeLists.txt,run_all.sh,cmake,common,experiments,plots,scenarios,scripts,tool} project
 cp -R "$root"/results/h[0-9]00 project/results
-export CUDACXX=/absent/nvcc
+export CUDACXX=/absent/nvcc CMAKE_BUILD_TYPE=Debug # which builds sooner
 run_all=(project/run_all.sh)
 if gpu_evidence "" >/dev/null; then
     run_all+=(--recorded)

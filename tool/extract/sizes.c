@@ -65,7 +65,7 @@ static bool fits_run(const Draft *draft, const Sequence *all) {
     double blocks = blocks_of(draft, all);
     for (size_t g = 0; g < draft->graph_count; g++)
         blocks += (double)draft->graphs[g].launches * blocks_of(draft, &draft->graphs[g].nodes);
-    return blocks * MAX(draft->iterations, 1) <= MAX_BLOCKS_IN_RUN;
+    return blocks * MAX(draft->iterations, 1) <= (double)MAX_BLOCKS_IN_RUN;
 }
 
 /* Grids keep their blocks unless fewer waves bring the scenario within the limit of `run`. */
